@@ -1,0 +1,67 @@
+//! `shiftvet facts`
+
+use std::path::PathBuf;
+
+use super::output;
+use super::shared::{Shared, read_all};
+use crate::error::{Result, refuse};
+use crate::facts::file;
+use crate::judge::{self, Outcome, Status};
+use crate::render::write::Changes;
+use crate::source::input::discover;
+
+/// Record what the cloud says, for use where there are no credentials
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  shiftvet facts install-config.yaml --out facts.json")]
+pub struct Record {
+    /// The install-configs and manifests to record facts for: files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The file to write, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+impl Record {
+    pub fn run(self, shared: &Shared) -> Result<Status> {
+        if !shared.facts.is_empty() {
+            refuse!("`facts` asks the cloud, so it takes no --facts; name the file to write with --out");
+        }
+        if self
+            .paths
+            .iter()
+            .any(|path| path.canonicalize().is_ok_and(|path| self.out.canonicalize().is_ok_and(|out| out == path)))
+        {
+            refuse!("--out names an input file, which would be overwritten");
+        }
+        let (settings, options, mut oracle) = (shared.settings()?, shared.options(), shared.oracle()?);
+        let files = read_all(&discover(&self.paths, |_| false)?)?;
+        let verdict = oracle.settle(|facts| {
+            let verdict = judge::judge(&files, &options, facts);
+            file::want_catalogues(facts);
+            Ok(verdict)
+        })?;
+        let outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
+        // A recording made without access would replace a good one with nothing.
+        let cut_off = outcome.unverified.iter().any(|entry| entry.blocking && entry.why != judge::UNSUPPORTED_PLATFORM);
+        let Some((text, places)) = file::record(&oracle.facts)?.filter(|_| !cut_off) else {
+            let status = shared.report(&outcome)?;
+            output::note("No facts were written.\n");
+            return Ok(match status {
+                Status::Wrong if cut_off => Status::Unverified,
+                Status::Passed => Status::CouldNotRun,
+                other => other,
+            });
+        };
+        if self.out.as_os_str() == "-" {
+            output::print(&text)?;
+        } else {
+            Changes::default().write(&self.out, text).apply()?;
+        }
+        output::note(&format!("Recorded {places} in {}.\n", self.out.display()));
+        if outcome.errors() > 0 {
+            output::note("The input has errors; `shiftvet check` shows them.\n");
+        }
+        Ok(Status::Passed)
+    }
+}

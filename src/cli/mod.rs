@@ -1,0 +1,80 @@
+//! The command line: one file a command. The exit code is chosen here.
+
+mod check;
+mod explain;
+mod facts;
+mod output;
+mod render;
+mod shared;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Result;
+use crate::judge::Status;
+use crate::schema::SchemaKind;
+use crate::source::secrets::printable;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  No errors (warnings allowed)
+  1  The input is wrong
+  2  shiftvet could not run
+  3  No error was found, but a reference could not be verified";
+
+/// Check that every machine of an OpenShift cluster can be created, before anything is built
+#[derive(Parser)]
+#[command(name = "shiftvet", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: shared::Shared,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Render(render::Render),
+    Facts(facts::Record),
+    Explain(explain::Explain),
+    /// Print a JSON Schema, for editors and other tools
+    #[command(after_help = "Example:\n  shiftvet schema install-config > install-config.schema.json")]
+    Schema {
+        #[arg(ignore_case = true)]
+        kind: SchemaKind,
+    },
+    /// Print shell completions
+    #[command(after_help = "Example:\n  source <(shiftvet completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn run() -> ExitCode {
+    let status = Cli::parse().run().unwrap_or_else(|error| {
+        output::note(&format!("error: {}\n", printable(&error.to_string())));
+        Status::CouldNotRun
+    });
+    ExitCode::from(status as u8)
+}
+
+impl Cli {
+    fn run(self) -> Result<Status> {
+        let text = match self.command {
+            Command::Check(command) => return command.run(&self.shared),
+            Command::Render(command) => return command.run(&self.shared),
+            Command::Facts(command) => return command.run(&self.shared),
+            Command::Explain(command) => command.text(self.shared.format)?,
+            Command::Schema { kind } => format!("{:#}\n", kind.schema()),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "shiftvet", &mut script);
+                String::from_utf8_lossy(&script).into_owned()
+            }
+        };
+        output::print(&text)?;
+        Ok(Status::Passed)
+    }
+}

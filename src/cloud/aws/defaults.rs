@@ -1,0 +1,58 @@
+//! The installer's defaults and names on AWS, by release.
+
+use crate::install_config::Architecture;
+use crate::plan::Role;
+use crate::release::Release;
+
+pub const ROOT_GIB: i64 = 120;
+pub const INSTANCE_PROFILES: Release = Release(4, 17);
+pub const SUBNET_ROLES: Release = Release(4, 19);
+pub const OWNED_VPC_REFUSED: Release = Release(4, 20);
+pub const THROUGHPUT_AND_CPU_OPTIONS: Release = Release(4, 21);
+pub const POOLS_MERGED_FIRST: Release = Release(4, 21);
+pub const DEDICATED_HOSTS_AND_DUAL_STACK: Release = Release(4, 22);
+
+/// The types that the installer tries, in order.
+pub fn instance_types(release: Release, architecture: Architecture, single_master: bool) -> Vec<&'static str> {
+    let (own, shared): (&[&str], &[&str]) = match (architecture, single_master) {
+        (Architecture::Arm64, false) => return vec!["m6g.xlarge"],
+        (Architecture::Arm64, true) => return vec!["m6g.2xlarge"],
+        (_, false) => (&["m6i.xlarge", "m5.xlarge", "r5.xlarge"], &["c5.2xlarge", "m5.2xlarge", "c5d.2xlarge"]),
+        (_, true) => (&["m6i.2xlarge", "m5.2xlarge", "r5.2xlarge"], &["c5.2xlarge", "c5d.2xlarge"]),
+    };
+    [own, shared, release.pick([(Release::OLDEST, &[]), (Release(4, 15), &["r5.2xlarge"][..])])].concat()
+}
+
+pub fn volume_type(role: Role) -> &'static str {
+    if role == Role::Edge { "gp2" } else { "gp3" }
+}
+
+/// A zone that the installer keeps out of the VPCs it creates, since it offers few current types.
+pub fn skips_zone(release: Release, zone: &str) -> bool {
+    release >= Release(4, 19) && zone == "us-east-1e"
+}
+
+/// What follows the infra ID in the name of a created subnet.
+pub fn subnet_name(release: Release, public: bool, zone: &str) -> String {
+    let prefix = release.pick([(Release::OLDEST, ""), (Release(4, 16), "subnet-")]);
+    format!("{prefix}{}-{zone}", if public { "public" } else { "private" })
+}
+
+/// What follows the infra ID in the names of a role's security groups.
+pub fn security_groups(release: Release, role: Role) -> &'static [&'static str] {
+    match role.is_control_plane() {
+        true => {
+            release.pick([(Release::OLDEST, &["master-sg"]), (Release(4, 16), &["node", "lb", "controlplane"][..])])
+        }
+        false => release.pick([(Release::OLDEST, &["worker-sg"]), (Release(4, 16), &["node", "lb"][..])]),
+    }
+}
+
+/// Elsewhere, the installer cannot copy the boot image into a region that its stream lacks.
+pub fn is_standard_partition(region: &str) -> bool {
+    !["us-gov-", "cn-", "us-iso", "eusc-"].iter().any(|prefix| region.starts_with(prefix))
+}
+
+pub fn has_no_published_image(region: &str) -> bool {
+    ["cn-", "us-iso"].iter().any(|prefix| region.starts_with(prefix))
+}

@@ -1,0 +1,71 @@
+//! EBS volume types, IOPS and throughput. None of this needs the cloud.
+
+use crate::cloud::aws::Spec;
+use crate::cloud::aws::provider_spec::Ebs;
+use crate::finding::{Report, rules, suggest};
+use crate::plan::Request;
+
+rules! {
+    INVALID = Error "aws-volume-invalid" {
+        finds: "A volume type that does not exist or cannot boot, or IOPS or throughput that the type does not take.",
+        breaks: "The installer or the webhook refuses it, or the launch fails.",
+        fix: "Use gp3, or stay within the range that the message gives.",
+    }
+}
+
+const TYPES: [&str; 7] = ["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"];
+/// The types that take IOPS: the most in all, and the most for each GiB.
+const PROVISIONED: [(&str, i64, i64); 3] = [("gp3", 80_000, 500), ("io1", 64_000, 50), ("io2", 256_000, 1000)];
+const GP3_BASELINE_IOPS: i64 = 3000;
+
+pub fn check(machine: &Request<Spec>, report: &mut Report) {
+    for device in machine.spec.block_devices.iter() {
+        let Some(kind) = device.ebs.volume_type.given() else { continue };
+        if !TYPES.contains(&kind.as_str()) {
+            report.add(&INVALID, kind, format!("{kind} is not an EBS volume type")).help(suggest::choices(
+                kind,
+                "the types are",
+                TYPES,
+            ));
+        } else if device.device_name.is_blank() && ["sc1", "st1"].contains(&kind.as_str()) {
+            report.add(&INVALID, kind, format!("{kind} cannot be a boot volume")).help("use gp3");
+        } else {
+            check_iops(&device.ebs, machine.is_planned(), report);
+            check_throughput(&device.ebs, report);
+        }
+    }
+}
+
+fn check_iops(ebs: &Ebs, planned: bool, report: &mut Report) {
+    let Ebs { volume_type: kind, volume_size: size, iops, .. } = ebs;
+    match PROVISIONED.iter().find(|(name, ..)| *name == kind.as_str()) {
+        // The machine controller drops the value; the installer refuses it.
+        None if iops.is_given() => {
+            let draft = report.add(&INVALID, iops, format!("a {} volume takes no iops", kind.value));
+            draft.related(kind, "the type").help("remove it, or use gp3").warning_if(!planned);
+        }
+        Some((name, ..)) if *name != "gp3" && iops.is_blank() => {
+            report.missing(&INVALID, iops.origin, &format!("for an {name} volume"))
+        }
+        Some((name, most, per_gib)) if iops.is_given() => {
+            let by_size = size.given().map_or(*most, |size| size.value * per_gib);
+            let floor = if *name == "gp3" { GP3_BASELINE_IOPS } else { 100 };
+            report.within(&INVALID, iops, 100, by_size.clamp(floor, *most));
+        }
+        _ => {}
+    }
+}
+
+fn check_throughput(ebs: &Ebs, report: &mut Report) {
+    let Some(throughput) = ebs.throughput_mib.set() else { return };
+    let iops = ebs.iops.given().map_or(GP3_BASELINE_IOPS, |iops| iops.value);
+    if ebs.volume_type.as_str() != "gp3" {
+        report.add(&INVALID, throughput, format!("is for gp3 volumes only, and this one is {}", ebs.volume_type));
+    } else if report.within(&INVALID, throughput, 125, 2000) && throughput.value * 4 > iops {
+        report.add(
+            &INVALID,
+            throughput,
+            format!("{throughput} MiB/s needs {} iops, and the volume has {iops}", throughput.value * 4),
+        );
+    }
+}

@@ -1,0 +1,130 @@
+//! Credentials, TLS and proxies for the AWS SDK, and its errors in shiftvet's terms.
+
+use std::env;
+use std::time::Duration;
+
+use aws_config::retry::RetryConfig;
+use aws_config::timeout::TimeoutConfig;
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::provider::error::CredentialsError;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_sdk_ec2::config::interceptors::AfterDeserializationInterceptorContextRef;
+use aws_sdk_ec2::config::{ConfigBag, Intercept, RuntimeComponents, SharedHttpClient};
+use aws_sdk_ec2::error::{BoxError, ProvideErrorMetadata, SdkError};
+use aws_smithy_http_client::proxy::ProxyConfig;
+use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
+use aws_smithy_http_client::{Builder, Connector};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+
+use crate::facts::retry::{Failure, retry};
+
+const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
+
+/// Runs the usual credential chain once. An empty `region` means the environment's.
+pub async fn sign_in(region: &str, timeout: Duration) -> Result<SdkConfig, String> {
+    let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()?);
+    if !region.is_empty() {
+        loader = loader.region(Region::new(region.to_owned()));
+    }
+    let config = loader.retry_config(RetryConfig::disabled()).timeout_config(TimeoutConfig::disabled()).load().await;
+    let none = "no credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, run `aws sso login`, or use --facts";
+    let provider = config.credentials_provider().ok_or(none)?;
+    let credentials = retry("signing in to AWS", timeout, || async {
+        provider.provide_credentials().await.map_err(|error| match error {
+            CredentialsError::CredentialsNotLoaded(_) => Failure::Lasting(none.into()),
+            // The parser's own words may quote a line of the credentials file.
+            CredentialsError::InvalidConfiguration(_) => Failure::Lasting(
+                "no credentials: the AWS profile is missing or malformed; check AWS_PROFILE and the files in ~/.aws"
+                    .into(),
+            ),
+            other => Failure::from_transport(&other, TRUST),
+        })
+    })
+    .await?;
+    Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
+}
+
+/// The SDK reads neither `AWS_CA_BUNDLE` nor the proxy variables by itself.
+fn http_client() -> Result<SharedHttpClient, String> {
+    let mut trust = TrustStore::default();
+    if let Some(path) = env::var("AWS_CA_BUNDLE").ok().filter(|path| !path.is_empty()) {
+        let pem = std::fs::read(&path).map_err(|cause| format!("cannot read AWS_CA_BUNDLE {path}: {cause}"))?;
+        // The SDK panics on a certificate that it cannot parse.
+        let mut roots = rustls::RootCertStore::empty();
+        let valid =
+            CertificateDer::pem_slice_iter(&pem).all(|certificate| certificate.is_ok_and(|it| roots.add(it).is_ok()));
+        if !valid || roots.is_empty() {
+            return Err(format!("AWS_CA_BUNDLE {path} is not a file of PEM certificates"));
+        }
+        trust = trust.with_pem_certificate(pem);
+    }
+    let tls =
+        TlsContext::builder().with_trust_store(trust).build().map_err(|cause| format!("cannot set up TLS: {cause}"))?;
+    Ok(Builder::new().build_with_connector_fn(move |settings, components| {
+        let mut builder = Connector::builder().proxy_config(ProxyConfig::from_env());
+        builder
+            .set_connector_settings(settings.cloned())
+            .set_sleep_impl(components.and_then(RuntimeComponents::sleep_impl));
+        builder.tls_provider(Provider::Rustls(CryptoMode::Ring)).tls_context(tls.clone()).build()
+    }))
+}
+
+/// `Ok(None)` for the error code by which the service says that there is no such thing.
+pub fn interpret<T, E>(reply: Result<T, SdkError<E>>, absent: &str) -> Result<Option<T>, Failure>
+where
+    E: ProvideErrorMetadata + std::error::Error + 'static,
+{
+    let error = match reply {
+        Ok(value) => return Ok(Some(value)),
+        Err(error) => error,
+    };
+    let Some(response) = error.raw_response().filter(|response| !response.status().is_success()) else {
+        return Err(Failure::from_transport(&error, TRUST));
+    };
+    let code = error.code().unwrap_or_default();
+    // AWS gives most of these the status 400 or 503.
+    let status = match code {
+        _ if code == absent && !code.is_empty() => return Ok(None),
+        "AuthFailure" | "InvalidClientTokenId" | "ExpiredToken" | "RequestExpired" | "SignatureDoesNotMatch" => 401,
+        _ if code.contains("AccessDenied") || code == "UnauthorizedOperation" => 403,
+        _ if code.contains("Throttl") || ["RequestLimitExceeded", "TooManyRequestsException"].contains(&code) => 429,
+        _ => response.status().as_u16(),
+    };
+    // A refusal's message may quote the signed request, session token and all.
+    let detail = if [401, 403].contains(&status) {
+        code.to_owned()
+    } else {
+        format!("{code} {}", error.message().unwrap_or_default())
+    };
+    Err(Failure::from_status(status, &detail, response.headers().get("retry-after")))
+}
+
+/// The SDK reads XML that stops half way as a shorter list, which would make things look absent.
+#[derive(Debug)]
+pub struct WholeXml;
+
+impl Intercept for WholeXml {
+    fn name(&self) -> &'static str {
+        "WholeXml"
+    }
+
+    fn read_after_deserialization(
+        &self,
+        context: &AfterDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let response = context.response();
+        let whole = |body: &[u8]| {
+            body.ends_with(b"Response>") || body.ends_with(b"/>") && memchr::memchr_iter(b'<', body).count() <= 2
+        };
+        match response.body().bytes().map(<[u8]>::trim_ascii_end) {
+            Some(body) if response.status().is_success() && !whole(body) => {
+                Err("the reply is cut short, or is not AWS's".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! What a machine takes from the subscription's compute quotas.
+
+use crate::cloud::azure::Spec;
+use crate::cloud::azure::facts::Facts;
+use crate::facts::{Lookup, Unknown};
+use crate::finding::rules;
+use crate::plan::quota::{Allowance, Charge};
+
+rules! {
+    EXCEEDED = Error "azure-quota" {
+        finds: "More vCPUs than are free at the peak, in a size's family or in the region as a whole.",
+        breaks: "The installer checks no quota, so the install fails part of the way through, or workers never appear.",
+        fix: "Request the quota and number in the message, in the portal's Quotas page.",
+    }
+}
+
+pub fn charges(spec: &Spec, facts: &Facts) -> Vec<Charge> {
+    let Some(size) = facts.size(&spec.vm_size).filter(|size| !size.restricted && spec.spot_vm_options.is_absent())
+    else {
+        return Vec::new();
+    };
+    // A constrained size is charged for all its vCPUs.
+    let vcpus = size.number("vCPUs").unwrap_or_default() as i32;
+    let by_vcpu = ["cores"].into_iter().chain(size.family.as_deref()).map(|quota| Charge::new(quota, vcpus.into()));
+    by_vcpu.chain([Charge::new("virtualMachines", 1)]).collect()
+}
+
+pub fn allowance<'f>(quota: &str, facts: &'f Facts) -> Lookup<'f, Allowance> {
+    let usage = facts
+        .usages
+        .get()?
+        .get(&quota.to_ascii_lowercase())
+        .ok_or(Unknown("Azure's list of quotas has no such row"))?;
+    Ok(Allowance { label: format!("{} ({})", usage.name, usage.label), limit: usage.limit, used: usage.used })
+}

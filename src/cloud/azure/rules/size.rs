@@ -1,0 +1,281 @@
+//! VM sizes: whether the subscription may use them, where, and for what.
+
+use std::collections::BTreeMap;
+
+use crate::cloud::azure::Spec;
+use crate::cloud::azure::facts::{Facts, Size};
+use crate::cloud::azure::provider_spec::SecurityType;
+use crate::facts::Unknown;
+use crate::finding::{Report, rules, suggest};
+use crate::install_config::{Architecture, Toggle};
+use crate::plan::{Request, Role};
+use crate::source::{Origin, Text};
+
+rules! {
+    NOT_FOUND = Error "azure-size-not-found" {
+        finds: "A VM size that the region does not list.",
+        breaks: "The installer refuses it, or the Machine goes to Failed.",
+        fix: "Use a size that the message suggests.",
+    }
+    RESTRICTED = Error "azure-size-restricted" {
+        finds: "A size that is listed, but closed to the subscription in the region or the zone.",
+        breaks: "SkuNotAvailable, after network, storage and DNS have been built.",
+        fix: "Use the open zones or another size, or ask Azure support for access.",
+    }
+    ZONE_NOT_FOUND = Error "azure-zone-not-found" {
+        finds: "A zone that the region, or the size there, does not have.",
+        breaks: "The VM is never created.",
+        fix: "Use the zones that the message lists, or none in a region without zones.",
+    }
+    TOO_SMALL = Error "azure-size-too-small" {
+        finds: "A size below 4 vCPUs and 16 GiB for the control plane, or 2 and 8 for a worker.",
+        breaks: "The installer refuses it; a Node of that size cannot carry its load.",
+        fix: "Use a size that the message suggests.",
+    }
+    INCAPABLE = Error "azure-size-capability" {
+        finds: "A size that lacks what is asked of it: the architecture, premium or Ultra disks, accelerated networking, encryption at host, trusted launch or confidential computing.",
+        breaks: "The VM is never created, or cannot run the release.",
+        fix: "Use a size that the message suggests, or drop the feature.",
+    }
+}
+
+/// Families that the installer refuses: one runs only Windows, and its image cannot boot the NVMe-only others.
+const REFUSED_FAMILIES: [&str; 3] = ["standardNVSv4Family", "standardEIBDSv5Family", "standardEIBSv5Family"];
+
+type Sizes = BTreeMap<String, Size>;
+/// Gives `None` where Azure's reply does not say.
+type Test = Box<dyn Fn(&Size) -> Option<bool>>;
+
+/// Something that a machine asks of its size.
+struct Need {
+    what: String,
+    /// The field that asks for it.
+    at: Origin,
+    met: Test,
+}
+
+pub fn check<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report) -> Option<&'f Size> {
+    let (name, region) = (&machine.spec.vm_size, &machine.spec.location.value);
+    let sizes = machine.look_up("VM size", name, |_| facts.sizes.get(), report)?;
+    let needs = needs(machine, sizes);
+    let advice = Advice { machine, sizes, needs: &needs };
+    let Some(size) = facts.size(name) else {
+        report
+            .add(&NOT_FOUND, name, format!("size {name} is not listed in {region}"))
+            .about(name)
+            .help(advice.alternatives(None));
+        return None;
+    };
+    if size.restricted {
+        let text = format!("size {name} is restricted: it is closed to this subscription in all of {region}");
+        report.add(&RESTRICTED, name, text).help(advice.alternatives(Some(size)));
+        return None;
+    }
+    if let Some(reason) = shortfall(machine.role, size) {
+        report.add(&TOO_SMALL, name, format!("size {name} {reason}")).help(advice.alternatives(Some(size)));
+        return None;
+    }
+    if check_zone(&advice, size, report) {
+        check_ultra_zone(machine, size, report);
+    }
+    for need in &needs {
+        let known = (need.met)(size).ok_or(Unknown("Azure's list of sizes does not say"));
+        // Most machines ask for these without saying so, and old replies never tell.
+        if report.consult(known, format_args!("that size {name} supports {}", need.what)) == Some(false) {
+            let draft = report.add(
+                &INCAPABLE,
+                name,
+                format!("size {name} does not support {}{}", need.what, own_architecture(need, size)),
+            );
+            draft.about(&need.what).related(need.at, "asked for here").help(advice.alternatives(Some(size)));
+        }
+    }
+    Some(size)
+}
+
+fn own_architecture(need: &Need, size: &Size) -> String {
+    let own = size.architecture().filter(|_| Architecture::parse(&need.what).is_some());
+    own.map(|own| format!(", the pool's architecture; it is {}", own.name())).unwrap_or_default()
+}
+
+impl Size {
+    pub fn architecture(&self) -> Option<Architecture> {
+        Architecture::parse(self.capability("CpuArchitectureType")?)
+    }
+
+    /// The usable vCPUs, which are fewer on a constrained size, and the memory in MiB.
+    fn dimensions(&self) -> Option<(i64, i64)> {
+        Some((
+            self.number("vCPUsAvailable").or(self.number("vCPUs"))? as i64,
+            (self.number("MemoryGB")? * 1024.0) as i64,
+        ))
+    }
+
+    fn has_ultra(&self) -> bool {
+        !self.ultra_zones.is_empty() || self.flag("UltraSSDAvailable") == Some(true)
+    }
+}
+
+fn shortfall(role: Role, size: &Size) -> Option<String> {
+    size.dimensions().and_then(|(vcpus, memory)| role.shortfall(vcpus, memory))
+}
+
+fn wants_ultra(spec: &Spec) -> Option<Origin> {
+    let disk = spec.managed_disks().map(|disk| &disk.storage_account_type).find(|kind| kind.as_str() == "UltraSSD_LRS");
+    (spec.ultra_ssd_capability.value == Toggle::Enabled)
+        .then_some(spec.ultra_ssd_capability.origin)
+        .or(disk.map(|kind| kind.origin))
+}
+
+fn needs(machine: &Request<Spec>, sizes: &Sizes) -> Vec<Need> {
+    let spec = machine.spec;
+    let mut needs = Vec::new();
+    let mut need = |what: &str, at: Origin, met: Test| needs.push(Need { what: what.to_owned(), at, met });
+    if let Some(pool) = machine.architecture.filter(|pool| pool.is_set()) {
+        let wanted = pool.value;
+        need(wanted.name(), pool.origin, Box::new(move |size| Some(size.architecture()? == wanted)));
+        let refused = |size: &Size| {
+            size.family.as_ref().is_some_and(|family| REFUSED_FAMILIES.iter().any(|it| it.eq_ignore_ascii_case(family)))
+        };
+        need(
+            "this release's boot image; the installer refuses its family",
+            Origin::NOWHERE,
+            Box::new(move |size| Some(!refused(size))),
+        );
+    }
+    if let Some(kind) =
+        spec.managed_disks().map(|disk| &disk.storage_account_type).find(|kind| kind.starts_with("Premium"))
+    {
+        need(&format!("premium disks ({})", kind.value), kind.origin, Box::new(|size| size.flag("PremiumIO")));
+    }
+    // A default follows the size, and so asks nothing of another.
+    if spec.accelerated_networking.value && spec.accelerated_networking.is_written() {
+        need(
+            "accelerated networking",
+            spec.accelerated_networking.origin,
+            Box::new(|size| size.flag("AcceleratedNetworkingEnabled")),
+        );
+    }
+    if let Some(at_host) = spec.security_profile.encryption_at_host.given() {
+        need("encryption at host", at_host.origin, Box::new(|size| size.flag("EncryptionAtHostSupported")));
+    }
+    if let count @ 1.. = spec.data_disks.len() {
+        need(
+            &suggest::count(count, "data disk"),
+            spec.data_disks.origin,
+            Box::new(move |size| Some(size.number("MaxDataDiskCount")? >= count as f64)),
+        );
+    }
+    // Azure names the next two only on the sizes that have them. Silence means no if the reply names them anywhere.
+    let confidential =
+        |size: &Size| size.capability("ConfidentialComputingType").is_some_and(|kind| ["SNP", "TDX"].contains(&kind));
+    if let Some(at) = wants_ultra(spec) {
+        let told = sizes.values().any(Size::has_ultra);
+        need("Ultra disks", at, Box::new(move |size| told.then(|| size.has_ultra())));
+    }
+    match spec.security_type() {
+        Some(kind) if kind.value == SecurityType::ConfidentialVM => {
+            let told = sizes.values().any(confidential);
+            need("confidential VMs", kind.origin, Box::new(move |size| told.then(|| confidential(size))));
+        }
+        Some(kind) => {
+            let barred = move |size: &Size| size.flag("TrustedLaunchDisabled") == Some(true) || confidential(size);
+            need(
+                "trusted launch",
+                kind.origin,
+                Box::new(move |size| if barred(size) { Some(false) } else { size.boots("V2") }),
+            );
+        }
+        None => {}
+    }
+    needs
+}
+
+/// Returns whether the machine has a zone that it can use.
+fn check_zone(advice: &Advice, size: &Size, report: &mut Report) -> bool {
+    let Spec { zone, vm_size: name, location, .. } = advice.machine.spec;
+    if !zone.is_given() || size.open_zones().any(|open| *open == zone.value) {
+        return zone.is_given();
+    }
+    let mut open: Vec<&String> = size.open_zones().collect();
+    open.sort();
+    let elsewhere =
+        if open.is_empty() { String::new() } else { format!("its open zones are {}; ", suggest::list(&open)) };
+    let help = format!("{elsewhere}{}", advice.alternatives(Some(size)));
+    // Where no zone would do, the size is what to change.
+    let (at, other) = if open.is_empty() && name.is_written() { (name, zone) } else { (zone, name) };
+    if advice.sizes.values().all(|size| size.zones.is_empty()) {
+        let text = format!("region {location} has no zones, so there is no zone {zone}");
+        report.add(&ZONE_NOT_FOUND, zone, text).help("leave the zones out; the machines will not be zone-redundant");
+    } else if size.restricted_zones.contains(zone) {
+        let text = format!(
+            "size {name} is restricted: it is closed to this subscription in zone {}",
+            if open.is_empty() { suggest::list(&size.restricted_zones) } else { zone.to_string() }
+        );
+        report.add(&RESTRICTED, at, text).about(name).related(other, "chosen here").help(help);
+    } else if advice.exists(zone) {
+        report
+            .add(&ZONE_NOT_FOUND, at, format!("size {name} is not offered in zone {zone} of {}", location.value))
+            .about(name)
+            .related(other, "chosen here")
+            .help(help);
+    } else {
+        report
+            .add(&ZONE_NOT_FOUND, zone, format!("region {location} has no zone {zone}"))
+            .help(format!("size {name} is open in zones {}", suggest::list(open)));
+    }
+    false
+}
+
+fn check_ultra_zone(machine: &Request<Spec>, size: &Size, report: &mut Report) {
+    let Spec { zone, vm_size: name, .. } = machine.spec;
+    if let Some(asked) =
+        wants_ultra(machine.spec).filter(|_| !size.ultra_zones.is_empty() && !size.ultra_zones.contains(zone))
+    {
+        let mut zones: Vec<&String> = size.open_zones().filter(|zone| size.ultra_zones.contains(zone)).collect();
+        zones.sort();
+        let draft = report.add(
+            &INCAPABLE,
+            if zone.is_written() { zone.origin } else { asked },
+            format!("size {name} has no Ultra disks in zone {zone}"),
+        );
+        draft.about(zone).related(asked, "asked for here").help(format!("use `zones: {zones:?}`"));
+    }
+}
+
+struct Advice<'a> {
+    machine: &'a Request<'a, Spec>,
+    sizes: &'a Sizes,
+    needs: &'a [Need],
+}
+
+impl Advice<'_> {
+    fn exists(&self, zone: &Text) -> bool {
+        self.sizes.values().any(|size| size.zones.contains(zone))
+    }
+
+    /// Sizes that would pass, nearest first: by name, and by dimensions where the size exists.
+    fn alternatives(&self, like: Option<&Size>) -> String {
+        let machine = self.machine;
+        let zones: Vec<&Text> =
+            machine.pool_zones.iter().filter(|zone| zone.is_written() && self.exists(zone)).collect();
+        let passes = |size: &&Size| {
+            !size.restricted
+                && size.dimensions().is_some()
+                && shortfall(machine.role, size).is_none()
+                && zones.iter().all(|zone| size.open_zones().any(|open| *open == zone.value))
+                && (size.restricted_zones.is_empty() || !zones.is_empty())
+                && self.needs.iter().all(|need| (need.met)(size) != Some(false))
+        };
+        let mut names = suggest::by_likeness(
+            &machine.spec.vm_size,
+            self.sizes.values().filter(passes).map(|size| size.name.as_str()),
+        );
+        if let Some((vcpus, memory)) = like.and_then(Size::dimensions) {
+            let dimensions = |name: &str| self.sizes.get(&name.to_ascii_lowercase())?.dimensions();
+            names.sort_by_key(|name| dimensions(name).map(|it| (it.0.abs_diff(vcpus), it.1.abs_diff(memory))));
+        }
+        names.truncate(3);
+        format!("sizes that fit, in all the zones: {}", suggest::list(names))
+    }
+}

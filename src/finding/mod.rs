@@ -1,0 +1,111 @@
+//! Rules, and what they find.
+
+pub mod catalogue;
+mod report;
+pub mod suggest;
+pub mod suppress;
+
+use std::ops::Range;
+
+pub use report::Report;
+use serde::Serialize;
+
+use crate::source::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It will fail.
+    Error,
+    /// It will work, but is unwise.
+    Warning,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub id: &'static str,
+    pub severity: Severity,
+    pub finds: &'static str,
+    pub breaks: &'static str,
+    pub fix: &'static str,
+}
+
+/// Declares a module's rules, and `RULES`, the list of them that the catalogue reads.
+macro_rules! rules {
+    ($($name:ident = $severity:ident $id:literal { finds: $finds:literal, breaks: $breaks:literal, fix: $fix:literal, })+) => {
+        $(pub static $name: $crate::finding::Rule = $crate::finding::Rule {
+            id: $id,
+            severity: $crate::finding::Severity::$severity,
+            finds: $finds,
+            breaks: $breaks,
+            fix: $fix,
+        };)+
+        pub static RULES: &[&$crate::finding::Rule] = &[$(&$name),+];
+    };
+}
+pub(crate) use rules;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub message: String,
+    pub help: Option<String>,
+    /// `None` for a finding about the run as a whole.
+    pub location: Option<Location>,
+    pub related: Vec<(Location, String)>,
+    pub fix: Option<Fix>,
+}
+
+/// The one right replacement for some bytes of the finding's file.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub bytes: Range<usize>,
+    pub text: String,
+}
+
+impl Finding {
+    /// The message opens with the name of the field that `location` points at.
+    pub fn new(rule: &'static Rule, location: Option<Location>, text: impl Into<String>) -> Self {
+        let field = location.as_ref().map_or("", |location| location.field.as_str());
+        let message = match field_name(field) {
+            "" => text.into(),
+            name => format!("{name}: {}", text.into()),
+        };
+        Self { rule, severity: rule.severity, message, help: None, location, related: Vec::new(), fix: None }
+    }
+
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// The last key of a path. Label and tag keys have dots of their own.
+fn field_name(path: &str) -> &str {
+    let in_map = ["abels.", "nnotations.", "Tags."].iter().filter_map(|map| Some(path.rfind(map)? + map.len())).max();
+    &path[in_map.or_else(|| path.rfind('.').map(|dot| dot + 1)).unwrap_or_default()..]
+}
+
+/// A question that the cloud, or the recording of it, did not answer.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unverified {
+    pub what: String,
+    pub why: String,
+    /// A reference, without which nothing is rendered; otherwise advice, such as quota.
+    pub blocking: bool,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+}

@@ -1,0 +1,89 @@
+//! Judges an install-config: plans its machines, then judges each like any other.
+
+use super::Judge;
+use crate::cloud::{Cloud, on_cloud};
+use crate::error::Result;
+use crate::finding::Report;
+use crate::install_config::{InstallConfig, rules};
+use crate::plan::quota::Demand;
+use crate::plan::{Blueprint, Install, Plan, Request, Role};
+use crate::source::{Int, Origin, State, Text};
+
+impl Judge<'_> {
+    pub(super) fn install_config(self, report: &mut Report) -> Result<Option<Blueprint>> {
+        let options = self.options;
+        let config = InstallConfig::read(options.architectures.0, report);
+        let Some(platform) = rules::platform(&config, report)? else { return Ok(None) };
+        crate::cloud::azure::refuse_unsupported(&config, report)?;
+        rules::check(&config, platform, options.architectures.1, report);
+        // The installer picks the last five characters at random, later.
+        let infra_id = options.infra_id.clone().unwrap_or_else(|| format!("{}-xxxxx", config.infra_prefix()));
+        let install = Install {
+            config: &config,
+            infra_id: &infra_id,
+            release: options.release,
+            mode: options.mode,
+            stream: options.stream.as_ref(),
+            bootstrap_size: options.bootstrap_size.as_deref(),
+            precedent: &options.precedent,
+        };
+        Ok(Some(on_cloud!(platform, C => self.install::<C>(&install, report))))
+    }
+
+    fn install<C: Cloud>(self, install: &Install, report: &mut Report) -> Blueprint {
+        let config = install.config;
+        let account = C::accounts(self.facts).get(C::config_scope(config, &self.options.os_cloud));
+        let facts = &account.facts;
+        let mut plan = C::plan(install, facts, report);
+        if let Some(size) = install.bootstrap_size {
+            let origin =
+                Origin { id: report.reserve_absent(Origin::NOWHERE, &["--bootstrap-type"]), state: State::Derived };
+            C::set_size(&mut plan.bootstrap, Text { value: size.to_owned(), origin });
+        }
+        let masters = plan.master_variants();
+        for role in [Role::Master, Role::Bootstrap, Role::Worker, Role::Edge] {
+            let specs: Vec<&C::Spec> = match role {
+                Role::Master => masters.iter().collect(),
+                Role::Bootstrap => vec![&plan.bootstrap],
+                Role::Worker | Role::Edge => {
+                    plan.sets.iter().filter(|set| set.role == role).map(|set| &set.spec).collect()
+                }
+            };
+            let pool = config.pool(role);
+            let pool_zones: Vec<Text> = specs.iter().map(|spec| C::shape(spec).zone).collect();
+            for spec in specs {
+                let architecture = Some(&pool.architecture);
+                C::judge(
+                    &Request { role, spec, architecture, creates: &plan.creates, pool_zones: &pool_zones },
+                    facts,
+                    report,
+                );
+            }
+        }
+        peak_demand(install, &plan, &masters, facts).check::<C>(
+            "at the peak of the install, bootstrap included",
+            facts,
+            report,
+        );
+        Blueprint::new(install, plan, report)
+    }
+}
+
+fn peak_demand<C: Cloud>(install: &Install, plan: &Plan<C>, masters: &[C::Spec], facts: &C::Facts) -> Demand {
+    let control_plane = &install.config.control_plane;
+    let blame = |replicas: &Int, spec: &C::Spec| -> Origin {
+        let size = C::shape(spec).size;
+        if size.is_written() && !replicas.is_written() { size.origin } else { replicas.origin }
+    };
+    // A refused count has been reported; the least that could be meant is 1.
+    let count = control_plane.replicas.clamp(1, 5) as usize;
+    let mut demand = Demand::default();
+    for spec in masters.iter().cycle().take(count).chain([&plan.bootstrap]) {
+        demand.add(&C::charges(spec, facts), 1, blame(&control_plane.replicas, spec));
+    }
+    for set in &plan.sets {
+        demand.add(&C::charges(&set.spec, facts), set.replicas.value, blame(&set.replicas, &set.spec));
+    }
+    demand.add(&plan.charges, 1, install.config.platform.origin);
+    demand
+}

@@ -1,0 +1,118 @@
+//! Label selectors.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::names::{is_label_value, is_qualified};
+use crate::finding::Report;
+use crate::source::read::NOT_ALLOWED;
+use crate::source::{List, StringMap, Text};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Selector {
+    /// Labels that must all have these values.
+    pub match_labels: StringMap,
+    /// Conditions that must all hold.
+    pub match_expressions: List<Expression>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[schemars(extend("x-required" = ["key", "operator"]))]
+pub struct Expression {
+    /// The label's key.
+    pub key: Text,
+    /// `In`, `NotIn`, `Exists` or `DoesNotExist`.
+    pub operator: Text,
+    /// The values, for `In` and `NotIn`.
+    pub values: List<String>,
+}
+
+/// An object's labels in one allocation, since a fleet's worth is kept until the end of the run.
+#[derive(Clone, Debug, Default)]
+pub struct Labels(Box<str>);
+
+impl Labels {
+    pub fn new(labels: &StringMap) -> Self {
+        Self(
+            labels.iter().flat_map(|(key, value)| [key.as_str(), "=", value, "\n"]).collect::<Vec<_>>().concat().into(),
+        )
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+    }
+}
+
+impl Selector {
+    pub fn is_empty(&self) -> bool {
+        self.match_labels.is_blank() && self.match_expressions.is_blank()
+    }
+
+    /// The first requirement that the labels miss: its key, and the field to point at.
+    pub fn first_miss<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> Option<(&str, &Text)> {
+        self.misses(label).next()
+    }
+
+    pub fn misses<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> impl Iterator<Item = (&str, &Text)> {
+        let exact = self.match_labels.iter().map(|(key, value)| (key.as_str(), value, None));
+        let other = self.match_expressions.iter().map(|it| (it.key.as_str(), &it.key, Some(it)));
+        let missed = exact.chain(other).filter(move |(key, value, expression)| match expression {
+            None => label(key) != Some(value.as_str()),
+            Some(expression) => !expression.holds(label(key)),
+        });
+        missed.map(|(key, field, _)| (key, field))
+    }
+
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.first_miss(|key| labels.get(key)).is_none()
+    }
+
+    /// Reports what is malformed. Returns whether the selector can be used.
+    pub fn check(&self, report: &mut Report) -> bool {
+        let mut usable = check_labels(&self.match_labels, report) && !self.match_expressions.is_invalid();
+        for expression in self.match_expressions.iter() {
+            let Expression { key, operator, values } = &expression.value;
+            usable &= report.require(key) && report.allow(key, is_qualified(key, 63), "a label key");
+            let known = ["In", "NotIn", "Exists", "DoesNotExist"].contains(&operator.as_str());
+            if !(report.require(operator) && report.allow(operator, known, "In, NotIn, Exists or DoesNotExist")) {
+                usable = false;
+            } else if operator.ends_with("In") {
+                usable &= report.require(values);
+            } else if values.is_given() {
+                report.add(&NOT_ALLOWED, values, format!("must be empty with operator {operator}"));
+                usable = false;
+            }
+        }
+        usable
+    }
+}
+
+impl Expression {
+    fn holds(&self, value: Option<&str>) -> bool {
+        let listed = value.is_some_and(|value| self.values.iter().any(|it| it.as_str() == value));
+        match self.operator.as_str() {
+            "In" => listed,
+            "NotIn" => !listed,
+            "Exists" => value.is_some(),
+            _ => value.is_none(),
+        }
+    }
+}
+
+/// Reports keys and values that are no valid labels. Returns whether all are.
+pub fn check_labels(labels: &StringMap, report: &mut Report) -> bool {
+    let mut valid = !labels.is_invalid();
+    for (key, value) in labels.iter() {
+        if !is_qualified(key, 63) {
+            report.add(&NOT_ALLOWED, value, "is not a valid label key");
+            valid = false;
+        }
+        valid &= report.allow(
+            value,
+            is_label_value(value),
+            "up to 63 letters, digits and `-_.`, with a letter or digit at each end",
+        );
+    }
+    valid
+}

@@ -1,0 +1,176 @@
+//! Machine manifests from a verified plan. Templates own the layout; every value goes through serde.
+
+pub mod write;
+pub mod yaml;
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+use serde_json::Value;
+use yaml::to_text;
+
+use crate::cloud::Platform;
+use crate::error::{Error, Result, refuse};
+use crate::facts::Facts;
+use crate::judge::{self, Options, Verified};
+use crate::machine_api::{CLUSTER_LABEL, ObjectKind, ROLE_LABEL, SET_LABEL, TYPE_LABEL};
+use crate::plan::{Blueprint, Role, SetBlueprint};
+use crate::schema;
+use crate::source::SourceFile;
+
+pub const MASTER_PREFIX: &str = "99_openshift-cluster-api_master-machines-";
+pub const SET_PREFIX: &str = "99_openshift-cluster-api_worker-machineset-";
+pub const CONTROL_PLANE_FILE: &str = "99_openshift-machine-api_master-control-plane-machine-set.yaml";
+const OS_STREAM_LABEL: &str = "machineconfiguration.openshift.io/osstream";
+
+pub struct Manifest {
+    pub kind: ObjectKind,
+    /// Named as the installer names it, within `openshift/`.
+    pub file: SourceFile,
+}
+
+#[derive(Template)]
+#[template(path = "machine.yaml", escape = "none")]
+struct MachinePage {
+    name: String,
+    labels: String,
+    provider_spec: String,
+}
+
+#[derive(Template)]
+#[template(path = "machine-set.yaml", escape = "none")]
+struct MachineSetPage {
+    name: String,
+    labels: String,
+    replicas: i64,
+    selector: String,
+    machine_labels: String,
+    /// On an edge pool, whose Nodes are also tainted.
+    node_labels: Option<String>,
+    provider_spec: String,
+}
+
+#[derive(Template)]
+#[template(path = "control-plane-machine-set.yaml", escape = "none")]
+struct ControlPlanePage {
+    labels: String,
+    replicas: usize,
+    selector: String,
+    failure_domains: Option<String>,
+    machine_labels: String,
+    provider_spec: String,
+}
+
+/// Whether a file of this name in `openshift/` is one that rendering makes.
+pub fn is_rendered_name(name: &str) -> bool {
+    let numbered = [MASTER_PREFIX, SET_PREFIX].iter().any(|prefix| name.starts_with(prefix));
+    name == CONTROL_PLANE_FILE || numbered && (name.ends_with(".yaml") || name.ends_with(".yml"))
+}
+
+pub fn manifests(verified: Verified) -> Result<Vec<Manifest>> {
+    let plan = verified.blueprint();
+    if plan.lacks_boot_image {
+        refuse!(
+            "these machines need the release's boot image: put openshift-install on PATH, or pass the output of \
+             `openshift-install coreos print-stream-json` with --coreos-stream FILE"
+        );
+    }
+    let mut manifests = Vec::new();
+    for (index, spec) in plan.masters.iter().enumerate() {
+        let page = MachinePage {
+            name: to_text(&format!("{}-master-{index}", plan.infra_id))?,
+            labels: plan.labels(plan.role_labels(Role::Master))?,
+            provider_spec: to_text(spec)?,
+        };
+        manifests.push(Manifest::new(ObjectKind::Machine, numbered(MASTER_PREFIX, index, plan.masters.len()), &page)?);
+    }
+    for (index, set) in plan.sets.iter().enumerate() {
+        let name = numbered(SET_PREFIX, index, plan.sets.len());
+        manifests.push(Manifest::new(ObjectKind::MachineSet, name, &plan.machine_set(set)?)?);
+    }
+    if plan.masters.len() > 1 {
+        manifests.push(Manifest::new(
+            ObjectKind::ControlPlaneMachineSet,
+            CONTROL_PLANE_FILE.into(),
+            &plan.control_plane()?,
+        )?);
+    }
+    manifests.iter().try_for_each(|manifest| manifest.validate(plan))?;
+    Ok(manifests)
+}
+
+/// The index is padded to the width of the total.
+fn numbered(prefix: &str, index: usize, total: usize) -> String {
+    format!("{prefix}{index:0width$}.yaml", width = total.to_string().len())
+}
+
+impl Manifest {
+    fn new(kind: ObjectKind, name: String, page: &impl Template) -> Result<Self> {
+        let text = page.render().map_err(|cause| Error::Refused(format!("cannot render {name}: {cause}")))?;
+        Ok(Self { kind, file: SourceFile::new(&name, text + "\n") })
+    }
+
+    /// What the text says when it is read again.
+    pub fn value(&self) -> Result<Value> {
+        self.file.chunks().first().map_or(Ok(Value::Null), |chunk| Ok(chunk.parse()?.root().to_json()))
+    }
+
+    /// Holds the text against its schema, and against the rules for any manifest.
+    fn validate(&self, plan: &Blueprint) -> Result<()> {
+        let name = &self.file.name;
+        if let Err(error) = jsonschema::validate(&schema::of_object(self.kind), &self.value()?) {
+            refuse!("{name} would break its schema at {}: {}", error.instance_path(), error.masked());
+        }
+        let options = Options { offline: true, creates: plan.creates.clone(), ..Options::new(plan.release) };
+        let verdict = judge::judge(std::slice::from_ref(&self.file), &options, &Facts::default());
+        match verdict.findings.iter().find(|finding| finding.is_error() && finding.rule.id.starts_with("schema-")) {
+            Some(finding) => refuse!("{name} would be refused by the cluster: {}", finding.message),
+            None => Ok(()),
+        }
+    }
+}
+
+type LabelSet<'a> = BTreeMap<&'static str, &'a str>;
+
+impl Blueprint {
+    fn role_labels(&self, role: Role) -> LabelSet<'_> {
+        [(CLUSTER_LABEL, self.infra_id.as_str()), (ROLE_LABEL, role.name()), (TYPE_LABEL, role.name())].into()
+    }
+
+    fn cluster_label(&self) -> LabelSet<'_> {
+        [(CLUSTER_LABEL, self.infra_id.as_str())].into()
+    }
+
+    /// The OS stream is on objects and templates, never in a selector.
+    fn labels<'a>(&'a self, mut labels: LabelSet<'a>) -> Result<String> {
+        labels.extend(self.os_stream.as_deref().map(|stream| (OS_STREAM_LABEL, stream)));
+        to_text(&labels)
+    }
+
+    fn machine_set(&self, set: &SetBlueprint) -> Result<MachineSetPage> {
+        let (mut selector, mut machine_labels) = (self.cluster_label(), self.role_labels(set.role));
+        selector.insert(SET_LABEL, &set.name);
+        machine_labels.insert(SET_LABEL, &set.name);
+        let own = if self.platform == Platform::Aws { self.cluster_label() } else { self.role_labels(set.role) };
+        Ok(MachineSetPage {
+            name: to_text(&set.name)?,
+            labels: self.labels(own)?,
+            replicas: set.replicas,
+            selector: to_text(&selector)?,
+            machine_labels: self.labels(machine_labels)?,
+            node_labels: (set.role == Role::Edge).then(|| to_text(&set.node_labels)).transpose()?,
+            provider_spec: to_text(&set.spec)?,
+        })
+    }
+
+    fn control_plane(&self) -> Result<ControlPlanePage> {
+        Ok(ControlPlanePage {
+            labels: self.labels(self.cluster_label())?,
+            replicas: self.masters.len(),
+            selector: to_text(&self.role_labels(Role::Master))?,
+            failure_domains: (!self.failure_domains.is_null()).then(|| to_text(&self.failure_domains)).transpose()?,
+            machine_labels: self.labels(self.role_labels(Role::Master))?,
+            provider_spec: to_text(&self.template)?,
+        })
+    }
+}

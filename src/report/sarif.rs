@@ -1,0 +1,64 @@
+//! SARIF 2.1.0, for code-scanning services.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::full_message;
+use crate::judge::{Outcome, Status};
+use crate::source::Location;
+
+pub fn document(outcome: &Outcome) -> Value {
+    let used: BTreeMap<_, _> = outcome.findings.iter().map(|finding| (finding.rule.id, finding.rule)).collect();
+    let rules = used.values().map(|rule| {
+        json!({
+            "id": rule.id,
+            "shortDescription": {"text": rule.finds},
+            "fullDescription": {"text": format!("{} {}", rule.finds, rule.breaks)},
+            "help": {"text": rule.fix},
+            "defaultConfiguration": {"level": rule.severity},
+        })
+    });
+    let results = outcome.findings.iter().map(|finding| {
+        json!({
+            "ruleId": finding.rule.id,
+            "ruleIndex": used.keys().position(|id| *id == finding.rule.id),
+            "level": finding.severity,
+            "message": {"text": full_message(finding)},
+            "locations": finding.location.iter().map(location).collect::<Vec<_>>(),
+        })
+    });
+    let notifications = outcome.unverified.iter().map(|entry| {
+        json!({
+            "level": if entry.blocking { "error" } else { "note" },
+            "message": {"text": format!("could not verify {}: {}", entry.what, entry.why)},
+            "locations": entry.location.iter().map(location).collect::<Vec<_>>(),
+        })
+    });
+    let mut document = json!({
+        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "shiftvet", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()}},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [{
+                "executionSuccessful": matches!(outcome.status(), Status::Passed | Status::Wrong),
+                "toolExecutionNotifications": notifications.collect::<Vec<_>>(),
+            }],
+            "results": results.collect::<Vec<_>>(),
+        }],
+    });
+    super::json::hide_secrets(&mut document);
+    document
+}
+
+fn location(at: &Location) -> Value {
+    let segments = at.file.trim_start_matches("./").split('/');
+    let encoded = segments.map(|segment| url::form_urlencoded::byte_serialize(segment.as_bytes()).collect::<String>());
+    let path = encoded.collect::<Vec<_>>().join("/").replace('+', "%20");
+    let uri = if path.starts_with('/') { format!("file://{path}") } else { path };
+    json!({
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": at.line, "startColumn": at.column}},
+        "logicalLocations": [{"fullyQualifiedName": at.field}],
+    })
+}

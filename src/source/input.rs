@@ -1,0 +1,140 @@
+//! Files, folders and standard input, and the documents in them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use crate::error::{Error, Result};
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+pub const BOM: char = '\u{feff}';
+
+pub struct SourceFile {
+    pub name: Arc<str>,
+    pub text: String,
+    /// Some bytes were no text, and stand in `text` as U+FFFD.
+    pub damaged: bool,
+}
+
+/// The text of one YAML document. Each is parsed alone, so that a broken one does not hide the rest.
+#[derive(Clone, Copy)]
+pub struct Chunk<'t> {
+    pub file: &'t SourceFile,
+    pub text: &'t str,
+    /// Where `text` starts in the file, in bytes.
+    pub offset: usize,
+    pub lines_before: u32,
+}
+
+impl SourceFile {
+    pub fn new(name: &str, text: String) -> Self {
+        Self { name: name.into(), text, damaged: false }
+    }
+
+    /// Reads a file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let from_stdin = path == Path::new("-");
+        let name = if from_stdin { "<stdin>".into() } else { path.to_string_lossy() };
+        let bytes = if from_stdin { read_bounded(io::stdin().lock(), 0) } else { read_file(path) };
+        let Some(bytes) = bytes.map_err(Error::io("read", path))? else {
+            return Err(Error::Limit { place: name.into(), limit: format!("{} MiB a file", MAX_FILE_BYTES >> 20) });
+        };
+        let (text, damaged) = String::from_utf8(bytes).map(|text| (text, false)).unwrap_or_else(|other| {
+            let (text, _, damaged) = encoding_rs::UTF_8.decode(other.as_bytes());
+            (text.into_owned(), damaged)
+        });
+        Ok(Self { name: name.into(), text, damaged })
+    }
+
+    /// The text without its byte-order mark, for parsers other than ours.
+    pub fn content(&self) -> &str {
+        self.text.trim_start_matches(BOM)
+    }
+
+    pub fn chunks(&self) -> Vec<Chunk<'_>> {
+        let mut chunks = Vec::new();
+        let (mut start, mut lines_before) = (0, 0);
+        // YAML forbids `---` at the start of a line anywhere but between documents.
+        let markers = memchr::memmem::find_iter(self.text.as_bytes(), "---").filter(|&at| self.starts_document(at));
+        for end in markers.chain([self.text.len()]) {
+            let text = self.text[start..end].trim_start_matches(BOM);
+            let offset = end - text.len();
+            let text = &text[..end_of_content(text)];
+            if !text.is_empty() {
+                chunks.push(Chunk { file: self, text, offset, lines_before });
+            }
+            lines_before += memchr::memchr_iter(b'\n', self.text[start..end].as_bytes()).count() as u32;
+            start = end;
+        }
+        chunks
+    }
+
+    fn starts_document(&self, at: usize) -> bool {
+        let (before, after) = (self.text[..at].trim_end_matches(BOM), &self.text[at + 3..]);
+        before.ends_with('\n') && after.chars().next().is_none_or(char::is_whitespace)
+    }
+}
+
+/// Leaves out what belongs to the next document: its byte-order mark and its `%YAML` line.
+fn end_of_content(text: &str) -> usize {
+    let text = text.trim_end_matches(BOM);
+    let last_line = text.trim_end().rfind('\n').map_or(0, |at| at + 1);
+    if text[last_line..].starts_with("%YAML") { last_line } else { text.len() }
+}
+
+fn read_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > MAX_FILE_BYTES { Ok(None) } else { read_bounded(file, size as usize) }
+}
+
+fn read_bounded(reader: impl Read, expected: usize) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes))
+}
+
+pub fn is_manifest_name(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// The files that `paths` name, each once, with folders walked in name order.
+/// Hidden entries are passed over, and so are folders that `claim` takes for itself.
+pub fn discover(paths: &[PathBuf], mut claim: impl FnMut(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+        let entries = walk.into_iter().filter_entry(|entry| {
+            let hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+            !(hidden || entry.file_type().is_dir() && claim(entry.path()))
+        });
+        for entry in entries {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_manifest_name(entry.path()) => {
+                    files.push(entry.into_path());
+                }
+                Ok(_) => {}
+                Err(error) if error.loop_ancestor().is_some() => {}
+                Err(error) => {
+                    let place = error.path().unwrap_or(path).to_owned();
+                    let dangling_link = place.is_symlink() && !is_manifest_name(&place);
+                    if !dangling_link {
+                        return Err(Error::io("read", &place)(error.into()));
+                    }
+                }
+            }
+        }
+    }
+    if paths.len() > 1 {
+        let mut seen = std::collections::HashSet::new();
+        files.retain(|file| seen.insert(file.strip_prefix(".").unwrap_or(file).to_owned()));
+    }
+    Ok(files)
+}

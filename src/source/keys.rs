@@ -1,0 +1,161 @@
+//! Matches the keys of a mapping to known fields, and explains those that match none.
+
+use serde_json::Value;
+
+use super::read::Reading;
+use super::{Dialect, Node, Origin, State};
+use crate::cloud::Platform;
+use crate::finding::{Report, rules, suggest};
+
+rules! {
+    MISSPELT = Error "key-misspelt" {
+        finds: "An unknown key that is close to a known one, or is another tool's name for it.",
+        breaks: "The key is dropped and a default takes its place. The newest installers refuse it.",
+        fix: "Use the key that the message names.",
+    }
+    MISPLACED = Error "key-misplaced" {
+        finds: "A known key at a level where it means nothing.",
+        breaks: "The key is dropped and a default takes its place. The newest installers refuse it.",
+        fix: "Move it to where the message says.",
+    }
+    UNKNOWN = Warning "key-unknown" {
+        finds: "A key that shiftvet does not know. It may belong to a newer release.",
+        breaks: "Its value is not checked. A release that does not know it either drops or refuses it.",
+        fix: "Remove it, or suppress the warning if your release has the key.",
+    }
+    DUPLICATE_KEY = Error "key-duplicate" {
+        finds: "A key that stands twice in one mapping. Keys that differ only in letter case get a warning.",
+        breaks: "The installer refuses the file; `oc` silently loses one of the values.",
+        fix: "Keep one. To select either of two label values, use `matchExpressions` with `In`.",
+    }
+}
+
+/// Names that other clouds and tools have for a field, in lower case, and the fields that may be meant.
+const SYNONYMS: &[(&[&str], &[&str])] = &[
+    (&["instancetype", "machinetype", "vmsize", "flavor", "flavour"], &["type", "instanceType", "vmSize", "flavor"]),
+    (&["availabilityzones", "availabilityzone", "zone", "zones"], &["zones", "availabilityZone", "zone"]),
+    (&["size", "disksize", "disksizegb", "volumesize", "sizegb"], &["size", "diskSize", "diskSizeGB", "volumeSize"]),
+    (&["volumetype", "disktype", "type"], &["types", "volumeType", "diskType"]),
+    (&["volumetype", "disktype"], &["type"]),
+    (&["rootvolume", "osdisk", "rootdisk"], &["rootVolume", "osDisk"]),
+    (&["ami", "imageid"], &["amiID"]),
+    (&["location", "region"], &["region", "location"]),
+    (&["maxunavailable"], &["maxUnhealthy"]),
+];
+
+/// For each of `names`, the node that gives it its value.
+pub(super) fn assign(report: &mut Report, reading: &Reading, mapping: Node, names: &[&str]) -> Vec<Option<Origin>> {
+    let mut found: Vec<Option<Origin>> = vec![None; names.len()];
+    let mut unknown = Vec::new();
+    for (key, value) in mapping.entries() {
+        let any_case = || names.iter().position(|name| name.eq_ignore_ascii_case(key.text()));
+        let exact = names.iter().position(|name| *name == key.text());
+        let Some(index) = exact.or_else(|| any_case().filter(|_| reading.dialect != Dialect::Kubernetes)) else {
+            unknown.push(key);
+            continue;
+        };
+        let rival = found[index].and_then(|other| report.document.node(other.id)?.key());
+        // Go reads the keys in byte order, and the last one stays.
+        let winner = rival.filter(|rival| rival.text() > key.text()).map_or(value, Node::value);
+        found[index] = Some(winner.into());
+        if let Some(rival) = rival {
+            let (kept, lost) = if winner.id == value.id { (key.text(), rival.id) } else { (rival.text(), key.id) };
+            let lost = Origin { id: lost, state: State::Written };
+            report.add(&DUPLICATE_KEY, lost, format!("is ignored, because {kept:?} is the same key")).warning();
+        }
+    }
+    for key in unknown {
+        if let Some(index) = meant(key.text(), names) {
+            let name = names[index];
+            let draft = report.add(&MISSPELT, key, format!("is not a known key; did you mean `{name}`?"));
+            if found[index].is_none_or(|origin| origin.state == State::Absent) {
+                draft.help(format!("rename it to `{name}`"));
+                if found[index].is_none() && is_only_reading(key.text(), names) {
+                    draft.fix(name);
+                }
+                found[index] = Some(Origin { id: key.id, state: State::Invalid });
+            }
+        } else if let Some(place) = proper_place(reading, key) {
+            report.add(&MISPLACED, key, format!("has no effect here; it belongs at `{place}`"));
+            report.excuse_missing(place.rsplit('.').next().unwrap_or_default());
+        } else {
+            report.add(&UNKNOWN, key, "is not a key that shiftvet knows, so its value is not checked");
+        }
+    }
+    found
+}
+
+fn meant(key: &str, names: &[&str]) -> Option<usize> {
+    let close = suggest::misspelling_of(key, names.iter().copied());
+    let name = close.or_else(|| synonyms(key).find(|name| names.contains(name)))?;
+    names.iter().position(|known| *known == name)
+}
+
+fn synonyms(key: &str) -> impl Iterator<Item = &'static str> {
+    let lower = key.to_ascii_lowercase();
+    SYNONYMS
+        .iter()
+        .filter(move |(others, _)| others.contains(&lower.as_str()))
+        .flat_map(|(_, names)| names.iter().copied())
+}
+
+/// Whether exactly one known key is a near spelling, or none is and a synonym decided.
+fn is_only_reading(key: &str, names: &[&str]) -> bool {
+    let same = |name: &&&str| name.eq_ignore_ascii_case(key);
+    names.iter().any(|name| same(&name))
+        || names.iter().filter(|name| suggest::misspelling_of(key, [**name]).is_some()).count() <= 1
+}
+
+/// The nearest place in the schema that has a key of this name.
+fn proper_place(reading: &Reading, key: Node) -> Option<String> {
+    let ancestors = std::iter::successors(key.parent(), |node| node.parent());
+    let mut here: Vec<&str> =
+        ancestors.take_while(|node| node.id != reading.root).filter_map(Node::key).map(Node::text).collect();
+    here.reverse();
+    let schema = (reading.schema)();
+    let mut places = Vec::new();
+    collect_places(&schema, &mut Vec::new(), key.text(), &mut places);
+    let platform = key.document.root().get("platform");
+    let in_use =
+        |step: &&str| Platform::from_key(step).is_none() || platform.is_some_and(|node| node.get(step).is_some());
+    let distance = |place: &Vec<&str>| {
+        let shared = here.iter().zip(place).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+        here.len() + place.len().saturating_sub(1) - 2 * shared.min(place.len() - 1)
+    };
+    // Words this common may well be a new key of their own.
+    let reach = if ["name", "id", "kind", "tags"].contains(&key.text()) { 1 } else { usize::MAX };
+    let usable = places.into_iter().filter(|place| place.iter().all(in_use) && (1..=reach).contains(&distance(place)));
+    usable
+        .min_by_key(|place| (distance(place), !place.contains(&"defaultMachinePlatform")))
+        .map(|place| place.join("."))
+}
+
+fn collect_places<'s>(schema: &'s Value, path: &mut Vec<&'s str>, key: &str, places: &mut Vec<Vec<&'s str>>) {
+    let schema = schema.get("items").unwrap_or(schema);
+    for (name, inner) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
+        path.push(name);
+        if name.eq_ignore_ascii_case(key) {
+            places.push(path.clone());
+        }
+        collect_places(inner, path, key, places);
+        path.pop();
+    }
+}
+
+/// Reports keys written twice below `root`. Only the installer also refuses a key that overrides a merged one.
+pub fn report_duplicates(report: &mut Report, root: Node, dialect: Dialect) {
+    for (first, second) in root.document.duplicate_keys().filter(|(_, second)| root.subtree().contains(&second.id)) {
+        let merged = first.is_copied() || second.is_copied();
+        if merged && dialect != Dialect::Installer {
+            continue;
+        }
+        let (line, _) = first.position();
+        let draft = report.add(&DUPLICATE_KEY, second, format!("is a duplicate of the key on line {line}"));
+        draft.related(first, "first given here");
+        if merged {
+            draft.help("the installer does not let a key override one from `<<`; write the mapping out");
+        } else if second.parent().and_then(Node::key).is_some_and(|key| key.text() == "matchLabels") {
+            draft.help("only the last value counts; to match either, use `matchExpressions` with `In`");
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Finding inputs, parsing each document once into a tree with positions, and reading that tree into types.
+
+mod field;
+pub mod input;
+mod keys;
+mod location;
+mod parse;
+pub mod read;
+mod scalar;
+pub mod secrets;
+mod tree;
+
+pub use field::{Field, Flag, Int, List, Opaque, Origin, State, StringMap, Text};
+pub use input::{Chunk, SourceFile};
+pub use location::Location;
+pub use parse::ParseError;
+pub use read::Dialect;
+pub use scalar::Scalar;
+pub use tree::{Document, Kind, Node};

@@ -1,0 +1,56 @@
+//! Keeping secrets out of the output.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Node;
+
+/// Whether `node` stands under a key whose value must not be shown.
+pub fn holds_secret(node: Node) -> bool {
+    const WORDS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
+    let keys = std::iter::successors(Some(node), |node| node.parent()).filter_map(Node::key);
+    keys.map(|key| key.text().to_ascii_lowercase()).any(|key| WORDS.iter().any(|word| key.ends_with(word)))
+}
+
+/// Keeps a line's indentation, first key and punctuation, which is what a syntax error is about.
+pub fn mask_values(line: &str) -> String {
+    let body = line.trim_start_matches([' ', '\t', '-']);
+    let key = body.split_once(':').filter(|(key, rest)| {
+        let is_word = key.len() <= 32 && key.chars().all(|c| c.is_ascii_alphabetic());
+        is_word && rest.chars().next().is_none_or(char::is_whitespace)
+    });
+    let (kept, rest) = line.split_at(line.len() - body.len() + key.map_or(0, |(key, _)| key.len()));
+    kept.chars().chain(rest.chars().map(|c| if " \t:,[]{}\"'".contains(c) { c } else { '*' })).collect()
+}
+
+/// The last guard, for a secret that a slip of indentation or quoting has moved into an ordinary field.
+pub fn scrub(text: &str) -> Cow<'_, str> {
+    const HINTS: [&str; 7] = ["auth", "@", "ssh-", "ecdsa-", "BEGIN ", "eyJ", "pullSecret:"];
+    static SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let patterns = [
+            r#"\\?"auths?\\?" *:[^\n]*"#,
+            r"pullSecret: +[{'\\][^\n]*",
+            r"//[^/ \n]*:[^ \n]*@",
+            r"(ssh-(rsa|dss|ed25519)|ecdsa-sha2-[a-z0-9]+) +[A-Za-z0-9+/=]+",
+            r"-----BEGIN [^\n]*",
+            r"eyJ[A-Za-z0-9+/=._-]{16,}",
+        ];
+        Regex::new(&patterns.join("|")).ok()
+    });
+    if !HINTS.iter().any(|hint| text.contains(hint)) {
+        return text.into();
+    }
+    SECRET.as_ref().map_or("<hidden>".into(), |secret| secret.replace_all(text, "<hidden>"))
+}
+
+/// Text that is safe for a terminal or a log: no secrets, and no control characters but line breaks.
+pub fn printable(text: &str) -> String {
+    scrub(text).chars().map(|c| if c.is_control() && c != '\n' { '\u{fffd}' } else { c }).collect()
+}
+
+/// Like [`printable`], for text that must not start a line of its own, such as a CI log command.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}

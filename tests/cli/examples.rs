@@ -1,0 +1,39 @@
+//! The shipped examples and schemas.
+
+use crate::support::{CLOUDS, ROOT, Sandbox};
+
+#[test]
+fn good_examples_pass_without_a_finding() {
+    let sandbox = Sandbox::new();
+    for cloud in CLOUDS {
+        for name in ["install-config", "existing-network", "cluster"] {
+            let run = sandbox.check(cloud, &format!("examples/{cloud}/{name}.yaml")).exits(0);
+            assert_eq!(run.rules(), [""; 0], "{cloud} {name}");
+        }
+    }
+}
+
+#[test]
+fn broken_examples_give_their_two_errors() {
+    let sandbox = Sandbox::new();
+    let expected = [
+        ["aws-zone-not-offered", "key-misspelt"],
+        ["azure-default-fails", "azure-zone-not-found"],
+        ["openstack-zone-not-found", "openstack-flavor-not-found"],
+    ];
+    for (cloud, rules) in CLOUDS.into_iter().zip(expected) {
+        assert_eq!(sandbox.check(cloud, &format!("examples/{cloud}/broken.yaml")).exits(1).rules(), rules);
+    }
+}
+
+#[test]
+fn schema_files_are_what_the_binary_prints() {
+    let sandbox = Sandbox::new();
+    for kind in
+        ["install-config", "machine", "machine-set", "control-plane-machine-set", "machine-health-check", "settings"]
+    {
+        let stored = std::fs::read_to_string(format!("{ROOT}/schemas/{kind}.json")).unwrap();
+        let printed = sandbox.run(&format!("schema {kind}")).exits(0).stdout;
+        assert!(printed == stored, "run: shiftvet schema {kind} > schemas/{kind}.json");
+    }
+}

@@ -1,0 +1,2 @@
+# Keeps tests from finding a real clouds.yaml in /etc/openstack.
+clouds: {}

@@ -3,6 +3,7 @@
 
 mod cli;
 mod cloud;
+mod cluster;
 mod error;
 mod facts;
 mod finding;

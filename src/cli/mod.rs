@@ -1,5 +1,6 @@
 //! The command line: one file a command. The exit code is chosen here.
 
+mod audit;
 mod check;
 mod explain;
 mod facts;
@@ -38,6 +39,7 @@ enum Command {
     Check(check::Check),
     Render(render::Render),
     Facts(facts::Record),
+    Audit(audit::Audit),
     Explain(explain::Explain),
     /// Print a JSON Schema, for editors and other tools
     #[command(after_help = "Example:\n  shiftvet schema install-config > install-config.schema.json")]
@@ -66,6 +68,7 @@ impl Cli {
             Command::Check(command) => return command.run(&self.shared),
             Command::Render(command) => return command.run(&self.shared),
             Command::Facts(command) => return command.run(&self.shared),
+            Command::Audit(command) => return command.run(&self.shared),
             Command::Explain(command) => command.text(self.shared.format)?,
             Command::Schema { kind } => format!("{:#}\n", kind.schema()),
             Command::Completions { shell } => {

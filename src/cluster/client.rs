@@ -49,7 +49,6 @@ impl Cluster {
         if namespace.is_empty() || !namespace.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
             refuse!("{namespace:?} is not the name of a namespace");
         }
-        _ = rustls::crypto::ring::default_provider().install_default();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Error::Refused(format!("cannot start the network client: {cause}")))?;
         let (server, client) = runtime.block_on(async {

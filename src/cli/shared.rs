@@ -36,6 +36,9 @@ pub struct Shared {
     /// The clouds.yaml entry for OpenStack input that names none
     #[arg(long, global = true, env = "OS_CLOUD", hide_env_values = true, value_name = "NAME")]
     os_cloud: Option<String>,
+    /// Take the cloud's credentials from a cluster's Secret, mounted in this folder
+    #[arg(long, global = true, value_name = "DIR")]
+    cloud_secret: Option<PathBuf>,
     /// The longest that one request to a cloud may take, retries included
     #[arg(long, global = true, value_name = "SECONDS", default_value = "60", value_parser = parse_timeout)]
     timeout: Duration,
@@ -49,7 +52,7 @@ fn parse_timeout(text: &str) -> Result<Duration, String> {
 
 impl Shared {
     pub fn access(&self) -> Access {
-        Access { timeout: self.timeout }
+        Access { timeout: self.timeout, secret: self.cloud_secret.clone() }
     }
 
     pub fn oracle(&self) -> Result<Oracle> {

@@ -1,5 +1,6 @@
 //! Puts the open questions to the clouds.
 
+use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
@@ -11,6 +12,13 @@ use crate::cloud::{Cloud, aws, azure, openstack};
 pub struct Access {
     /// The longest that one request may take, retries included.
     pub timeout: Duration,
+    /// A cluster's cloud-credential Secret, mounted as a folder. It replaces the usual files and variables.
+    pub secret: Option<PathBuf>,
+}
+
+/// One key of a mounted Secret, unless it is missing or empty.
+pub fn secret_key(folder: &std::path::Path, key: &str) -> Option<String> {
+    Some(std::fs::read_to_string(folder.join(key)).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// One cloud's client. It signs in at most once, and only when there is something to ask.

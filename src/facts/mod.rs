@@ -19,7 +19,7 @@ pub use answer::{Fact, Lookup, NOT_ASKED, Table, Unknown};
 use jiff::Timestamp;
 #[cfg(not(all(feature = "aws", feature = "azure", feature = "openstack")))]
 pub use live::Omitted;
-pub use live::{Access, Collect, Collectors};
+pub use live::{Access, Collect, Collectors, secret_key};
 pub use oracle::Oracle;
 use serde::{Deserialize, Serialize};
 

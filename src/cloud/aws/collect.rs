@@ -15,12 +15,13 @@ use crate::facts::{Access, Account, Collect, Scope, fill_all};
 
 pub struct Collector {
     timeout: Duration,
+    secret: Option<std::path::PathBuf>,
     signed_in: OnceCell<Result<SdkConfig, String>>,
 }
 
 impl Collector {
     pub fn new(access: &Access) -> Self {
-        Self { timeout: access.timeout, signed_in: OnceCell::new() }
+        Self { timeout: access.timeout, secret: access.secret.clone(), signed_in: OnceCell::new() }
     }
 }
 
@@ -85,7 +86,11 @@ macro_rules! client {
 impl Regional<'_> {
     async fn config(&self) -> Result<SdkConfig, String> {
         let (region, collector) = (&self.scope.region, self.collector);
-        let base = collector.signed_in.get_or_init(|| sign_in(region, collector.timeout)).await.as_ref()?;
+        let base = collector
+            .signed_in
+            .get_or_init(|| sign_in(region, collector.secret.as_deref(), collector.timeout))
+            .await
+            .as_ref()?;
         let mut builder = base.to_builder();
         if !region.is_empty() {
             builder.set_region(Region::new(region.clone()));

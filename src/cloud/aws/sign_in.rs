@@ -1,6 +1,7 @@
 //! Credentials, TLS and proxies for the AWS SDK, and its errors in shiftvet's terms.
 
 use std::env;
+use std::path::Path;
 use std::time::Duration;
 
 use aws_config::retry::RetryConfig;
@@ -23,10 +24,13 @@ use crate::facts::retry::{Failure, retry};
 const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
 
 /// Runs the usual credential chain once. An empty `region` means the environment's.
-pub async fn sign_in(region: &str, timeout: Duration) -> Result<SdkConfig, String> {
+pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> Result<SdkConfig, String> {
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()?);
     if !region.is_empty() {
         loader = loader.region(Region::new(region.to_owned()));
+    }
+    if let Some(folder) = secret {
+        loader = loader.credentials_provider(from_secret(folder, region)?);
     }
     let config = loader.retry_config(RetryConfig::disabled()).timeout_config(TimeoutConfig::disabled()).load().await;
     let none = "no credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, run `aws sso login`, or use --facts";
@@ -44,6 +48,27 @@ pub async fn sign_in(region: &str, timeout: Duration) -> Result<SdkConfig, Strin
     })
     .await?;
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
+}
+
+/// aws-cloud-credentials holds a pair of keys, or a credentials file that may name a role and a token.
+#[expect(deprecated, reason = "the new name of `ProfileFiles` is in a crate that the SDK does not export")]
+fn from_secret(folder: &Path, region: &str) -> Result<SharedCredentialsProvider, String> {
+    use aws_config::profile::ProfileFileCredentialsProvider;
+    use aws_config::profile::profile_file::{ProfileFileKind, ProfileFiles};
+
+    let key = |name| crate::facts::secret_key(folder, name);
+    if let Some((id, secret)) = key("aws_access_key_id").zip(key("aws_secret_access_key")) {
+        let pair = aws_credential_types::Credentials::new(id, secret, None, None, "Secret");
+        return Ok(SharedCredentialsProvider::new(pair));
+    }
+    let neither = || format!("no credentials: {} has neither aws_access_key_id nor credentials", folder.display());
+    let files =
+        ProfileFiles::builder().with_contents(ProfileFileKind::Credentials, key("credentials").ok_or_else(neither)?);
+    let config = aws_config::provider_config::ProviderConfig::without_region()
+        .with_http_client(http_client()?)
+        .with_region((!region.is_empty()).then(|| Region::new(region.to_owned())));
+    let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_files(files.build());
+    Ok(SharedCredentialsProvider::new(provider.profile_name("default").build()))
 }
 
 /// The SDK reads neither `AWS_CA_BUNDLE` nor the proxy variables by itself.

@@ -53,20 +53,21 @@ type SignIn = OnceCell<Result<Session, String>>;
 
 pub struct Collector {
     timeout: Duration,
+    secret: Option<std::path::PathBuf>,
     /// By cloud; regions share a sign-in.
     sessions: Mutex<BTreeMap<String, Arc<SignIn>>>,
 }
 
 impl Collector {
     pub fn new(access: &Access) -> Self {
-        Self { timeout: access.timeout, sessions: Mutex::default() }
+        Self { timeout: access.timeout, secret: access.secret.clone(), sessions: Mutex::default() }
     }
 }
 
 impl Collect<Facts> for Collector {
     async fn fill(&self, scope: &Scope, account: &mut Account<Facts>) -> bool {
         let session = self.sessions.lock().await.entry(scope.name.clone()).or_default().clone();
-        let azure = &Regional { scope, timeout: self.timeout, session: &session };
+        let azure = &Regional { scope, timeout: self.timeout, secret: self.secret.as_deref(), session: &session };
         let facts = &mut account.facts;
         let asked = fill_all!(
             facts.subscription.fill(async { Ok(azure.session().await?.subscription.clone()) }),
@@ -90,13 +91,16 @@ impl Collect<Facts> for Collector {
 struct Regional<'a> {
     scope: &'a Scope,
     timeout: Duration,
+    secret: Option<&'a std::path::Path>,
     session: &'a SignIn,
 }
 
 impl Regional<'_> {
     async fn session(&self) -> Result<&Session, String> {
         let environment = Environment::find(|it| format!("{:?}", it.name) == self.scope.name);
-        let open = || async { sign_in(&Principal::load()?, environment, self.timeout).await };
+        let open = || async {
+            sign_in(&self.secret.map_or_else(Principal::load, Principal::from_secret)?, environment, self.timeout).await
+        };
         self.session.get_or_init(open).await.as_ref().map_err(String::clone)
     }
 

@@ -46,6 +46,26 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl Principal {
+    /// The keys of azure-cloud-credentials.
+    pub fn from_secret(folder: &std::path::Path) -> Result<Self, String> {
+        let key = |name| crate::facts::secret_key(folder, name);
+        let missing = |name| format!("no credentials: {} has no {name}", folder.display());
+        let needed = |name| key(name).ok_or_else(|| missing(name));
+        let token_file = key("azure_federated_token_file");
+        Ok(Self {
+            subscription: needed("azure_subscription_id")?,
+            tenant: needed("azure_tenant_id")?,
+            client: needed("azure_client_id")?,
+            secret: if token_file.is_some() {
+                key("azure_client_secret").unwrap_or_default()
+            } else {
+                needed("azure_client_secret")?
+            },
+            token_file: token_file.unwrap_or_default(),
+            ..Self::default()
+        })
+    }
+
     /// The file, with its gaps filled from the variables that workload identity sets.
     pub fn load() -> Result<Self, String> {
         let named = variable("AZURE_AUTH_LOCATION").map(PathBuf::from);

@@ -47,6 +47,21 @@ impl Entry {
         Ok(Self { name: name.to_owned(), settings })
     }
 
+    /// From openstack-cloud-credentials. Its `cacert` key replaces the path in clouds.yaml, which is a node's.
+    #[cfg(feature = "openstack")]
+    pub fn from_secret(folder: &std::path::Path, name: &str) -> Result<Self, String> {
+        let (path, authority) = (folder.join("clouds.yaml"), folder.join("cacert"));
+        let name = if name.is_empty() { "openstack" } else { name };
+        let mut settings = read(Some(&path)).map_err(|why| format!("no credentials: {why}"))?["clouds"][name].clone();
+        if !settings.is_object() {
+            return Err(format!("no credentials: cloud {name:?} is not in {}", path.display()));
+        }
+        if crate::facts::secret_key(folder, "cacert").is_some() {
+            settings["cacert"] = authority.to_string_lossy().into();
+        }
+        Ok(Self { name: name.to_owned(), settings })
+    }
+
     /// A setting that is not empty, by a path such as `/auth/username`.
     pub fn get(&self, pointer: &str) -> Option<&str> {
         self.settings.pointer(pointer)?.as_str().filter(|text| !text.is_empty())

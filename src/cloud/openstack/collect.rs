@@ -20,19 +20,27 @@ use crate::facts::{Access, Account, Collect, Scope, Stamp, fill_all, http};
 
 pub struct Collector {
     timeout: Duration,
+    secret: Option<std::path::PathBuf>,
     /// By clouds.yaml entry.
     projects: Mutex<BTreeMap<String, Arc<Project>>>,
 }
 
 impl Collector {
     pub fn new(access: &Access) -> Self {
-        Self { timeout: access.timeout, projects: Mutex::default() }
+        Self { timeout: access.timeout, secret: access.secret.clone(), projects: Mutex::default() }
     }
 }
 
 impl Collect<Facts> for Collector {
     async fn fill(&self, scope: &Scope, account: &mut Account<Facts>) -> bool {
-        let new = || Arc::new(Project { name: scope.name.clone(), timeout: self.timeout, session: OnceCell::new() });
+        let new = || {
+            Arc::new(Project {
+                name: scope.name.clone(),
+                timeout: self.timeout,
+                secret: self.secret.clone(),
+                session: OnceCell::new(),
+            })
+        };
         let project = self.projects.lock().await.entry(scope.name.clone()).or_insert_with(new).clone();
         let facts = &mut account.facts;
         let asked = fill_all!(
@@ -80,6 +88,7 @@ impl ServiceType for Service {
 struct Project {
     name: String,
     timeout: Duration,
+    secret: Option<std::path::PathBuf>,
     session: OnceCell<Result<(Session, Stamp), String>>,
 }
 
@@ -88,7 +97,10 @@ type Query<'a> = &'a [(&'a str, &'a str)];
 impl Project {
     async fn session(&self) -> Result<&(Session, Stamp), String> {
         let open = || async {
-            let entry = Entry::load(&self.name)?;
+            let entry = self
+                .secret
+                .as_ref()
+                .map_or_else(|| Entry::load(&self.name), |it| Entry::from_secret(it, &self.name))?;
             let client = sign_in::client(&entry)?;
             let token = sign_in::sign_in(&entry, &client, self.timeout).await?;
             let stamp = Stamp {

@@ -1,5 +1,6 @@
 //! Finding inputs, parsing each document once into a tree with positions, and reading that tree into types.
 
+pub mod edit;
 mod field;
 pub mod input;
 mod keys;
@@ -8,6 +9,7 @@ mod parse;
 pub mod read;
 mod scalar;
 pub mod secrets;
+mod splice;
 mod tree;
 
 pub use field::{Field, Flag, Int, List, Opaque, Origin, State, StringMap, Text};

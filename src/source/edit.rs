@@ -1,0 +1,239 @@
+//! Changes what a YAML or JSON document says, and keeps every byte that does not have to change.
+
+use serde_json::Value;
+
+use super::splice::{self, Splice};
+use super::{Kind, Node, SourceFile};
+use crate::error::{Result, refuse};
+
+/// A path is keys, matched in any letter case, and list indexes.
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// Missing keys are created, and an index one past the end appends.
+    Set(Vec<String>, Value),
+    Remove(Vec<String>),
+}
+
+impl Edit {
+    pub fn set(path: &str, value: impl Into<Value>) -> Self {
+        Self::Set(path.split('.').map(str::to_owned).collect(), value.into())
+    }
+
+    pub fn remove(path: &str) -> Self {
+        Self::Remove(path.split('.').map(str::to_owned).collect())
+    }
+
+    pub fn apply_to(&self, root: &mut Value) {
+        match self {
+            Self::Set(path, value) => *path.iter().fold(root, |node, step| step_into(node, step)) = value.clone(),
+            Self::Remove(path) => {
+                let Some((last, above)) = path.split_last() else { return };
+                match above.iter().try_fold(root, |node, step| existing(node, step)) {
+                    Some(Value::Object(fields)) => fields.retain(|key, _| !key.eq_ignore_ascii_case(last)),
+                    Some(Value::Array(items)) => {
+                        _ = last.parse().ok().filter(|index| *index < items.len()).map(|index| items.remove(index))
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+/// The spelling that counts, if the mapping has the key in any letter case.
+fn spelling(node: &Value, key: &str) -> Option<String> {
+    node.as_object()?.keys().filter(|known| known.eq_ignore_ascii_case(key)).max().cloned()
+}
+
+fn existing<'v>(node: &'v mut Value, step: &str) -> Option<&'v mut Value> {
+    match spelling(node, step) {
+        Some(key) => node.get_mut(key),
+        None => node.get_mut(step.parse::<usize>().ok()?),
+    }
+}
+
+fn step_into<'v>(node: &'v mut Value, step: &str) -> &'v mut Value {
+    let Some(index) = step.parse::<usize>().ok().filter(|_| !node.is_object()) else {
+        let key = spelling(node, step).unwrap_or_else(|| step.to_owned());
+        if !node.is_object() {
+            *node = Value::Null;
+        }
+        return &mut node[key];
+    };
+    let mut items = if let Value::Array(items) = node.take() { items } else { Vec::new() };
+    let index = index.min(items.len());
+    items.resize(items.len().max(index + 1), Value::Null);
+    *node = items.into();
+    &mut node[index]
+}
+
+/// What the text's first document says.
+pub fn value_of(text: &str) -> Result<Value> {
+    with_root(text, |root| Ok(root.to_json()))
+}
+
+pub fn apply(text: &str, edits: &[Edit]) -> Result<String> {
+    let mut wanted = value_of(text)?;
+    edits.iter().for_each(|edit| edit.apply_to(&mut wanted));
+    rewrite(text, &wanted)
+}
+
+/// Mends one difference at a time, and reads the text again after each, so the result is known to say `wanted`.
+pub fn rewrite(text: &str, wanted: &Value) -> Result<String> {
+    const MAX_SPLICES: usize = 2000;
+    let mut text = text.to_owned();
+    let crlf = text.contains("\r\n");
+    for _ in 0..MAX_SPLICES {
+        let found =
+            with_root(&text, |root| Ok(difference(root, wanted)?.map(|splice| (root.document.chunk.offset, splice))))?;
+        let Some((offset, Splice { bytes, text: new })) = found else { return Ok(text) };
+        let bytes = offset + bytes.start..offset + bytes.end;
+        if text.get(bytes.clone()).is_none() {
+            break;
+        }
+        text.replace_range(bytes, &if crlf { new.replace('\n', "\r\n") } else { new });
+    }
+    refuse!("the document's layout is too unusual to be edited in place")
+}
+
+fn with_root<T>(text: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<T> {
+    let file = SourceFile::new("the edited document", text.to_owned());
+    for chunk in file.chunks() {
+        let document = chunk.parse()?;
+        if !document.root().is_null() {
+            return read(document.root());
+        }
+    }
+    refuse!("the document to edit is empty")
+}
+
+fn difference(node: Node, wanted: &Value) -> Result<Option<Splice>> {
+    if node.to_json() == *wanted {
+        return Ok(None);
+    }
+    own(node)?;
+    match (node.kind(), wanted) {
+        (Kind::Mapping, Value::Object(fields)) if !fields.is_empty() && node.entries().next().is_some() => {
+            if let Some((key, value)) =
+                fields.iter().find(|(key, _)| node.entries().all(|(known, _)| known.text() != *key))
+            {
+                return splice::add_entry(node, key, value).map(Some);
+            }
+            for (key, value) in node.entries() {
+                let found = match fields.get(key.text()) {
+                    Some(wanted) => difference(value, wanted)?,
+                    None => Some(splice::remove(own(key)?, own(value)?)),
+                };
+                if found.is_some() {
+                    return Ok(found);
+                }
+            }
+            Ok(None)
+        }
+        (Kind::Sequence, Value::Array(items)) if !items.is_empty() && node.items().next().is_some() => {
+            list_difference(node, items)
+        }
+        _ => splice::replace(node, wanted).map(Some),
+    }
+}
+
+/// An item that stays keeps its text, though others come or go before it.
+fn list_difference(list: Node, wanted: &[Value]) -> Result<Option<Splice>> {
+    let items: Vec<Node> = list.items().collect();
+    let index = items.iter().zip(wanted).take_while(|(item, wanted)| item.to_json() == **wanted).count();
+    match (items.get(index), wanted.get(index)) {
+        (None, None) => Ok(None),
+        (None, Some(new)) => splice::add_item(list, None, new).map(Some),
+        (Some(&item), None) => Ok(Some(splice::remove(own(item)?, item))),
+        (Some(&item), Some(new)) => {
+            let stays = wanted[index..].contains(&item.to_json());
+            if stays && items.len() < wanted.len() {
+                splice::add_item(list, Some(own(item)?), new).map(Some)
+            } else if !stays && items.len() > wanted.len() {
+                Ok(Some(splice::remove(own(item)?, item)))
+            } else {
+                difference(item, new)
+            }
+        }
+    }
+}
+
+fn own(node: Node) -> Result<Node> {
+    if node.is_copied() {
+        refuse!("`{}` is shared through a YAML anchor, and cannot be changed alone; write it out first", node.path());
+    }
+    Ok(node)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use serde_json::json;
+
+    use super::*;
+    use crate::render::yaml::to_text;
+
+    #[test]
+    fn only_what_is_asked_for_changes() {
+        let cases = [
+            ("a: 'x' # why\nb: 1\n", Edit::set("A", "z"), "a: 'z' # why\nb: 1\n"),
+            ("a: \"x\"  # why\n", Edit::set("a", "z"), "a: \"z\"  # why\n"),
+            ("a: x\n", Edit::set("a", "no"), "a: \"no\"\n"),
+            (
+                "a:\r\n  b: 1 # c\r\nz: 2\r\n",
+                Edit::set("a.c.d", json!([1])),
+                "a:\r\n  b: 1 # c\r\n  c:\r\n    d:\r\n    - 1\r\nz: 2\r\n",
+            ),
+            ("a: {}\nb:\n", Edit::set("a.x", 1), "a:\n  x: 1\nb:\n"),
+            ("a: {}\nb:\nc: 1", Edit::set("b.x", 1), "a: {}\nb:\n  x: 1\nc: 1"),
+            ("a: [x, z] # c\n", Edit::set("a", json!(["x", "w", "z"])), "a: [x, w, z] # c\n"),
+            ("a:\n- x # one\n- w # two\n- z # three\n", Edit::remove("a.1"), "a:\n- x # one\n- z # three\n"),
+            ("- a: 1\n  b: 2\n", Edit::remove("0.a"), "- b: 2\n"),
+            ("a: |\n  text\n\nb: 1\n", Edit::remove("b"), "a: |\n  text\n\n"),
+            ("a: |\n  text\n", Edit::set("b", 1), "a: |\n  text\nb: 1\n"),
+            ("{\n  \"a\": 1\n}\n", Edit::set("b", "x"), "{\n  \"a\": 1,\n  \"b\": \"x\"\n}\n"),
+            (
+                "\u{feff}# top\n---\nb: &b {x: 1}\nc:\n  <<: *b\n",
+                Edit::set("c.z", 2),
+                "\u{feff}# top\n---\nb: &b {x: 1}\nc:\n  <<: *b\n  z: 2\n",
+            ),
+        ];
+        for (before, edit, after) in cases {
+            assert_eq!(apply(before, &[edit]).unwrap(), after);
+        }
+    }
+
+    #[test]
+    fn a_value_shared_by_an_anchor_is_refused() {
+        for path in ["a.x", "b.x"] {
+            let error = apply("a: &s {x: 1}\nb: *s\n", &[Edit::set(path, 2)]).unwrap_err();
+            assert!(error.to_string().contains("anchor"), "{error}");
+        }
+    }
+
+    fn document() -> impl Strategy<Value = Value> {
+        let words = prop::sample::select(vec!["x", "no", "010", "a: b", "", "a, b", "é", "- x", "two\nlines", "it's"]);
+        let leaf = prop_oneof![Just(Value::Null), (0..3).prop_map(Value::from), words.prop_map(Value::from)];
+        let mapping = |inner: BoxedStrategy<Value>, least| {
+            prop::collection::btree_map("[a-d]", inner, least..4).prop_map(|fields| json!(fields))
+        };
+        let tree = leaf.prop_recursive(3, 16, 3, move |inner| {
+            prop_oneof![prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from), mapping(inner, 0)]
+        });
+        mapping(tree.boxed(), 1)
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_document_can_be_turned_into_any_other(from in document(), to in document()) {
+            for text in [to_text(&from).unwrap() + "\n", format!("{from:#}"), from.to_string()] {
+                let edited = rewrite(&text, &to).unwrap();
+                prop_assert_eq!(&value_of(&edited).unwrap(), &to);
+                prop_assert!(!text.starts_with('{') || serde_json::from_str::<Value>(&edited).is_ok(), "{}", edited);
+            }
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod cpms;
 mod explain;
 mod facts;
 mod output;
@@ -40,6 +41,7 @@ enum Command {
     Render(render::Render),
     Facts(facts::Record),
     Audit(audit::Audit),
+    Cpms(cpms::Cpms),
     Explain(explain::Explain),
     /// Print a JSON Schema, for editors and other tools
     #[command(after_help = "Example:\n  shiftvet schema install-config > install-config.schema.json")]
@@ -69,6 +71,7 @@ impl Cli {
             Command::Render(command) => return command.run(&self.shared),
             Command::Facts(command) => return command.run(&self.shared),
             Command::Audit(command) => return command.run(&self.shared),
+            Command::Cpms(command) => return command.run(&self.shared),
             Command::Explain(command) => command.text(self.shared.format)?,
             Command::Schema { kind } => format!("{:#}\n", kind.schema()),
             Command::Completions { shell } => {

@@ -13,7 +13,7 @@ use crate::machine_api::rules::health_check;
 use crate::machine_api::rules::machine::{self, REFUSED, STALLS, WRONG_KIND};
 use crate::machine_api::{
     CLUSTER_LABEL, ControlPlaneSpec, ControlPlaneState, FailureDomains, GROUP, HealthCheckSpec, Labels, MachineSetSpec,
-    MachineSpec, Object, ObjectKind, ObjectMeta,
+    MachineSpec, Object, ObjectKind, ObjectMeta, StrategyKind,
 };
 use crate::plan::{self, Request, Role};
 use crate::rollout::{ControlPlane, Member, Variant};
@@ -92,6 +92,7 @@ impl Judge<'_> {
             digest.detail = Some(Box::new(Detail::ControlPlane(ControlPlane {
                 replicas: digest.machines as usize,
                 active: spec.state.value == ControlPlaneState::Active,
+                on_delete: spec.strategy.kind.value == StrategyKind::OnDelete,
                 selector: spec.selector.value.clone(),
                 variants,
                 template_at: report.locate(&template.spec.provider_spec.payload),
@@ -200,7 +201,7 @@ fn read_object<S: DeserializeOwned + JsonSchema + Default>(kind: ObjectKind, rep
 }
 
 /// Recognises our kinds through slips of spelling, so that a slip is an error and not a skipped document.
-fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
+pub fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
     let (version, name) = (node.get_text("apiVersion"), node.get_text("kind"));
     let group = version.split('/').next().unwrap_or_default();
     let names = ObjectKind::ALL.map(ObjectKind::name);
@@ -226,7 +227,7 @@ fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
 }
 
 /// The cloud of a providerSpec. The webhooks go by the cluster's platform, so `kind` may be missing or misspelt.
-fn platform_of(spec: Node) -> Option<Platform> {
+pub fn platform_of(spec: Node) -> Option<Platform> {
     let kind = spec.get_text("kind");
     let sizes = ["instanceType", "vmSize", "flavor"];
     let exact = Platform::ALL.into_iter().find(|platform| platform.spec_kind() == kind);

@@ -8,6 +8,7 @@ mod outcome;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use foreign::UNSUPPORTED_PLATFORM;
+pub use manifest::{kind_of, platform_of};
 pub use outcome::{Outcome, Status, Verified};
 use rayon::prelude::*;
 

@@ -46,7 +46,7 @@ fn finding(finding: &Finding) -> Value {
     })
 }
 
-pub(super) fn hide_secrets(value: &mut Value) {
+pub fn hide_secrets(value: &mut Value) {
     match value {
         Value::String(text) => *text = scrub(text).into_owned(),
         Value::Array(items) => items.iter_mut().for_each(hide_secrets),

@@ -1,13 +1,25 @@
 //! What the control-plane operator will do with a ControlPlaneMachineSet and its Machines.
 
+pub mod change;
+mod forecast;
+mod generate;
+pub mod input;
+mod layout;
+mod manifest;
 mod mapping;
+pub mod preview;
+pub mod rules;
+mod set;
+pub mod show;
 mod simulate;
 
+use serde::Serialize;
 pub use simulate::simulate;
 
 use crate::cloud::Cloud;
 use crate::machine_api::Selector;
 use crate::machine_api::compare::Comparable;
+use crate::plan::quota::Charge;
 use crate::source::Location;
 
 /// A control-plane machine as it is, or as a template would make it in one failure domain.
@@ -16,17 +28,34 @@ pub struct Variant {
     /// The operator's key for its failure domain.
     pub domain: String,
     pub spec: Comparable,
+    /// Filled in for a forecast only.
+    outline: Outline,
+}
+
+/// What a forecast tells of a machine.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Outline {
+    #[serde(rename = "type")]
+    size: String,
+    zone: String,
+    disk: String,
+    #[serde(skip)]
+    disk_zone: String,
+    #[serde(skip)]
+    charges: Vec<Charge>,
 }
 
 impl Variant {
     pub fn new<C: Cloud>(spec: &C::Spec, comparable: Comparable) -> Self {
-        Self { domain: C::domain_key(spec), spec: comparable }
+        Self { domain: C::domain_key(spec), spec: comparable, outline: Outline::default() }
     }
 }
 
 pub struct ControlPlane {
     pub replicas: usize,
     pub active: bool,
+    /// It replaces a machine only when that is deleted.
+    pub on_delete: bool,
     pub selector: Selector,
     /// One for each failure domain, or the bare template when there is none.
     pub variants: Vec<Variant>,
@@ -43,10 +72,14 @@ pub struct Member {
 }
 
 impl Member {
-    /// The number after the last dash of its name.
-    pub fn index(&self) -> Option<usize> {
-        self.name.rsplit_once('-')?.1.parse().ok()
+    fn index(&self) -> Option<usize> {
+        index_of(&self.name)
     }
+}
+
+/// The number after the last dash of a Machine's name.
+fn index_of(name: &str) -> Option<usize> {
+    name.rsplit_once('-')?.1.parse().ok()
 }
 
 /// A failure domain as the operator prints it. Domains are sorted by this text, punctuation included.

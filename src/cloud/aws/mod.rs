@@ -1,5 +1,6 @@
 //! Amazon Web Services.
 
+mod change;
 #[cfg(feature = "aws")]
 mod collect;
 mod config;

@@ -1,5 +1,6 @@
 //! Microsoft Azure.
 
+mod change;
 #[cfg(feature = "azure")]
 mod collect;
 mod config;

@@ -1,5 +1,6 @@
 //! OpenStack.
 
+mod change;
 mod clouds_yaml;
 #[cfg(feature = "openstack")]
 mod collect;

@@ -1,5 +1,6 @@
 //! Tests against the lab's servers and the shared reference files. All are `#[ignore]`; `.ci/run` runs them.
 
+mod cpms;
 mod manifests;
 
 use std::env;

@@ -142,6 +142,11 @@ pub fn check(machine: &Request<Spec>, zone_exists: bool, facts: &Facts, report: 
     }
 }
 
+/// The subnets that a machine's reference selects, in any zone.
+pub fn subnets_of<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report) -> Vec<&'f Subnet> {
+    find(machine, &machine.spec.subnet, facts, report)
+}
+
 /// The value that tells most about what a reference selects.
 fn lead(reference: &Reference) -> Option<&Text> {
     reference

@@ -187,7 +187,7 @@ fn resolve<'f>(
     })
 }
 
-fn is_public(subnet: &Subnet, tables: &[RouteTable]) -> bool {
+pub fn is_public(subnet: &Subnet, tables: &[RouteTable]) -> bool {
     let own = tables.iter().find(|table| table.subnets.contains(&subnet.id));
     own.or_else(|| tables.iter().find(|table| table.main && table.vpc == subnet.vpc)).is_some_and(|table| table.public)
 }

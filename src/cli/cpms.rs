@@ -1,0 +1,190 @@
+//! `shiftvet cpms`
+
+use std::path::{Path, PathBuf};
+
+use super::output;
+use super::shared::{Shared, read_all};
+use crate::cluster::{Target, client};
+use crate::error::{Result, refuse};
+use crate::finding::suppress::UNUSED;
+use crate::judge::{Outcome, Status, Verdict};
+use crate::machine_api::{ObjectKind, StrategyKind};
+use crate::render::write::Changes;
+use crate::report::{Format, json, text};
+use crate::rollout::change::Change;
+use crate::rollout::input::{self, Input, Objects, Provenance};
+use crate::rollout::preview::{Preview, Proposal};
+use crate::rollout::show;
+use crate::source::SourceFile;
+use crate::source::input::discover;
+use crate::source::secrets::one_line;
+
+const EXAMPLES: &str = "\
+Examples:
+  shiftvet cpms --type m6i.2xlarge > cpms.yaml
+  shiftvet cpms cluster.yaml --zones 1,2,3 --facts facts.json --out cpms.yaml
+  shiftvet cpms --edited cpms.yaml";
+
+/// Change the control plane: print a checked ControlPlaneMachineSet, and forecast its rollout. Applies nothing
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Cpms {
+    /// The ControlPlaneMachineSet and its Machines: files, folders, or - for standard input [default: the cluster]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The instance type, VM size or flavor
+    #[arg(long = "type", value_name = "TYPE", value_parser = parse_name)]
+    size: Option<String>,
+    /// All the zones to spread the machines over
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_name)]
+    zones: Vec<String>,
+    /// OpenStack: the root volumes' zone, one for all zones or one for each
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_name)]
+    volume_zones: Vec<String>,
+    /// OpenStack: the root volumes' type, one for all zones or one for each
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_name, conflicts_with = "disk_type")]
+    volume_types: Vec<String>,
+    /// The root disk's size
+    #[arg(long, value_name = "GIB", value_parser = clap::value_parser!(i32).range(1..))]
+    disk_size: Option<i32>,
+    /// The root disk's type
+    #[arg(long, value_name = "TYPE", value_parser = parse_name)]
+    disk_type: Option<String>,
+    /// RollingUpdate or OnDelete
+    #[arg(long, value_parser = parse_strategy)]
+    strategy: Option<StrategyKind>,
+    /// Make the set Active, which cannot be undone
+    #[arg(long)]
+    activate: bool,
+    /// A ControlPlaneMachineSet edited by hand, to compare with the current one
+    #[arg(long, value_name = "FILE")]
+    edited: Option<PathBuf>,
+    /// Give the change as a patch for `oc patch --type merge`
+    #[arg(long)]
+    patch: bool,
+    /// Write the result here instead of to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
+}
+
+fn parse_name(text: &str) -> Result<String, &'static str> {
+    let name = text.trim();
+    let valid = !name.is_empty() && !name.contains(char::is_control);
+    valid.then(|| name.to_owned()).ok_or("expected a name")
+}
+
+fn parse_strategy(text: &str) -> Result<StrategyKind, &'static str> {
+    match text.to_ascii_lowercase().replace('-', "").as_str() {
+        "rollingupdate" => Ok(StrategyKind::RollingUpdate),
+        "ondelete" => Ok(StrategyKind::OnDelete),
+        _ => Err("expected RollingUpdate or OnDelete"),
+    }
+}
+
+impl Cpms {
+    pub fn run(mut self, shared: &Shared) -> Result<Status> {
+        self.out.take_if(|out| out.as_os_str() == "-");
+        let (settings, options, mut oracle) = (shared.settings()?, shared.options(), shared.oracle()?);
+        let (files, provenance) = self.read(shared)?;
+        let edited_file = read_all(self.edited.as_slice())?;
+        let mut unreadable = Verdict::default();
+        let faults = &mut unreadable.findings;
+        let documents = [input::parse(&files, faults)?, input::parse(&edited_file, faults)?];
+        let [given, edited] = documents.each_ref().map(|documents| Objects::find(documents, faults));
+        let (verdict, proposal) = if faults.is_empty() {
+            let input = Input::new(given, self.edited.is_some().then_some(edited), provenance)?;
+            self.guard(&input, files.iter().chain(&edited_file), shared)?;
+            let preview =
+                Preview { input: &input, change: &self.change(), options: &options, release: shared.openshift_version };
+            oracle.settle(|facts| preview.run(facts))?
+        } else {
+            (unreadable, None)
+        };
+        let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
+        // The other objects were not judged, so their suppressions had no chance to match.
+        outcome.findings.retain(|finding| finding.rule.id != UNUSED.id);
+        self.deliver(&outcome, proposal.as_ref(), shared)
+    }
+
+    fn read(&self, shared: &Shared) -> Result<(Vec<SourceFile>, Provenance)> {
+        if self.paths.is_empty() {
+            let kinds = [ObjectKind::ControlPlaneMachineSet, ObjectKind::Machine];
+            return Ok((client::read(&self.target, &kinds, shared.access().timeout)?, Provenance::Cluster));
+        }
+        let mut paths = discover(&self.paths, |_| false)?;
+        let has_folder = self.paths.iter().any(|path| path.is_dir());
+        // A folder may hold the edited set as well.
+        paths
+            .retain(|path| self.paths.contains(path) || !self.edited.as_ref().is_some_and(|it| is_same_file(it, path)));
+        Ok((read_all(&paths)?, if has_folder { Provenance::Folders } else { Provenance::Files }))
+    }
+
+    fn change(&self) -> Change {
+        Change {
+            size: self.size.clone(),
+            zones: self.zones.clone(),
+            volume_zones: self.volume_zones.clone(),
+            volume_types: self.volume_types.clone(),
+            disk_size: self.disk_size.map(i64::from),
+            disk_type: self.disk_type.clone(),
+            strategy: self.strategy,
+            activate: self.activate,
+        }
+    }
+
+    fn guard<'f>(&self, input: &Input, files: impl Iterator<Item = &'f SourceFile>, shared: &Shared) -> Result<()> {
+        if self.patch && input.current.is_none() {
+            refuse!("--patch needs the current ControlPlaneMachineSet, and the input has none");
+        }
+        let Some(out) = &self.out else { return Ok(()) };
+        let precious = files.filter(|file| self.patch || !input.can_overwrite(&file.name));
+        let mut precious = precious.map(|file| Path::new(&*file.name)).chain(shared.facts.iter().map(PathBuf::as_path));
+        if precious.any(|path| is_same_file(path, out)) {
+            refuse!("--out names an input file, whose other contents would be lost");
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, outcome: &Outcome, proposal: Option<&Proposal>, shared: &Shared) -> Result<Status> {
+        let status = outcome.status();
+        let granted = proposal.filter(|_| status == Status::Passed);
+        if status == Status::Passed && granted.is_none() {
+            refuse!("the change cannot be made, and the finding that says why is suppressed");
+        }
+        let result = granted.map(|proposal| match proposal.patch.as_ref().filter(|_| self.patch) {
+            Some(patch) => format!("{patch:#}\n"),
+            None => proposal.manifest.clone(),
+        });
+        let fate = match (&result, &self.out) {
+            (None, _) => "Nothing was written.\n".to_owned(),
+            (Some(result), Some(out)) => {
+                Changes::default().write(out, result.clone()).apply()?;
+                format!("Wrote {}. Nothing was applied.\n", one_line(&out.to_string_lossy()))
+            }
+            (Some(_), None) => String::new(),
+        };
+        let forecast = proposal.map(show::text).unwrap_or_default();
+        match shared.format {
+            Format::Text => {
+                output::print(&result.filter(|_| self.out.is_none()).unwrap_or_default())?;
+                output::note(&format!("{forecast}{}{}\n{fate}", text::problems(outcome), text::summary(outcome)));
+            }
+            Format::Json => {
+                let mut report = json::document(outcome);
+                show::extend_json(&mut report, proposal, granted.is_some());
+                output::print(&format!("{report:#}\n"))?;
+            }
+            Format::Sarif | Format::Github => {
+                shared.report(outcome)?;
+                output::note(&format!("{forecast}{fate}"));
+            }
+        }
+        Ok(status)
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}

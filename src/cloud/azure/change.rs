@@ -1,0 +1,59 @@
+//! Changing a control plane on Azure. Azure ignores letter case in names, but the operator does not.
+
+use serde_json::Value;
+
+use super::{Azure, Domain, Spec};
+use crate::error::Result;
+use crate::rollout::change::{Changeable, Remarks, Situation, differing};
+use crate::source::Text;
+
+impl Changeable for Azure {
+    const DOMAIN_FIELDS: &'static [&'static str] = &["zone", "subnet"];
+    const LISTS_ONE_DOMAIN: bool = false;
+
+    fn resize(now: &Situation<Self>) -> Result<Vec<(String, Value)>> {
+        let (change, disk) = (now.change, &now.template.os_disk);
+        let size = change.size.as_ref().map(|size| {
+            let listed = now.facts.size(size).map_or(size, |found| &found.name);
+            spelt_as_in_use(listed, now, |spec| &spec.vm_size)
+        });
+        let disk_type = change.disk_type.as_ref();
+        let disk_type =
+            disk_type.map(|it| spelt_as_in_use(it, now, |spec| &spec.os_disk.managed_disk.storage_account_type));
+        let values = [
+            differing("vmSize", &now.template.vm_size.value, size),
+            differing("osDisk.diskSizeGB", &disk.size.value, change.disk_size),
+            differing(
+                "osDisk.managedDisk.storageAccountType",
+                &disk.managed_disk.storage_account_type.value,
+                disk_type,
+            ),
+        ];
+        Ok(values.into_iter().flatten().collect())
+    }
+
+    /// A subnet spans its region, so any that is in use will do.
+    fn enter(zone: &str, now: &Situation<Self>, remarks: &mut Remarks) -> Option<Spec> {
+        let model = now.places.iter().find(|place| place.subnet == now.template.subnet).or(now.places.first())?;
+        if now.places.iter().any(|place| place.subnet != model.subnet) {
+            remarks.notes.push(format!("The zones in use differ in subnet; zone {zone} gets {}.", model.subnet));
+        }
+        Some(Spec { zone: Text::derived(zone), ..model.clone() })
+    }
+
+    fn domains_for(places: &[Spec], written: &[Domain]) -> Vec<Domain> {
+        let with_subnet = written.iter().any(|domain| domain.subnet.is_given())
+            || places.windows(2).any(|pair| pair[0].subnet != pair[1].subnet);
+        let domain = |place: &Spec| Domain {
+            zone: Text::derived(&place.zone.value),
+            subnet: if with_subnet { place.subnet.or_absent() } else { Text::default() },
+        };
+        places.iter().map(domain).collect()
+    }
+}
+
+/// The template's spelling of `name`, or else a Machine's.
+fn spelt_as_in_use(name: &str, now: &Situation<Azure>, field: fn(&Spec) -> &Text) -> String {
+    let mut in_use = std::iter::once(now.template).chain(now.machines.iter().copied()).map(field);
+    in_use.find(|spelling| spelling.eq_ignore_ascii_case(name)).map_or(name, |spelling| spelling).to_owned()
+}

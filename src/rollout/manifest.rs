@@ -1,0 +1,139 @@
+//! The text of one ControlPlaneMachineSet, kept byte for byte apart from the edits made to it.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::error::{Result, refuse};
+use crate::render::yaml::to_text;
+use crate::source::edit::{self, Edit};
+use crate::source::{Node, SourceFile};
+
+const SERVER_SET: [&str; 8] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+/// `oc apply` keeps a copy of the whole object here, which would contradict the change.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Clone)]
+pub struct Manifest {
+    pub file: Arc<str>,
+    /// Lines of the file above `body`.
+    lines_before: usize,
+    body: String,
+    /// The text before and after, when the file holds no other object.
+    surroundings: Option<(String, String)>,
+}
+
+impl Manifest {
+    pub fn of_value(file: &str, value: &Value) -> Result<Self> {
+        Ok(Self { file: file.into(), lines_before: 0, body: to_text(value)? + "\n", surroundings: None })
+    }
+
+    /// `alone` says that its file holds nothing else.
+    pub fn cut_out(node: Node, alone: bool) -> Result<Self> {
+        let chunk = node.document.chunk;
+        let (file, lines_before) = (chunk.file.name.clone(), chunk.lines_before as usize);
+        if node.parent().is_none() {
+            let marker = chunk.text.split_inclusive('\n').next().filter(|line| line.trim_end() == "---");
+            let (start, end) = (chunk.offset + marker.map_or(0, str::len), chunk.offset + chunk.text.len());
+            let text = &chunk.file.text;
+            return Ok(Self {
+                file,
+                lines_before: lines_before + usize::from(marker.is_some()),
+                body: text[start..end].to_owned(),
+                surroundings: alone.then(|| (text[..start].to_owned(), text[end..].to_owned())),
+            });
+        }
+        let lines_before = node.position().0.saturating_sub(1) as usize;
+        let item = unindent(node).map(|body| Self { file: file.clone(), lines_before, body, surroundings: None });
+        let value = node.to_json();
+        // An item that leans on an anchor outside it cannot stand alone as it was written.
+        item.filter(|item| item.value().is_ok_and(|own| own == value)).map_or_else(|| Self::of_value(&file, &value), Ok)
+    }
+
+    pub fn is_whole_file(&self) -> bool {
+        self.surroundings.is_some()
+    }
+
+    pub fn text(&self) -> String {
+        let (before, after) = self.surroundings.clone().unwrap_or_default();
+        format!("{before}{}{after}", self.body)
+    }
+
+    /// The text on the lines that it has in its file, so that findings point there.
+    pub fn source(&self) -> SourceFile {
+        SourceFile::new(&self.file, "\n".repeat(self.lines_before) + &self.body)
+    }
+
+    pub fn read<T>(&self, reader: impl FnOnce(Node) -> T) -> Result<T> {
+        let source = self.source();
+        let Some(chunk) = source.chunks().pop() else { refuse!("{} is empty", self.file) };
+        Ok(reader(chunk.parse()?.root()))
+    }
+
+    pub fn value(&self) -> Result<Value> {
+        self.read(|root| root.to_json())
+    }
+
+    pub fn edited(&self, edits: &[Edit]) -> Result<Self> {
+        let body = if edits.is_empty() { self.body.clone() } else { edit::apply(&self.body, edits)? };
+        Ok(Self { body, ..self.clone() })
+    }
+
+    pub fn without_server_fields(&self) -> Result<Self> {
+        self.edited(&self.read(|root| {
+            if !is_export(root) {
+                return Vec::new();
+            }
+            let has = |node: Option<Node>, key: &str| node.is_some_and(|it| it.entries().any(|it| it.0.text() == key));
+            let set = SERVER_SET.iter().filter(|key| has(root.get("metadata"), key));
+            let mut edits: Vec<Edit> = set.map(|key| Edit::remove(&format!("metadata.{key}"))).collect();
+            edits.extend(has(Some(root), "status").then(|| Edit::remove("status")));
+            let annotations = root.find("metadata.annotations");
+            if has(annotations, LAST_APPLIED) {
+                let only = annotations.is_some_and(|all| all.entries().count() == 1);
+                let path = ["metadata", "annotations", LAST_APPLIED].into_iter().take(if only { 2 } else { 3 });
+                edits.push(Edit::Remove(path.map(str::to_owned).collect()));
+            }
+            edits
+        })?)
+    }
+}
+
+/// Whether an API server wrote this. The installer's `creationTimestamp: null` and `status: {}` do not count.
+pub fn is_export(root: Node) -> bool {
+    SERVER_SET.iter().any(|key| root.get("metadata").and_then(|metadata| metadata.get(key)).is_some())
+        || root.get("status").is_some_and(|status| status.entries().next().is_some())
+}
+
+/// The text of a list's item, moved to the left margin.
+fn unindent(item: Node) -> Option<String> {
+    let (text, span) = (item.document.chunk.text, item.span());
+    let line_start = text.get(..span.start)?.rfind('\n').map_or(0, |at| at + 1);
+    let lead = &text[line_start..span.start];
+    let (margin, mut own) = (lead.len() - lead.trim_start_matches([' ', '-', '\t']).len(), text.get(span.clone())?);
+    if !own.starts_with('{') {
+        // A block ends with its line, and with it any comment there.
+        own = text[span.end..].find('\n').map_or(&text[span.start..], |rest| &text[span.start..span.end + rest]);
+    }
+    let lines = own.split_inclusive('\n').map(|line| {
+        let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+        &line[indent.min(margin)..]
+    });
+    Some(lines.collect::<String>().trim_end().to_owned() + if own.contains("\r\n") { "\r\n" } else { "\n" })
+}
+
+/// The JSON merge patch (RFC 7386) that turns `old` into `new`.
+pub fn merge_patch(old: &Value, new: &Value) -> Value {
+    let (Value::Object(before), Value::Object(after)) = (old, new) else { return new.clone() };
+    let keys = after.keys().chain(before.keys()).filter(|key| old[key] != new[key]);
+    keys.map(|key| (key, merge_patch(&old[key], &new[key]))).collect()
+}

@@ -1,0 +1,89 @@
+//! What the cluster makes of going from one ControlPlaneMachineSet to another.
+
+use super::set::{is_active, replicas, spec_of};
+use crate::finding::{Report, rules};
+use crate::machine_api::ControlPlaneSpec;
+use crate::source::Node;
+
+rules! {
+    REFUSED = Error "cpms-update-refused" {
+        finds: "A change of `replicas` or `selector`, a return from Active to Inactive, or activation during deletion.",
+        breaks: "The API server refuses the update.",
+        fix: "Keep the current value. To deactivate, delete the ControlPlaneMachineSet; its Machines stay.",
+    }
+    CREATE_REFUSED = Error "cpms-create-refused" {
+        finds: "A new ControlPlaneMachineSet that does not fit the Machines. A warning when the cluster was not read, since one may exist.",
+        breaks: "The webhook refuses to create it, though it would accept the same as an update.",
+        fix: "Create the one that `shiftvet cpms` generates without flags, then change that.",
+    }
+    DISCARDED = Warning "cpms-edit-discarded" {
+        finds: "An edit that leaves a ControlPlaneMachineSet Inactive.",
+        breaks: "The operator regenerates an Inactive set from the Machines, and the edit is lost.",
+        fix: "Add --activate, so that one write does both.",
+    }
+    ACTIVATION = Warning "cpms-activation" {
+        finds: "A change from Inactive to Active.",
+        breaks: "The operator acts at once, and the state cannot be set back.",
+        fix: "Read the forecast before you apply the change.",
+    }
+    FEWER_ZONES = Warning "cpms-fewer-zones" {
+        finds: "A rollout after which the control plane survives fewer zone failures than before.",
+        breaks: "The loss of one more zone takes etcd's quorum with it.",
+        fix: "Keep at least three zones.",
+    }
+    STALLS = Error "cpms-rollout-stalls" {
+        finds: "More machine indexes than replicas, or a Machine that gets no index. A warning when nothing is to be replaced.",
+        breaks: "The operator reports Degraded, and neither creates nor deletes a machine.",
+        fix: "Remove or replace the Machines that the message names.",
+    }
+    MISSING = Warning "cpms-machines-missing" {
+        finds: "Fewer control-plane Machines in the input than `replicas`.",
+        breaks: "If the cluster has them, the forecast is wrong; if not, the operator creates them.",
+        fix: "Give all of the control plane's Machines.",
+    }
+    UNDECIDED = Error "cpms-zone-undecided" {
+        finds: "A new zone whose subnet or volume zone does not follow from the existing failure domains.",
+        breaks: "A guess could put a control-plane machine on the wrong network or storage.",
+        fix: "Give --volume-zones, or write the failure domain by hand and pass the file with --edited.",
+    }
+}
+
+/// Judges the report's subject as the successor of `current`.
+pub fn check_update(current: Node, report: &mut Report) {
+    let root = report.subject;
+    let (old, new) = (spec_of(current), spec_of(root));
+    let at = |path: &str| root.find(path).or(root.get("spec")).unwrap_or(root);
+    if replicas(&old) != replicas(&new) {
+        let text = format!("replicas is immutable: it cannot go from {} to {}", replicas(&old), replicas(&new));
+        report.add(&REFUSED, at("spec.replicas"), text).about("replicas");
+    }
+    if old.selector != new.selector {
+        report.add(&REFUSED, at("spec.selector"), "the selector is immutable, and differs from the current one");
+    }
+    let state = at("spec.state");
+    match (is_active(&old), is_active(&new)) {
+        (true, false) => {
+            let text = "the state cannot go from Active to Inactive, which is also what leaving it out means";
+            report.add(&REFUSED, state, text).about("state");
+        }
+        (false, true) if current.find("metadata.deletionTimestamp").is_some() => {
+            report.add(&REFUSED, state, "a set that is being deleted cannot be activated").about("state");
+        }
+        (false, true) => {
+            let help = "the only way back is to delete the ControlPlaneMachineSet, which leaves its Machines running";
+            report.add(&ACTIVATION, state, "activation cannot be undone, and the operator acts at once").help(help);
+        }
+        (false, false) if is_edited((current, &old), (root, &new)) => {
+            let text = "the set stays Inactive, so the operator will discard this edit and regenerate the set";
+            report.add(&DISCARDED, state, text).help("add --activate, so that one write does both");
+        }
+        _ => {}
+    }
+}
+
+fn is_edited(old: (Node, &ControlPlaneSpec), new: (Node, &ControlPlaneSpec)) -> bool {
+    let [old, new] = [old, new].map(|(root, spec)| {
+        (root.find("spec.template").map(Node::to_json), spec.strategy.kind.value, spec.machine_name_prefix.clone())
+    });
+    old != new
+}

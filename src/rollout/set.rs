@@ -1,0 +1,106 @@
+//! A ControlPlaneMachineSet and its Machines, read into one cloud's types.
+
+use crate::cloud::{Cloud, Platform};
+use crate::finding::{Finding, Report};
+use crate::judge::platform_of;
+use crate::machine_api::{CLUSTER_LABEL, ControlPlaneSpec, ControlPlaneState, MachineSpec, Object, Selector};
+use crate::plan;
+use crate::source::read::{REQUIRED, read, report_duplicates};
+use crate::source::{Dialect, Node, Origin};
+
+pub const DOMAINS: &str = "spec.template.machines_v1beta1_machine_openshift_io.failureDomains";
+pub const LABELS: &str = "spec.template.machines_v1beta1_machine_openshift_io.metadata.labels";
+pub const TEMPLATE: &str = "spec.template.machines_v1beta1_machine_openshift_io.spec.providerSpec.value";
+pub const MACHINE_SPEC: &str = "spec.providerSpec.value";
+
+/// Faults are passed over here: the judge reports them.
+pub struct Set<C: Cloud> {
+    pub spec: ControlPlaneSpec,
+    /// With the webhook's defaults.
+    pub template: C::Spec,
+    pub domains: Vec<C::Domain>,
+}
+
+impl<C: Cloud> Set<C> {
+    pub fn read(root: Node) -> Self {
+        let (spec, mut unheard) = (spec_of(root), Report::new(root));
+        let mut template = read(&mut unheard, origin(root, TEMPLATE), Dialect::ProviderSpec).value;
+        C::admit(&mut template, label(root, LABELS, CLUSTER_LABEL).unwrap_or_default(), true, &mut unheard);
+        let domains = C::domains(&spec.template.machines.failure_domains).iter().map(|it| it.value.clone()).collect();
+        Self { spec, template, domains }
+    }
+
+    /// The template in each failure domain, or alone when there is none.
+    pub fn places(&self) -> Vec<C::Spec> {
+        plan::variants::<C>(&self.template, self.domains.iter())
+    }
+}
+
+pub fn spec_of(root: Node) -> ControlPlaneSpec {
+    read(&mut Report::new(root), origin(root, "spec"), Dialect::Kubernetes).value
+}
+
+pub fn replicas(spec: &ControlPlaneSpec) -> i64 {
+    spec.replicas.set().map_or(3, |replicas| replicas.value)
+}
+
+pub fn is_active(spec: &ControlPlaneSpec) -> bool {
+    spec.state.value == ControlPlaneState::Active
+}
+
+fn origin(root: Node, path: &str) -> Origin {
+    root.find(path).map_or(Origin::NOWHERE, Origin::from)
+}
+
+pub fn label<'d>(object: Node<'d>, labels: &str, key: &str) -> Option<&'d str> {
+    object.find(labels)?.entries().find(|(name, _)| name.text() == key).map(|(_, value)| value.text())
+}
+
+pub fn selects(selector: &Selector, machine: Node) -> bool {
+    selector.first_miss(|key| label(machine, "metadata.labels", key)).is_none()
+}
+
+pub fn platform_at(object: Node, path: &str) -> Option<Platform> {
+    platform_of(object.find(path)?)
+}
+
+pub struct Machine<C: Cloud> {
+    pub name: String,
+    pub created: String,
+    pub deleting: bool,
+    pub spec: C::Spec,
+}
+
+impl<C: Cloud> Machine<C> {
+    /// Adds to `faults` only what makes the Machine unreadable. What it refers to may be why it is to be replaced.
+    pub fn read(node: Node, faults: &mut Vec<Finding>) -> Self {
+        let mut report = Report::new(node);
+        report_duplicates(&mut report, node, Dialect::Kubernetes);
+        let Object { metadata, .. } = read::<Object<MachineSpec>>(&mut report, node, Dialect::Kubernetes).value;
+        report.require(&metadata.name);
+        let mut spec = C::Spec::default();
+        if platform_at(node, MACHINE_SPEC) == Some(C::PLATFORM) {
+            spec = read(&mut report, origin(node, MACHINE_SPEC), Dialect::ProviderSpec).value;
+        } else {
+            let text = format!("this control-plane Machine has no providerSpec of kind {}", C::SPEC_KIND);
+            report.add(&REQUIRED, node.find(MACHINE_SPEC).or(node.get("spec")).unwrap_or(node), text);
+        }
+        faults.extend(report.finish().0.into_iter().filter(Finding::is_error));
+        C::admit(&mut spec, metadata.labels.text(CLUSTER_LABEL).unwrap_or_default(), false, &mut Report::new(node));
+        Self {
+            name: metadata.name.value.clone(),
+            created: metadata.creation_timestamp.value.clone(),
+            deleting: metadata.deletion_timestamp.is_given(),
+            spec,
+        }
+    }
+
+    /// Newest first.
+    pub fn read_all<'d>(nodes: impl Iterator<Item = Node<'d>>, faults: &mut Vec<Finding>) -> Vec<(Node<'d>, Self)> {
+        let mut machines: Vec<_> = nodes.map(|node| (node, Self::read(node, faults))).collect();
+        machines.sort_by(|(_, a), (_, b)| (&b.created, &b.name).cmp(&(&a.created, &a.name)));
+        let mut seen = std::collections::HashSet::new();
+        machines.retain(|(_, machine)| seen.insert(machine.name.clone()));
+        machines
+    }
+}

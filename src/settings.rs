@@ -4,12 +4,19 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::error::{Result, refuse};
-use crate::finding::Report;
 use crate::finding::suppress::{Reach, Suppression};
-use crate::source::read::{read, report_duplicates};
-use crate::source::{Dialect, Field, Flag, Int, List, SourceFile, Text};
+use crate::finding::{Finding, Report};
+use crate::machine_api::names::is_subdomain;
+use crate::machine_api::rules::health_check::{self, Watch};
+use crate::machine_api::rules::machine::check_unique;
+use crate::machine_api::{HealthCheckSpec, Labels, ROLE_LABEL, Selector, TYPE_LABEL};
+use crate::plan::{Blueprint, Role};
+use crate::render::yaml::without_nulls;
+use crate::source::read::{NOT_ALLOWED, read, report_duplicates};
+use crate::source::{Dialect, Field, Flag, Int, List, SourceFile, StringMap, Text};
 
 const DEFAULT_PATH: &str = "shiftvet.yaml";
 
@@ -23,6 +30,8 @@ pub struct SettingsFile {
     strict: Flag,
     /// Findings to suppress.
     ignore: List<Ignore>,
+    /// MachineHealthChecks to render with the machines. There are none by default, since they delete machines.
+    machine_health_checks: List<HealthCheckEntry>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -38,10 +47,29 @@ struct Ignore {
     field: Text,
 }
 
+#[derive(Default, Deserialize, JsonSchema)]
+#[schemars(extend("x-required" = ["name", "spec"]))]
+struct HealthCheckEntry {
+    /// The object's name.
+    name: Text,
+    /// The machines to watch, unless `spec` has a selector: `worker`, the default, `master` or `edge`.
+    role: Text,
+    /// The MachineHealthCheck's spec.
+    spec: Field<HealthCheckSpec>,
+}
+
 #[derive(Default)]
 pub struct Settings {
     pub strict: bool,
     pub suppressions: Vec<Suppression>,
+    pub health_checks: Vec<HealthCheck>,
+}
+
+pub struct HealthCheck {
+    pub name: String,
+    pub spec: Value,
+    findings: Vec<Finding>,
+    watch: Option<Watch>,
 }
 
 impl Settings {
@@ -67,7 +95,7 @@ impl Settings {
         report_duplicates(report, report.subject, Dialect::ProviderSpec);
         let file: Field<SettingsFile> = read(report, report.subject, Dialect::ProviderSpec);
         if file.version.is_set() && file.version.value != 1 {
-            report.add(&crate::source::read::NOT_ALLOWED, &file.version, "this shiftvet reads version 1; upgrade it");
+            report.add(&NOT_ALLOWED, &file.version, "this shiftvet reads version 1; upgrade it");
         }
         self.strict |= file.strict.value;
         self.suppressions.extend(file.ignore.iter().map(|ignore| Suppression {
@@ -76,5 +104,51 @@ impl Settings {
             reach: Reach::Matching { file: ignore.file.value.clone(), field: ignore.field.value.clone() },
             location: report.locate(&ignore.rule),
         }));
+        check_unique(file.machine_health_checks.iter().map(|entry| &entry.name), report);
+        self.health_checks
+            .extend(file.machine_health_checks.iter().filter_map(|entry| HealthCheck::new(entry, report)));
+    }
+}
+
+fn role_labels(role: &str, keys: &[&str]) -> StringMap {
+    Field::derived(
+        keys.iter().map(|key| ((*key).to_owned(), Text::derived(role))).collect::<std::collections::BTreeMap<_, _>>(),
+    )
+}
+
+impl HealthCheck {
+    fn new(entry: &HealthCheckEntry, settings: &mut Report) -> Option<Self> {
+        let HealthCheckEntry { name, role, spec } = entry;
+        _ = settings.require(name)
+            && settings.allow(name, is_subdomain(name) && name.len() <= 63, "a lower-case DNS name");
+        settings.allow(role, ["worker", "master", "edge"].contains(&role.as_str()), "worker, master or edge");
+        settings.require_present(spec);
+        // What its rules find is wrong input, to be reported with the rest, and not a reason to stop.
+        let node = settings.document.node(spec.origin.id)?;
+        let mut report = Report::new(node);
+        let mut spec: Field<HealthCheckSpec> = read(&mut report, node, Dialect::ProviderSpec);
+        if spec.selector.is_absent() {
+            let match_labels = role_labels(role.given().map_or("worker", |role| role), &[ROLE_LABEL]);
+            spec.selector = spec.selector.standing_for(Selector { match_labels, ..Selector::default() });
+        }
+        let watch = health_check::check(&spec, &mut report);
+        Some(Self { name: name.value.clone(), spec: without_nulls(&spec), findings: report.finish().0, watch })
+    }
+
+    /// What the rules for any MachineHealthCheck find, against the machines of a plan.
+    pub fn judge(&self, plan: &Blueprint) -> Vec<Finding> {
+        let of_role = |role: Role| {
+            let mut labels = role_labels(role.name(), &[ROLE_LABEL, TYPE_LABEL]);
+            labels.insert(crate::machine_api::CLUSTER_LABEL.into(), Text::derived(&plan.infra_id));
+            labels
+        };
+        let mut machines = vec![(Labels::new(&of_role(Role::Master)), plan.masters.len() as i64)];
+        for set in &plan.sets {
+            let mut labels = of_role(set.role);
+            labels.insert(crate::machine_api::SET_LABEL.into(), Text::derived(&set.name));
+            machines.push((Labels::new(&labels), set.replicas));
+        }
+        let machines: Vec<_> = machines.iter().map(|(labels, count)| (labels, *count)).collect();
+        self.findings.iter().cloned().chain(self.watch.as_ref().and_then(|watch| watch.check(&machines))).collect()
     }
 }

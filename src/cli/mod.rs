@@ -3,9 +3,12 @@
 mod audit;
 mod check;
 mod cpms;
+mod example;
 mod explain;
 mod facts;
+mod install_dir;
 mod output;
+mod prepare;
 mod render;
 mod shared;
 
@@ -38,11 +41,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Prepare(prepare::Prepare),
     Render(render::Render),
     Facts(facts::Record),
     Audit(audit::Audit),
     Cpms(cpms::Cpms),
     Explain(explain::Explain),
+    Example(example::Example),
     /// Print a JSON Schema, for editors and other tools
     #[command(after_help = "Example:\n  shiftvet schema install-config > install-config.schema.json")]
     Schema {
@@ -68,6 +73,8 @@ impl Cli {
     fn run(self) -> Result<Status> {
         let text = match self.command {
             Command::Check(command) => return command.run(&self.shared),
+            Command::Prepare(command) => return command.run(&self.shared),
+            Command::Example(command) => return command.run(),
             Command::Render(command) => return command.run(&self.shared),
             Command::Facts(command) => return command.run(&self.shared),
             Command::Audit(command) => return command.run(&self.shared),

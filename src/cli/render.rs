@@ -1,33 +1,44 @@
 //! `shiftvet render`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::install_dir;
 use super::shared::{Shared, examine};
 use crate::error::{Result, refuse};
-use crate::judge::{Options, Status};
+use crate::installer::{Directory, Installer};
+use crate::judge::{Options, Outcome, Status};
 use crate::machine_api::names::is_subdomain;
 use crate::plan::Mode;
 use crate::plan::stream::Stream;
 use crate::render::write::{Changes, is_leftover, names_in};
 use crate::render::{is_rendered_name, manifests};
 use crate::source::SourceFile;
+use crate::source::edit::value_of;
 
 /// Check an install-config, then write its Machines, MachineSets and ControlPlaneMachineSet
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  shiftvet render install-config.yaml --out manifests --infra-id demo-x7k2p")]
+#[command(
+    after_help = "Examples:\n  shiftvet render install-config.yaml --out manifests --infra-id demo-x7k2p\n  shiftvet render --install-dir cluster"
+)]
 pub struct Render {
-    /// The install-config
-    #[arg(id = "install_config", value_name = "CONFIG")]
-    config: PathBuf,
+    /// The install-config [default with --install-dir: the one that the installer consumed]
+    #[arg(id = "install_config", value_name = "CONFIG", required_unless_present = "install_dir")]
+    config: Option<PathBuf>,
     /// Write to DIR/openshift/, under the installer's file names
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "install_dir")]
+    out: Option<PathBuf>,
     /// The infrastructure name, which every name and tag starts with
-    #[arg(long, value_name = "ID", value_parser = parse_infra_id)]
-    infra_id: String,
+    #[arg(long, value_name = "ID", value_parser = parse_infra_id, required_unless_present = "install_dir")]
+    infra_id: Option<String>,
     /// The output of `openshift-install coreos print-stream-json` [default: ask the installer on PATH]
     #[arg(long, value_name = "FILE")]
     coreos_stream: Option<PathBuf>,
+    /// Instead, make the directory that `openshift-install create manifests` wrote agree with the plan
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["out", "infra_id"])]
+    install_dir: Option<PathBuf>,
+    /// With --install-dir, the bootstrap's size [default: the control plane's]
+    #[arg(long, value_name = "TYPE", conflicts_with_all = ["out", "infra_id"])]
+    bootstrap_type: Option<String>,
 }
 
 fn parse_infra_id(text: &str) -> Result<String, String> {
@@ -39,31 +50,68 @@ impl Render {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let stream = self.coreos_stream.as_deref().map(SourceFile::read).transpose()?;
         let stream = stream.map(|file| Stream::parse(&file.name, file.content())).transpose()?;
-        let options = Options { mode: Mode::Choose, infra_id: Some(self.infra_id), stream, ..shared.options() };
-        let outcome =
-            examine(&[SourceFile::read(&self.config)?], &options, &mut shared.oracle()?, &shared.settings()?)?;
-        let Some(verified) = outcome.verified() else {
-            if outcome.status() == Status::Passed {
-                refuse!("{} is not an install-config", self.config.display());
-            }
-            let status = shared.report(&outcome)?;
-            shared.say("Nothing was written.")?;
-            return Ok(status);
+        let mut options = Options {
+            mode: Mode::Choose,
+            infra_id: self.infra_id,
+            stream,
+            bootstrap_size: self.bootstrap_type,
+            ..shared.options()
         };
-        let (manifests, folder) = (manifests(verified)?, self.out.join("openshift"));
-        let mut changes = Changes::default();
-        for name in names_in(&folder)? {
-            let wanted = manifests.iter().any(|manifest| name.starts_with(&*manifest.file.name));
-            if !wanted && (is_rendered_name(&name) || is_leftover(&name)) {
-                changes.remove(folder.join(name));
+        let config = self.config.as_deref().map(SourceFile::read).transpose()?;
+        match (self.install_dir, config, self.out) {
+            (Some(path), config, _) => {
+                let directory = Directory::read(&path)?;
+                options.release = shared.openshift_version.unwrap_or_else(|| directory.release());
+                install_dir::render(shared, &directory, config.as_ref(), options, &mut shared.oracle()?)
             }
+            (None, Some(config), Some(out)) => render_to(&out, config, options, shared),
+            _ => refuse!("name an install-config and --out, or --install-dir"),
         }
-        for manifest in &manifests {
-            changes.write(folder.join(&*manifest.file.name), manifest.file.text.clone());
-        }
-        changes.apply()?;
-        shared.report(&outcome)?;
-        shared.say(&format!("Wrote {} manifests to {}.", manifests.len(), folder.display()))?;
-        Ok(Status::Passed)
     }
+}
+
+fn render_to(out: &Path, config: SourceFile, mut options: Options, shared: &Shared) -> Result<Status> {
+    if Directory::is_used(out) {
+        refuse!(
+            "{} is an install directory, where these files alone would be lost or disagree with others; use --install-dir",
+            out.display()
+        );
+    }
+    // OpenStack's boot image is named after the cluster, so there the installer has nothing to tell.
+    let on_openstack = value_of(&config.text)
+        .is_ok_and(|it| !crate::installer::member(crate::installer::member(&it, "platform"), "openstack").is_null());
+    if let Some(installer) =
+        (options.stream.is_none() && !on_openstack).then(|| Installer::find(None)).transpose()?.flatten()
+    {
+        installer.inform(&mut options, shared.openshift_version.is_some())?;
+    }
+    let settings = shared.settings()?;
+    let outcome = examine(&[config], &options, &mut shared.oracle()?, &settings)?;
+    let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
+    let (manifests, folder) = (manifests(verified, &settings.health_checks)?, out.join("openshift"));
+    let mut changes = Changes::default();
+    for name in names_in(&folder)? {
+        if is_leftover(&name)
+            || is_rendered_name(&name) && !manifests.iter().any(|manifest| name == *manifest.file.name)
+        {
+            changes.remove(folder.join(name));
+        }
+    }
+    for manifest in &manifests {
+        changes.write(folder.join(&*manifest.file.name), manifest.file.text.clone());
+    }
+    changes.apply()?;
+    shared.report(&outcome)?;
+    shared.say(&format!("Wrote {} manifests to {}.", manifests.len(), folder.display()))?;
+    Ok(Status::Passed)
+}
+
+/// Reports why there is no verified plan.
+pub fn write_nothing(shared: &Shared, outcome: &Outcome) -> Result<Status> {
+    if outcome.status() == Status::Passed {
+        refuse!("the input is not one install-config");
+    }
+    let status = shared.report(outcome)?;
+    shared.say("Nothing was written.")?;
+    Ok(status)
 }

@@ -20,8 +20,9 @@ use crate::plan::quota::{Allowance, Charge};
 use crate::plan::{Install, Plan, Request, Shape};
 use crate::source::{List, Text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
 pub enum Platform {
     Aws,
     Azure,

@@ -15,6 +15,7 @@ pub fn groups() -> Vec<(&'static str, Vec<&'static Rule>)> {
         ("Install-config", install_config::rules::RULES.to_vec()),
         ("Manifests", [machine::RULES, control_plane::RULES, fleet::RULES, health_check::RULES].concat()),
         ("Control-plane changes", crate::rollout::rules::RULES.to_vec()),
+        ("Install directories", crate::installer::RULES.to_vec()),
         ("AWS", aws::all_rules()),
         ("Azure", azure::all_rules()),
         ("OpenStack", openstack::all_rules()),

@@ -100,13 +100,13 @@ pub fn names_file(pattern: &str, file: &str) -> bool {
     Path::new(file).ancestors().any(|path| path.ends_with(pattern.trim_start_matches("./")))
 }
 
-/// Removes the suppressed findings and returns their number. `could_match` says whether a suppression had its
+/// Removes the suppressed findings and returns their rules. `could_match` says whether a suppression had its
 /// chance in this run, and so is worth a warning if it went unused.
 pub fn apply(
     suppressions: &[Suppression],
     findings: &mut Vec<Finding>,
     could_match: impl Fn(&Suppression) -> bool,
-) -> usize {
+) -> Vec<&'static str> {
     let mut warnings = Vec::new();
     let mut hidden = vec![false; if suppressions.is_empty() { 0 } else { findings.len() }];
     for suppression in suppressions {
@@ -120,8 +120,10 @@ pub fn apply(
             warnings.push(Finding::new(&UNUSED, Some(suppression.location.clone()), text));
         }
     }
+    let rules =
+        findings.iter().zip(&hidden).filter(|(_, hidden)| **hidden).map(|(finding, _)| finding.rule.id).collect();
     let mut verdicts = hidden.iter();
     findings.retain(|_| verdicts.next() != Some(&true));
     findings.extend(warnings);
-    hidden.iter().filter(|hidden| **hidden).count()
+    rules
 }

@@ -109,6 +109,17 @@ impl Verdict {
         self.add_unverified(unverified);
     }
 
+    /// Keeps only what was found at places that `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(&Location) -> bool) {
+        self.findings.retain(|finding| finding.location.as_ref().is_none_or(&keep));
+        self.unverified.retain(|_, entry| entry.location.as_ref().is_none_or(&keep));
+    }
+
+    /// Takes over the open questions of a verdict about a document that exists in no file.
+    pub fn take_unverified(&mut self, other: Self) {
+        self.add_unverified(other.unverified.into_values().map(|entry| Unverified { location: None, ..entry }));
+    }
+
     fn add_unverified(&mut self, entries: impl IntoIterator<Item = Unverified>) {
         for entry in entries {
             self.unverified.entry((entry.why.clone(), entry.what.clone(), entry.blocking)).or_insert(entry);

@@ -19,7 +19,8 @@ pub struct Outcome {
     pub objects: Vec<Digest>,
     pub configs: usize,
     pub skipped: usize,
-    pub suppressed: usize,
+    /// The rule of each suppressed finding.
+    pub suppressed: Vec<&'static str>,
     pub release: Release,
     /// Completes "references were …".
     pub basis: &'static str,
@@ -66,6 +67,9 @@ impl Outcome {
         };
         unverified.extend(refusals.iter().map(refused));
         findings.extend(fleet::check(&objects));
+        findings.extend(
+            blueprints.iter().take(1).flat_map(|plan| settings.health_checks.iter().flat_map(|it| it.judge(plan))),
+        );
         oracle.review(&mut findings, &mut unverified)?;
         if !options.release.is_known() {
             let text = format!(

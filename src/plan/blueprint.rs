@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Install, Plan, Role};
+use super::{Install, Plan, Role, Shape};
 use crate::cloud::{Cloud, Platform};
 use crate::finding::Report;
 use crate::install_config::MAX_REPLICAS;
@@ -29,6 +29,23 @@ pub struct Blueprint {
     pub creates: BTreeSet<String>,
     pub lacks_boot_image: bool,
     pub machines: Vec<PlannedMachine>,
+    pub choices: Vec<Choice>,
+}
+
+/// What was chosen for a pool that left it open.
+pub struct Choice {
+    pub role: Role,
+    pub size: Option<String>,
+    pub zones: Option<Vec<String>>,
+}
+
+impl Choice {
+    fn new(role: Role, shapes: Vec<Shape>) -> Option<Self> {
+        let chosen = |field: &Text| (field.is_given() && !field.is_written()).then(|| field.value.clone());
+        let (size, zones) =
+            (chosen(&shapes.first()?.size), shapes.iter().map(|shape| chosen(&shape.zone)).collect::<Option<_>>());
+        (size.is_some() || zones.is_some()).then_some(Self { role, size, zones })
+    }
 }
 
 pub struct SetBlueprint {
@@ -83,6 +100,12 @@ impl Blueprint {
                 .extend(named.map(|(index, row)| PlannedMachine { name: format!("{}-{index}", role.name()), ..row }));
         }
 
+        // An edge pool may have another type in each zone, which install-config cannot say.
+        let workers = plan.sets.iter().filter(|set| set.role == Role::Worker).map(|set| C::shape(&set.spec));
+        let choices = [
+            Choice::new(Role::Master, variants.iter().map(C::shape).collect()),
+            Choice::new(Role::Worker, workers.collect()),
+        ];
         let failure_domains = match plan.domains.as_slice() {
             [] => Value::Null,
             domains => json!({"platform": C::PLATFORM.name(), C::PLATFORM.key(): without_nulls(&domains)}),
@@ -107,6 +130,7 @@ impl Blueprint {
             sets: sets.collect(),
             creates: plan.creates,
             lacks_boot_image: plan.lacks_boot_image,
+            choices: choices.into_iter().flatten().collect(),
             machines,
         }
     }

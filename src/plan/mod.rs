@@ -97,8 +97,9 @@ pub struct Precedent {
 
 #[derive(Clone, Debug, Default)]
 pub struct PoolPrecedent {
+    /// An empty name holds the place of a zone that is not known.
     pub zones: Vec<String>,
-    pub size: Option<String>,
+
     /// The providerSpec's boot image, as the installer wrote it.
     pub image: serde_json::Value,
 }
@@ -115,7 +116,8 @@ impl Install<'_> {
     /// Zones that the pool leaves to the installer, in the order of the precedent where there is one.
     pub fn default_zones(&self, role: Role, field: &List<String>, mut zones: Vec<&str>) -> List<String> {
         if let Some(earlier) = self.precedent(role) {
-            zones.sort_by_key(|zone| earlier.zones.iter().position(|it| it == zone).unwrap_or(usize::MAX));
+            let place = |zone: &str| earlier.zones.iter().position(|it| it == zone);
+            zones.sort_by_key(|zone| place(zone).or(place("")).unwrap_or(usize::MAX));
         }
         field.standing_for(zones.into_iter().map(|zone| field.standing_for(zone)).collect::<Vec<Text>>())
     }

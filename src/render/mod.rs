@@ -16,12 +16,14 @@ use crate::judge::{self, Options, Verified};
 use crate::machine_api::{CLUSTER_LABEL, ObjectKind, ROLE_LABEL, SET_LABEL, TYPE_LABEL};
 use crate::plan::{Blueprint, Role, SetBlueprint};
 use crate::schema;
+use crate::settings::HealthCheck;
 use crate::source::SourceFile;
 
 pub const MASTER_PREFIX: &str = "99_openshift-cluster-api_master-machines-";
 pub const SET_PREFIX: &str = "99_openshift-cluster-api_worker-machineset-";
 pub const CONTROL_PLANE_FILE: &str = "99_openshift-machine-api_master-control-plane-machine-set.yaml";
-const OS_STREAM_LABEL: &str = "machineconfiguration.openshift.io/osstream";
+pub const HEALTH_CHECK_PREFIX: &str = "99_shiftvet_machine-health-check-";
+pub const OS_STREAM_LABEL: &str = "machineconfiguration.openshift.io/osstream";
 
 pub struct Manifest {
     pub kind: ObjectKind,
@@ -61,13 +63,20 @@ struct ControlPlanePage {
     provider_spec: String,
 }
 
+#[derive(Template)]
+#[template(path = "machine-health-check.yaml", escape = "none")]
+struct HealthCheckPage {
+    name: String,
+    spec: String,
+}
+
 /// Whether a file of this name in `openshift/` is one that rendering makes.
 pub fn is_rendered_name(name: &str) -> bool {
-    let numbered = [MASTER_PREFIX, SET_PREFIX].iter().any(|prefix| name.starts_with(prefix));
+    let numbered = [MASTER_PREFIX, SET_PREFIX, HEALTH_CHECK_PREFIX].iter().any(|prefix| name.starts_with(prefix));
     name == CONTROL_PLANE_FILE || numbered && (name.ends_with(".yaml") || name.ends_with(".yml"))
 }
 
-pub fn manifests(verified: Verified) -> Result<Vec<Manifest>> {
+pub fn manifests(verified: Verified, health_checks: &[HealthCheck]) -> Result<Vec<Manifest>> {
     let plan = verified.blueprint();
     if plan.lacks_boot_image {
         refuse!(
@@ -95,6 +104,14 @@ pub fn manifests(verified: Verified) -> Result<Vec<Manifest>> {
             &plan.control_plane()?,
         )?);
     }
+    for check in health_checks {
+        let page = HealthCheckPage { name: to_text(&check.name)?, spec: to_text(&check.spec)? };
+        manifests.push(Manifest::new(
+            ObjectKind::MachineHealthCheck,
+            format!("{HEALTH_CHECK_PREFIX}{}.yaml", check.name),
+            &page,
+        )?);
+    }
     manifests.iter().try_for_each(|manifest| manifest.validate(plan))?;
     Ok(manifests)
 }
@@ -112,7 +129,7 @@ impl Manifest {
 
     /// What the text says when it is read again.
     pub fn value(&self) -> Result<Value> {
-        self.file.chunks().first().map_or(Ok(Value::Null), |chunk| Ok(chunk.parse()?.root().to_json()))
+        crate::source::edit::value_of(&self.file.text)
     }
 
     /// Holds the text against its schema, and against the rules for any manifest.

@@ -21,6 +21,12 @@ impl Changes {
         self
     }
 
+    /// For a file that only its owner may read.
+    pub fn write_private(&mut self, path: impl Into<PathBuf>, text: String) -> &mut Self {
+        self.writes.push((path.into(), text, Some(0o600)));
+        self
+    }
+
     pub fn remove(&mut self, path: impl Into<PathBuf>) {
         self.removals.push(path.into());
     }
@@ -40,7 +46,9 @@ impl Changes {
             made_folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
         }
         placed?;
-        self.removals.iter().try_for_each(|path| fs::remove_file(path).map_err(Error::io("remove", path)))
+        // A leftover may have been used again, and renamed, just now.
+        let mut present = self.removals.iter().filter(|path| path.symlink_metadata().is_ok());
+        present.try_for_each(|path| fs::remove_file(path).map_err(Error::io("remove", path)))
     }
 }
 

@@ -16,7 +16,7 @@ pub fn document(outcome: &Outcome) -> Value {
         "summary": {
             "errors": outcome.errors(),
             "warnings": outcome.findings.len() - outcome.errors(),
-            "suppressed": outcome.suppressed,
+            "suppressed": outcome.suppressed.len(),
             "installConfigs": outcome.configs,
             "objects": outcome.objects.len(),
             "skipped": outcome.skipped,

@@ -94,7 +94,7 @@ pub fn summary(outcome: &Outcome) -> String {
         Some(count(outcome.errors(), "error")),
         Some(count(outcome.findings.len() - outcome.errors(), "warning")),
         some(blocking, format!("{} unverified", count(blocking, "reference"))),
-        some(outcome.suppressed, format!("{} suppressed", outcome.suppressed)),
+        some(outcome.suppressed.len(), format!("{} suppressed", outcome.suppressed.len())),
         some(outcome.skipped, format!("{} skipped", count(outcome.skipped, "other document"))),
     ];
     let tallies = tallies.into_iter().flatten().collect::<Vec<_>>().join(", ");

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const BOM: char = '\u{feff}';
 
+#[derive(Clone)]
 pub struct SourceFile {
     pub name: Arc<str>,
     pub text: String,

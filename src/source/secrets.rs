@@ -14,6 +14,12 @@ pub fn holds_secret(node: Node) -> bool {
     keys.map(|key| key.text().to_ascii_lowercase()).any(|key| WORDS.iter().any(|word| key.ends_with(word)))
 }
 
+/// Whether a line of text may hold a secret, going by its words.
+pub fn names_secret(line: &str) -> bool {
+    let lower = line.to_ascii_lowercase();
+    ["secre", "ssh", "passw", "token", "auth", "prox"].iter().any(|word| lower.contains(word)) || line.len() > 200
+}
+
 /// Keeps a line's indentation, first key and punctuation, which is what a syntax error is about.
 pub fn mask_values(line: &str) -> String {
     let body = line.trim_start_matches([' ', '\t', '-']);

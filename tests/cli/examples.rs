@@ -37,3 +37,17 @@ fn schema_files_are_what_the_binary_prints() {
         assert!(printed == stored, "run: shiftvet schema {kind} > schemas/{kind}.json");
     }
 }
+
+#[test]
+fn the_binary_alone_writes_an_example_that_runs_and_never_overwrites() {
+    let sandbox = Sandbox::new();
+    for cloud in CLOUDS {
+        sandbox.run(&format!("example {cloud} --out {cloud}")).exits(0);
+        sandbox
+            .run(&format!(
+                "render {cloud}/install-config.yaml --facts {cloud}/facts.json --out out --infra-id demo-x7k2p --strict"
+            ))
+            .exits(0);
+        sandbox.run(&format!("example {cloud} --out {cloud}")).exits(2).says("exists already");
+    }
+}

@@ -5,5 +5,7 @@
 
 mod cpms;
 mod examples;
+mod fix;
+mod install_dir;
 mod lab;
 mod support;

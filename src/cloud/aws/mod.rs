@@ -1,6 +1,7 @@
 //! Amazon Web Services.
 
 mod change;
+pub mod cluster_api;
 #[cfg(feature = "aws")]
 mod collect;
 mod config;

@@ -139,14 +139,8 @@ impl Placer<'_> {
         };
         let covered: Vec<usize> = candidates.iter().map(coverage).collect();
         let first = candidates.first().copied().unwrap_or_default();
-        let earlier = install
-            .precedent(role)
-            .and_then(|pool| pool.size.as_deref())
-            .filter(|size| candidates.contains(size) && coverage(size) == zones.len());
-        if let Some(everywhere) =
-            earlier.or_else(|| Some(candidates[covered.iter().position(|count| *count == zones.len())?]))
-        {
-            return field.standing_for(everywhere);
+        if let Some(everywhere) = covered.iter().position(|count| *count == zones.len()) {
+            return field.standing_for(candidates[everywhere]);
         }
         // Failing that the installer takes the first, whatever is offered.
         let best = covered.iter().enumerate().rev().max_by_key(|(_, count)| **count).filter(|(_, count)| **count > 0);

@@ -131,7 +131,9 @@ impl Planner<'_> {
     fn subnet(&mut self, role: Role, zone: &Text) -> Reference {
         match self.placer.network {
             Network::Created => {
-                Reference::by_name(self.created(defaults::subnet_name(self.placer.install.release, false, zone)))
+                let install = self.placer.install;
+                self.created(defaults::subnet_name(install.release, install.config.is_external(), zone));
+                Reference::by_name(self.created(defaults::subnet_name(install.release, false, zone)))
             }
             Network::Existing(existing) => {
                 existing.node_subnet(role, zone).map(|it| Reference::by_id(it.id.clone())).unwrap_or_default()

@@ -1,6 +1,7 @@
 //! Microsoft Azure.
 
 mod change;
+pub mod cluster_api;
 #[cfg(feature = "azure")]
 mod collect;
 mod config;

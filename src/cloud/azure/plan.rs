@@ -88,10 +88,8 @@ impl Planner<'_> {
         let (install, role) = (self.install, pool.role());
         let mut merged =
             pool.platform.azure.value.clone().merged(&install.config.platform.azure.default_machine_platform);
-        let earlier = install.precedent(role).and_then(|pool| pool.size.clone());
-        merged.size.default_to(
-            earlier.unwrap_or_else(|| defaults::default_size(install.release, pool.architecture.value, role)),
-        );
+
+        merged.size.default_to(defaults::default_size(install.release, pool.architecture.value, role));
         merged.os_disk.size.default_to(defaults::default_disk_gib(role));
         merged.os_disk.disk_type.default_to("Premium_LRS");
         pool::check(install, role, &mut merged, self.facts, report);

@@ -2,6 +2,7 @@
 
 mod change;
 mod clouds_yaml;
+pub mod cluster_api;
 #[cfg(feature = "openstack")]
 mod collect;
 mod config;

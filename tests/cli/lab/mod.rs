@@ -1,6 +1,7 @@
 //! Tests against the lab's servers and the shared reference files. All are `#[ignore]`; `.ci/run` runs them.
 
 mod cpms;
+mod install_dir;
 mod manifests;
 
 use std::env;

@@ -1,5 +1,7 @@
 //! The one way in which tests run the binary.
 
+pub mod tree;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;

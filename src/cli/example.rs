@@ -1,0 +1,64 @@
+//! `shiftvet example`
+
+use std::path::PathBuf;
+
+use super::output;
+use crate::cloud::Platform;
+use crate::error::{Result, refuse};
+use crate::judge::Status;
+use crate::render::write::Changes;
+
+/// Write out example inputs, with made-up facts to run them against
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  shiftvet example aws --out demo && shiftvet check demo/broken.yaml --facts demo/facts.json"
+)]
+pub struct Example {
+    #[arg(ignore_case = true)]
+    cloud: Platform,
+    /// The folder to write to [default: examples/CLOUD]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+macro_rules! files {
+    ($cloud:literal) => {
+        files!($cloud: "install-config.yaml", "existing-network.yaml", "broken.yaml", "cluster.yaml", "facts.json")
+    };
+    ($cloud:literal: $($name:literal),+) => {
+        [$(($name, include_str!(concat!("../../examples/", $cloud, "/", $name)))),+]
+    };
+}
+
+impl Example {
+    pub fn run(self) -> Result<Status> {
+        let folder = self.out.unwrap_or_else(|| PathBuf::from("examples").join(self.cloud.key()));
+        let files = match self.cloud {
+            Platform::Aws => files!("aws"),
+            Platform::Azure => files!("azure"),
+            Platform::OpenStack => files!("openstack"),
+        };
+        let mut changes = Changes::default();
+        for (name, text) in files {
+            let path = folder.join(name);
+            if path.exists() {
+                refuse!("{} exists already; name another folder with --out", path.display());
+            }
+            changes.write(path, stamped_today(text));
+        }
+        changes.apply()?;
+        let folder = folder.display();
+        output::print(&format!(
+            "Wrote {folder}. Try:\n  shiftvet check {folder}/broken.yaml --facts {folder}/facts.json\n"
+        ))?;
+        Ok(Status::Passed)
+    }
+}
+
+/// Made-up facts do not age, so they should not be warned about as old.
+fn stamped_today(text: &str) -> String {
+    const KEY: &str = "\"recorded\": \"";
+    let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
+    let parts = text.split_once(KEY).and_then(|(before, rest)| Some((before, rest.get(today.len()..)?)));
+    parts.map_or_else(|| text.to_owned(), |(before, after)| format!("{before}{KEY}{today}{after}"))
+}

@@ -1,0 +1,110 @@
+//! `shiftvet prepare`
+
+use std::path::PathBuf;
+
+use super::install_dir::{self, NO_CLUSTER_API};
+use super::output;
+use super::render::write_nothing;
+use super::shared::{Shared, examine};
+use crate::cloud::Platform;
+use crate::error::{Result, refuse};
+use crate::installer::{CONFIG_FILE, Directory, Installer, is_pinned_copy, pinned_copy};
+use crate::judge::{Options, Status};
+use crate::plan::Mode;
+use crate::release::Release;
+use crate::render::write::Changes;
+use crate::source::SourceFile;
+
+/// The installer's exit code for an install-config that it refuses.
+const BAD_CONFIG: i32 = 3;
+
+/// Check an install-config, then leave a directory ready for `openshift-install create cluster`
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  shiftvet prepare install-config.yaml --dir cluster && openshift-install create cluster --dir cluster"
+)]
+pub struct Prepare {
+    /// The install-config. It is neither changed nor consumed
+    #[arg(id = "install_config", value_name = "CONFIG")]
+    config: PathBuf,
+    /// The install directory to make
+    #[arg(long, value_name = "DIR")]
+    dir: PathBuf,
+    /// The installer [default: openshift-install on PATH]
+    #[arg(long, value_name = "PATH")]
+    installer: Option<PathBuf>,
+    /// The bootstrap's size [default: the control plane's]
+    #[arg(long, value_name = "TYPE")]
+    bootstrap_type: Option<String>,
+}
+
+impl Prepare {
+    pub fn run(self, shared: &Shared) -> Result<Status> {
+        let config = SourceFile::read(&self.config)?;
+        let (dir, word) = (self.dir.display(), shell_word(&self.dir.to_string_lossy()));
+        let Some(installer) = Installer::find(self.installer.as_deref())? else {
+            let name = self
+                .installer
+                .as_ref()
+                .map_or("openshift-install on PATH".into(), |path| format!("installer at {}", path.display()));
+            refuse!(
+                "there is no {name}. Name it with --installer, or take the two steps yourself, with a copy of the config in {dir}:\n  \
+                 openshift-install create manifests --dir {word}\n  shiftvet render --install-dir {word}"
+            );
+        };
+        let generated = self.is_generated()?;
+        let mut options =
+            Options { mode: Mode::Choose, bootstrap_size: self.bootstrap_type.clone(), ..shared.options() };
+        installer.inform(&mut options, shared.openshift_version.is_some())?;
+        let mut oracle = shared.oracle()?;
+
+        if !generated {
+            let outcome = examine(std::slice::from_ref(&config), &options, &mut oracle, &shared.settings()?)?;
+            let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
+            let since = if verified.blueprint().platform == Platform::Azure { Release(4, 17) } else { Release(4, 16) };
+            if options.bootstrap_size.is_some() && options.release < since {
+                refuse!("{NO_CLUSTER_API}");
+            }
+            Changes::default().write_private(self.dir.join(CONFIG_FILE), pinned_copy(&config, verified)?).apply()?;
+            let status = installer.create_manifests(&self.dir, &options.os_cloud)?;
+            if !status.success() {
+                output::note(&format!(
+                    "error: `openshift-install create manifests` failed ({status}); mend the cause, and run this again\n"
+                ));
+                return Ok(if status.code() == Some(BAD_CONFIG) { Status::Wrong } else { Status::CouldNotRun });
+            }
+        }
+        let status = install_dir::render(shared, &Directory::read(&self.dir)?, Some(&config), options, &mut oracle)?;
+        if status == Status::Passed {
+            shared
+                .say(&format!("Next: {} create cluster --dir {word}", shell_word(&installer.path.to_string_lossy())))?;
+        }
+        Ok(status)
+    }
+
+    /// Whether an earlier run got past `create manifests`. A directory that holds other work is refused.
+    fn is_generated(&self) -> Result<bool> {
+        let (dir, copy) = (self.dir.display(), self.dir.join(CONFIG_FILE));
+        if copy.exists() {
+            let is_own = self.config.canonicalize().ok() == copy.canonicalize().ok();
+            if is_own || !is_pinned_copy(&SourceFile::read(&copy)?) {
+                refuse!(
+                    "{} is your own file, and the installer would consume it; keep it outside, and name an empty --dir",
+                    copy.display()
+                );
+            }
+            return Ok(false);
+        }
+        if !Directory::is_one(&self.dir) && Directory::is_used(&self.dir) {
+            refuse!(
+                "{dir} holds the files of an earlier install, which may be all that can destroy it; name an empty --dir"
+            );
+        }
+        Ok(Directory::is_one(&self.dir))
+    }
+}
+
+fn shell_word(text: &str) -> String {
+    let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c));
+    if plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,40 @@
+//! What an OpenStackMachine shares with a providerSpec.
+
+use serde_json::Value;
+
+use crate::installer::cluster_api::{Link, indexes};
+
+pub fn links(own: &Value, spec: &Value) -> Vec<Link> {
+    let has_volume = spec["rootVolume"].is_object();
+    let mut links = vec![
+        Link::new("flavor", "flavor"),
+        Link::new("image.filter.name", if has_volume { "rootVolume.sourceUUID" } else { "image" }),
+        Link { in_paired: true, ..Link::new("failureDomain", "availabilityZone") },
+    ];
+    if has_volume {
+        let volume = [("sizeGiB", "diskSize"), ("type", "volumeType"), ("availabilityZone.name", "availabilityZone")];
+        links.extend(volume.map(|(own, spec)| Link::new(format!("rootVolume.{own}"), format!("rootVolume.{spec}"))));
+    } else {
+        links.push(Link::new("rootVolume", "rootVolume"));
+    }
+    // The first port and group are the cluster's own; the rest are the pool's additional ones.
+    for index in indexes(&own["ports"], &spec["networks"]).skip(1) {
+        links.push(Link::new(format!("ports.{index}.network.id"), format!("networks.{index}.uuid")));
+    }
+    for index in indexes(&own["securityGroups"], &spec["securityGroups"]).skip(1) {
+        links.push(Link::new(format!("securityGroups.{index}.id"), format!("securityGroups.{index}.uuid")));
+    }
+    let port = &own["ports"][0];
+    if port["network"]["id"].is_string() && spec["networks"][0]["filter"]["id"].is_string() {
+        links.push(Link::new("ports.0.network.id", "networks.0.filter.id"));
+    }
+    for index in indexes(&port["fixedIPs"], &spec["networks"][0]["subnets"]) {
+        let (own, filter) = (format!("ports.0.fixedIPs.{index}.subnet"), format!("networks.0.subnets.{index}.filter"));
+        if spec["networks"][0]["subnets"][index]["filter"]["id"].is_string() {
+            links.push(Link::new(format!("{own}.id"), format!("{filter}.id")));
+        } else if port["fixedIPs"][index]["subnet"]["filter"]["name"].is_string() {
+            links.push(Link::new(format!("{own}.filter.name"), format!("{filter}.name")));
+        }
+    }
+    links
+}

@@ -1,0 +1,219 @@
+//! An install directory, between `create manifests` and `create cluster`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::cloud::Platform;
+use crate::error::{Result, refuse};
+use crate::machine_api::GROUP;
+use crate::release::Release;
+use crate::render::OS_STREAM_LABEL;
+use crate::render::write::names_in;
+use crate::source::edit::{self, Edit, value_of};
+use crate::source::input::is_manifest_name;
+use crate::source::{Kind, SourceFile};
+
+pub const CONFIG_FILE: &str = "install-config.yaml";
+pub const MACHINE_API: &str = "openshift";
+pub const CLUSTER_API: &str = "cluster-api/machines";
+pub const INFRASTRUCTURE: &str = "manifests/cluster-infrastructure-02-config.yml";
+const CONSUMED_CONFIG: &str = "manifests/cluster-config.yaml";
+const STATE: &str = ".openshift_install_state.json";
+
+pub struct Directory {
+    pub path: PathBuf,
+    pub infra_id: String,
+    /// The install-config that the installer consumed, laid out so that its lines are those of the file that holds it.
+    pub config: SourceFile,
+    /// The files that describe machines. The others, secrets among them, are not kept.
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    pub folder: &'static str,
+    pub name: String,
+    pub file: SourceFile,
+    /// Null if it cannot be read.
+    pub value: Value,
+}
+
+impl Directory {
+    pub fn is_one(path: &Path) -> bool {
+        path.join(INFRASTRUCTURE).is_file() && path.join(CONSUMED_CONFIG).is_file()
+    }
+
+    /// Whether the installer has worked in `path` at all.
+    pub fn is_used(path: &Path) -> bool {
+        [STATE, "metadata.json", "auth", "bootstrap.ign", CLUSTER_API, INFRASTRUCTURE]
+            .iter()
+            .any(|name| path.join(name).exists())
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        if !Self::is_one(path) {
+            let shown = path.display();
+            refuse!(
+                "{shown} has no {INFRASTRUCTURE} and {CONSUMED_CONFIG}; run `openshift-install create manifests --dir {shown}` \
+                 first, and shiftvet before `create ignition-configs` or `create cluster`, which consume them"
+            );
+        }
+        let infrastructure = SourceFile::read(&path.join(INFRASTRUCTURE))?;
+        let found = value_of(&infrastructure.text).unwrap_or_default();
+        let Some(infra_id) =
+            found["status"]["infrastructureName"].as_str().filter(|id| crate::machine_api::names::is_subdomain(id))
+        else {
+            refuse!("{} has no valid status.infrastructureName", infrastructure.name);
+        };
+        let mut entries = Vec::new();
+        for folder in ["manifests", MACHINE_API, CLUSTER_API] {
+            for name in names_in(&path.join(folder))?.into_iter().filter(|name| is_manifest_name(Path::new(name))) {
+                let file = SourceFile::read(&path.join(folder).join(&name))?;
+                if folder == CLUSTER_API
+                    || crate::render::is_rendered_name(&name)
+                    || file.text.contains(&format!("{GROUP}/v1"))
+                {
+                    entries.push(Entry::new(folder, name, file));
+                }
+            }
+        }
+        let config = consumed_config(&SourceFile::read(&path.join(CONSUMED_CONFIG))?)?;
+        Ok(Self { path: path.to_owned(), infra_id: infra_id.to_owned(), config, entries })
+    }
+
+    /// Reasons why the installer would drop what is in the directory, each with what to do.
+    pub fn defects(&self) -> Vec<(String, String)> {
+        let shown = self.path.display();
+        let again = "start again in an empty directory";
+        let mut defects = Vec::new();
+        if self.path.join(CONFIG_FILE).exists() {
+            let why = format!(
+                "{shown} still holds {CONFIG_FILE}, so the installer may discard every manifest and choose a new infra ID"
+            );
+            defects.push((why, "move that file out of the directory".to_owned()));
+        }
+        for role in ["master", "worker"] {
+            let secret = format!("{MACHINE_API}/99_openshift-cluster-api_{role}-user-data-secret.yaml");
+            if !self.path.join(&secret).is_file() {
+                defects.push((
+                    format!("{shown} lacks {secret}, so the installer would ignore the {role} manifests"),
+                    format!("only the installer can make it; {again}"),
+                ));
+            }
+        }
+        defects
+    }
+
+    pub fn platform(&self) -> Option<Platform> {
+        let config = value_of(&self.config.text).ok()?;
+        Platform::ALL.into_iter().find(|platform| config["platform"][platform.key()].is_object())
+    }
+
+    pub fn has_cluster_api(&self) -> bool {
+        self.path.join("cluster-api").is_dir()
+    }
+
+    /// Machine API objects of one kind, in the order of their files.
+    pub fn objects(&self, kind: &str) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| entry.folder != CLUSTER_API && entry.value["kind"] == kind)
+    }
+
+    /// The release that wrote the directory: its own word, or else the newest that its files fit.
+    pub fn release(&self) -> Release {
+        let record = SourceFile::read(&self.path.join(MACHINE_API).join("openshift-install-manifests.yaml")).ok();
+        let stated = record.and_then(|file| value_of(&file.text).ok()?["data"]["version"].as_str()?.parse().ok());
+        let any = |mark: &str| self.entries.iter().any(|entry| entry.file.text.contains(mark));
+        stated.unwrap_or_else(|| match self.platform() {
+            _ if any(OS_STREAM_LABEL) => Release(5, 0),
+            _ if !self.has_cluster_api() && any("-master-sg") => Release(4, 15),
+            Some(Platform::Azure) if !self.has_cluster_api() && !any("AzureManaged") => Release(4, 16),
+            Some(Platform::Azure) if any("/versions/latest") => Release(4, 20),
+            _ => Release(4, 22),
+        })
+    }
+}
+
+impl Entry {
+    pub fn new(folder: &'static str, name: String, file: SourceFile) -> Self {
+        Self { folder, name, value: value_of(&file.text).unwrap_or_default(), file }
+    }
+
+    pub fn object_name(&self) -> &str {
+        self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    /// The dotted path of its providerSpec.
+    pub fn spec_path(&self) -> &'static str {
+        match self.value["kind"].as_str() {
+            Some("MachineSet") => "spec.template.spec.providerSpec.value",
+            Some("ControlPlaneMachineSet") => {
+                "spec.template.machines_v1beta1_machine_openshift_io.spec.providerSpec.value"
+            }
+            _ => "spec.providerSpec.value",
+        }
+    }
+
+    pub fn provider_spec(&self) -> &Value {
+        at(&self.value, self.spec_path())
+    }
+
+    /// Infra IDs in the file that are not `own`: in its cluster's name, or anywhere in the shape of a sibling's.
+    pub fn stale_ids(&self, own: &str) -> Vec<String> {
+        // Kubernetes draws the suffix from letters that spell no word.
+        const ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
+        let prefix = own.trim_end_matches(|c| c != '-');
+        let labelled =
+            [&self.value["metadata"]["labels"][crate::machine_api::CLUSTER_LABEL], &self.value["spec"]["clusterName"]];
+        let text = &self.file.text;
+        let shaped = text
+            .match_indices(prefix)
+            .filter(|(at, _)| !prefix.is_empty() && !text[..*at].ends_with(char::is_alphanumeric))
+            .filter_map(|(at, _)| {
+                let suffix = text[at + prefix.len()..].split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+                (suffix.len() == 5 && suffix.chars().all(|c| ALPHABET.contains(c))).then(|| format!("{prefix}{suffix}"))
+            });
+        let named =
+            ["-master-", "-bootstrap"].iter().find_map(|role| self.object_name().rsplit_once(role)).map(|(id, _)| id);
+        let named = named.filter(|_| !self.object_name().starts_with(own));
+        let mut ids: Vec<String> =
+            labelled.into_iter().filter_map(Value::as_str).chain(named).map(str::to_owned).chain(shaped).collect();
+        ids.retain(|id| id != own && !id.is_empty());
+        ids.sort();
+        ids.dedup();
+        ids
+    }
+}
+
+/// The value at a dotted path, or null.
+pub fn at<'v>(value: &'v Value, path: &str) -> &'v Value {
+    value.pointer(&format!("/{}", path.replace('.', "/"))).unwrap_or(&Value::Null)
+}
+
+fn consumed_config(holder: &SourceFile) -> Result<SourceFile> {
+    for chunk in holder.chunks() {
+        let document = chunk.parse()?;
+        let Some((text, key)) = document
+            .root()
+            .find("data.install-config")
+            .filter(|it| it.kind() == Kind::Quoted)
+            .and_then(|it| Some((it.text(), it.key()?)))
+        else {
+            continue;
+        };
+        // The installer keeps deprecated fields beside the ones that it made of them.
+        let value = value_of(text)?;
+        let converted = [
+            ("aws.vpc.subnets", "aws.subnets"),
+            ("azure.subnets", "azure.controlPlaneSubnet"),
+            ("azure.subnets", "azure.computeSubnet"),
+        ];
+        let doubled = converted.into_iter().filter(|(new, _)| at(&value["platform"], new).get(0).is_some());
+        let text =
+            edit::apply(text, &doubled.map(|(_, old)| Edit::remove(&format!("platform.{old}"))).collect::<Vec<_>>())?;
+        let (line, column) = key.position();
+        let indented: String =
+            text.lines().map(|line| format!("{:1$}{line}\n", "", column.min(80) as usize + 1)).collect();
+        return Ok(SourceFile::new(&holder.name, "\n".repeat(line as usize) + &indented));
+    }
+    refuse!("{} has no data.install-config", holder.name)
+}

@@ -1,0 +1,20 @@
+//! Working with openshift-install: the program, and the directory that `create manifests` leaves.
+//!
+//! That directory describes the control plane three times: as Machines, as a ControlPlaneMachineSet, and as the
+//! Cluster API machines from which masters and bootstrap are really built. Nothing in the installer keeps them in step.
+
+mod bootstrap;
+pub mod cluster_api;
+mod directory;
+mod inspect;
+mod mend;
+mod merge;
+mod pin;
+mod precedent;
+mod program;
+
+pub use directory::{CONFIG_FILE, Directory};
+pub use inspect::{RULES, harden, inspect};
+pub use mend::mend;
+pub use pin::{is_pinned_copy, member, pinned_copy};
+pub use program::Installer;

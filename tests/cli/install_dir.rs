@@ -1,0 +1,219 @@
+//! `prepare`, `render --install-dir` and `check DIR`, on a directory laid out as the installer's.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::tree::{CONTROL_PLANE, INSTALLER, MASTER, SECRET, SET};
+use crate::support::{Run, Sandbox};
+
+const ID: &str = "demo-b2c4d";
+const CONFIG: &str = "examples/azure/install-config.yaml";
+const FLAGS: &str = "--facts examples/azure/facts.json --openshift-version 4.20";
+const BOOTSTRAP: &str = "cluster-api/machines/10_inframachine_demo-b2c4d-bootstrap.yaml";
+
+/// A sandbox with the installer's output for the Azure example in `generated`, and a copy of it in `dir`.
+fn generated() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("render {CONFIG} --out generated --infra-id {ID} {FLAGS}")).exits(0);
+    let write = |name: &str, text: &str| sandbox.write(format!("generated/{name}"), text);
+    for (name, zone) in [("bootstrap", 1), ("master-0", 1), ("master-1", 2), ("master-2", 3)] {
+        let metadata = format!("metadata:\n  name: {ID}-{name}\nspec:\n");
+        let disk = "  osDisk:\n    diskSizeGB: 1024\n    managedDisk:\n      storageAccountType: Premium_LRS\n";
+        let machine =
+            format!("kind: AzureMachine\n{metadata}  failureDomain: \"{zone}\"\n{disk}  vmSize: Standard_D8s_v3\n");
+        write(&format!("cluster-api/machines/10_inframachine_{ID}-{name}.yaml"), &machine);
+        write(
+            &format!("cluster-api/machines/10_machine_{ID}-{name}.yaml"),
+            &format!("kind: Machine\n{metadata}  clusterName: {ID}\n"),
+        );
+    }
+    let config: String = sandbox.read(CONFIG).lines().map(|line| format!("    {line}\n")).collect();
+    write("manifests/cluster-config.yaml", &format!("kind: ConfigMap\ndata:\n  install-config: |\n{config}"));
+    write("manifests/cluster-infrastructure-02-config.yml", &format!("status:\n  infrastructureName: {ID}\n"));
+    write(".openshift_install_state.json", SECRET);
+    for role in ["master", "worker"] {
+        write(&format!("openshift/99_openshift-cluster-api_{role}-user-data-secret.yaml"), SECRET);
+    }
+    sandbox.plant("dir", &sandbox.tree("generated"));
+    sandbox
+}
+
+fn check(sandbox: &Sandbox) -> Run {
+    sandbox.run(&format!("check dir --format json {FLAGS}"))
+}
+
+fn mend(sandbox: &Sandbox, more: &str) -> Run {
+    sandbox.run(&format!("render --install-dir dir {FLAGS} {more}"))
+}
+
+fn prepare(sandbox: &Sandbox, config: &str, more: &str) -> Run {
+    sandbox.run(&format!("prepare {config} --dir new --installer {INSTALLER} --facts examples/azure/facts.json {more}"))
+}
+
+#[test]
+fn prepare_pins_a_private_copy_and_leaves_the_users_file() {
+    let sandbox = generated();
+    let own = sandbox.read(CONFIG);
+    prepare(&sandbox, CONFIG, "")
+        .exits(0)
+        .says("Manifests created")
+        .says("OpenShift 4.20")
+        .says("create cluster --dir new");
+    assert_eq!(sandbox.read(CONFIG), own);
+    assert_eq!(sandbox.tree("new"), sandbox.tree("generated"));
+    let copy = sandbox.read("consumed.yaml");
+    assert!(copy.contains(&own), "{copy}");
+    assert!(copy.contains("controlPlane:\n  name: master\n  platform:\n    azure:\n      type: Standard_D8s_v3\n      zones:\n      - \"1\""), "{copy}");
+    assert_eq!(sandbox.path("consumed.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    prepare(&sandbox, CONFIG, "").exits(0).says("nothing was changed");
+}
+
+#[test]
+fn prepare_pins_pools_that_share_an_anchor() {
+    let sandbox = generated();
+    let pools =
+        "controlPlane:\n  platform: &same {azure: {}}\ncompute:\n- name: worker\n  platform: *same\nplatform:\n";
+    sandbox.edit(CONFIG, "platform:\n", pools);
+    prepare(&sandbox, CONFIG, "").exits(0);
+    assert!(["Standard_D8s_v3", "Standard_D4s_v3"].iter().all(|size| sandbox.read("consumed.yaml").contains(size)));
+}
+
+#[test]
+fn prepare_creates_nothing_when_the_check_fails() {
+    let mut sandbox = generated();
+    prepare(&sandbox, "examples/azure/broken.yaml", "").exits(1);
+    prepare(&sandbox, CONFIG, "--bootstrap-type Standard_D2s_v3").exits(1).says("azure-size-too-small");
+    prepare(&sandbox, CONFIG, "--bootstrap-type Standard_D4s_v3 --openshift-version 4.16").exits(2).says("Cluster API");
+    sandbox.run(&format!("prepare {CONFIG} --dir new")).exits(2).says("shiftvet render --install-dir new");
+    sandbox.edit(CONFIG, "platform:\n", "controlPlane: {architecture: amd64}\nplatform:\n");
+    prepare(sandbox.env("STAND_IN_ARCHITECTURE", "arm64"), CONFIG, "")
+        .exits(1)
+        .says("the installer's release is arm64");
+    assert!(!sandbox.path("new").exists());
+}
+
+#[test]
+fn prepare_passes_the_installers_failure_on_and_can_be_run_again() {
+    let mut sandbox = generated();
+    prepare(sandbox.env("STAND_IN_FAILURE", "3"), CONFIG, "").exits(1).says("the stand-in refuses");
+    prepare(sandbox.env("STAND_IN_FAILURE", "1"), CONFIG, "").exits(2);
+    prepare(sandbox.env("STAND_IN_FAILURE", ""), CONFIG, "").exits(0);
+}
+
+#[test]
+fn prepare_keeps_out_of_a_directory_that_holds_other_work() {
+    for name in ["install-config.yaml", "metadata.json"] {
+        let sandbox = generated();
+        sandbox.write(format!("new/{name}"), sandbox.read(CONFIG));
+        let before = sandbox.tree("new");
+        prepare(&sandbox, &format!("new/{name}"), "").exits(2).says("name an empty --dir");
+        assert_eq!(sandbox.tree("new"), before);
+    }
+}
+
+#[test]
+fn a_spoilt_file_is_caught_and_mended() {
+    let (master, set, built) =
+        (format!("{MASTER}1.yaml"), format!("{SET}0.yaml"), BOOTSTRAP.replace("bootstrap", "master-2"));
+    let cases: [(&str, &str, &str, &[&str]); 8] = [
+        (BOOTSTRAP, "Standard_D8s_v3", "Standard_D2s_v3", &["azure-size-too-small"]),
+        (BOOTSTRAP, "\"1\"", "\"4\"", &["azure-zone-not-found"]),
+        (&built, "1024", "512", &["install-dir-disagrees"]),
+        (&master, "Standard_D8s_v3", "Standard_D4s_v3", &["install-dir-disagrees", "cpms-replaces-machines"]),
+        (
+            CONTROL_PLANE,
+            "publicIP: false",
+            "publicIP: false\n            spotVMOptions: {maxPrice: \"1\"}",
+            &["cpms-replaces-machines"],
+        ),
+        (CONTROL_PLANE, "replicas: 3", "replicas: 5", &["install-dir-disagrees"]),
+        (&set, "demo-b2c4d-vnet", "demo-zzzzz-vnet", &["install-dir-stale-id"]),
+        (&set, "replicas: 1", "replicas: 50", &["azure-quota", "azure-quota"]),
+    ];
+    let sandbox = generated();
+    assert_eq!(check(&sandbox).exits(0).rules(), [""; 0]);
+    for (file, old, new, rules) in cases {
+        sandbox.edit(&format!("dir/{file}"), old, new);
+        assert_eq!(check(&sandbox).exits(1).rules(), rules, "{new}");
+        mend(&sandbox, "").exits(0).says(file);
+        assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"), "{new}");
+    }
+}
+
+#[test]
+fn what_shiftvet_does_not_know_survives() {
+    let sandbox = generated();
+    let master = format!("dir/{MASTER}0.yaml");
+    sandbox.edit(&master, "  labels:\n", "  labels:\n    example.com/new: label # kept\n");
+    sandbox.edit(&master, "      zone:", "      notYetKnown: {a: 1}\n      zone:");
+    sandbox.write(
+        format!("dir/{SET}infra.yaml"),
+        sandbox.read(format!("dir/{SET}0.yaml")).replace("worker-westeurope1", "infra"),
+    );
+    let wanted = sandbox.tree("dir");
+    sandbox.edit(&master, "1024", "200");
+    mend(&sandbox, "").exits(0).says("osDisk.diskSizeGB: 200 -> 1024");
+    assert_eq!(sandbox.tree("dir"), wanted);
+}
+
+#[test]
+fn a_rerun_completes_an_interrupted_one_and_removes_what_another_run_left() {
+    let sandbox = generated();
+    let old = |name: &str| sandbox.read(format!("dir/{name}")).replace(ID, "demo-zzzzz");
+    sandbox.write(format!("dir/{SET}9.yaml"), old(&format!("{SET}0.yaml")));
+    sandbox.write(format!("dir/{}", BOOTSTRAP.replace(ID, "demo-zzzzz")), old(BOOTSTRAP));
+    sandbox.write(format!("dir/{BOOTSTRAP}.shiftvet-tmp"), "half");
+    sandbox.edit(&format!("dir/{BOOTSTRAP}"), "1024", "10");
+    for name in [format!("{SET}1.yaml"), CONTROL_PLANE.to_owned()] {
+        std::fs::remove_file(sandbox.path("dir").join(name)).unwrap();
+    }
+    check(&sandbox).exits(1).says("install-dir-stale-id");
+    mend(&sandbox, "").exits(0);
+    assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"));
+}
+
+#[test]
+fn bootstrap_type_changes_the_bootstrap_alone() {
+    let sandbox = generated();
+    mend(&sandbox, "--bootstrap-type Standard_D4s_v99").exits(1).says("--bootstrap-type: size");
+    mend(&sandbox, "--bootstrap-type Standard_D4s_v3").exits(0);
+    assert_eq!(check(&sandbox).exits(0).rules(), ["install-dir-disagrees"]);
+    sandbox.edit(&format!("dir/{BOOTSTRAP}"), "Standard_D4s_v3", "Standard_D8s_v3");
+    assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"));
+    std::fs::remove_dir_all(sandbox.path("dir/cluster-api")).unwrap();
+    mend(&sandbox, "--bootstrap-type Standard_D4s_v3").exits(2).says("Cluster API");
+}
+
+#[test]
+fn a_directory_that_cannot_be_used_is_refused_with_what_to_do() {
+    let sandbox = generated();
+    for (old, new, difference) in [
+        ("name: demo", "name: other", "metadata.name"),
+        ("platform:\n", "compute: [{name: worker, replicas: 2}]\nplatform:\n", "compute pools"),
+    ] {
+        sandbox.write("other.yaml", sandbox.read(CONFIG).replace(old, new));
+        mend(&sandbox, "other.yaml").exits(2).says("belongs to another install-config").says(difference);
+    }
+    sandbox.run(&format!("render {CONFIG} --out dir --infra-id {ID} {FLAGS}")).exits(2).says("--install-dir");
+    sandbox.write("dir/install-config.yaml", sandbox.read(CONFIG));
+    mend(&sandbox, "").exits(2).says("still holds install-config.yaml");
+    assert_eq!(check(&sandbox).exits(1).rules(), ["install-dir-unusable"]);
+    std::fs::rename(sandbox.path("dir/install-config.yaml"), sandbox.path("moved.yaml")).unwrap();
+    std::fs::remove_file(sandbox.path("dir/openshift/99_openshift-cluster-api_worker-user-data-secret.yaml")).unwrap();
+    mend(&sandbox, "").exits(2).says("worker-user-data-secret.yaml").says("start again");
+}
+
+#[test]
+fn health_checks_are_rendered_only_when_asked_for_and_are_judged() {
+    let sandbox = generated();
+    let settings = "machineHealthChecks:\n- name: workers\n  spec:\n    maxUnhealthy: randomstring\n    unhealthyConditions:\n    - {type: Ready, status: Unknown, timeout: 8m}\n";
+    sandbox.write("shiftvet.yaml", settings);
+    mend(&sandbox, "").exits(1).says("health-check-max-unhealthy").says("shiftvet.yaml:4:19");
+    sandbox.edit("shiftvet.yaml", "randomstring", "20%");
+    mend(&sandbox, "").exits(0).says("20% of the 3 machines selected rounds down to zero");
+    let rendered = sandbox.read("dir/openshift/99_shiftvet_machine-health-check-workers.yaml");
+    assert!(rendered.contains("cluster-api-machine-role: worker"), "{rendered}");
+    mend(&sandbox, "").exits(0).says("nothing was changed");
+    sandbox.write("shiftvet.yaml", "");
+    mend(&sandbox, "").exits(0);
+    assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"));
+}

@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::inputs::Inputs;
 use super::output;
-use super::shared::{Shared, read_all};
+use super::shared::Shared;
 use crate::error::Result;
 use crate::facts::Oracle;
 use crate::fix;
-use crate::installer::{Directory, harden, inspect};
-use crate::judge::{self, Options, Outcome, Status};
+use crate::installer::harden;
+use crate::judge::{Options, Outcome, Status};
 use crate::render::write::Changes;
-use crate::source::SourceFile;
-use crate::source::input::discover;
 
 /// Judge install-configs, machine manifests and install directories
 #[derive(clap::Args)]
@@ -36,42 +35,22 @@ pub struct Check {
 impl Check {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let settings = shared.settings()?;
-        let mut folders = Vec::new();
-        let paths =
-            discover(&self.paths, |path| Directory::is_one(path).then(|| folders.push(path.to_owned())).is_some())?;
-        let mut files = read_all(&paths)?;
-        let directories: Vec<Directory> = folders.iter().map(|path| Directory::read(path)).collect::<Result<_>>()?;
+        let mut inputs = Inputs::read(&self.paths, shared)?;
         let mut oracle = if self.offline { Oracle::offline() } else { shared.oracle()? };
-        let mut options = Options { offline: self.offline, ..shared.options() };
-        let release = |directory: &Directory| shared.openshift_version.unwrap_or_else(|| directory.release());
-        if let ([only], []) = (directories.as_slice(), files.as_slice()) {
-            options.release = release(only);
-        }
+        let options = Options { offline: self.offline, ..inputs.options(shared) };
         if self.fix || self.diff {
-            let fixed = fix::corrections(&files, &options, &settings);
-            self.apply(fixed, &paths, &mut files, shared)?;
+            self.apply(fix::corrections(&inputs.files, &options, &settings), &mut inputs, shared)?;
         }
-
-        let verdict = oracle.settle(|facts| {
-            let inspected =
-                directories.iter().map(|it| inspect(it, &Options { release: release(it), ..options.clone() }, facts));
-            Ok(inspected.fold(judge::judge(&files, &options, facts), judge::Verdict::merge))
-        })?;
+        let verdict = oracle.settle(|facts| Ok(inputs.judge(&options, facts)))?;
         let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
-        directories.iter().for_each(|directory| harden(&mut outcome, directory));
+        inputs.directories.iter().for_each(|(directory, _)| harden(&mut outcome, directory));
         shared.report(&outcome)
     }
 
-    fn apply(
-        &self,
-        fixed: Vec<(usize, String)>,
-        paths: &[PathBuf],
-        files: &mut [SourceFile],
-        shared: &Shared,
-    ) -> Result<()> {
+    fn apply(&self, fixed: Vec<(usize, String)>, inputs: &mut Inputs, shared: &Shared) -> Result<()> {
         let (mut changes, mut written) = (Changes::default(), Vec::new());
         for (index, text) in fixed {
-            let (path, file) = (&paths[index], &mut files[index]);
+            let (path, file) = (&inputs.paths[index], &mut inputs.files[index]);
             if self.diff {
                 shared.say(fix::diff(&file.name, &file.text, &text).trim_end())?;
             } else if std::fs::read(path).is_ok_and(|bytes| bytes == file.text.as_bytes()) && path.as_os_str() != "-" {

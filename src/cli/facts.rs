@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::inputs::Inputs;
 use super::output;
-use super::shared::{Shared, read_all};
+use super::shared::Shared;
 use crate::error::{Result, refuse};
 use crate::facts::file;
 use crate::judge::{self, Outcome, Status};
 use crate::render::write::Changes;
-use crate::source::input::discover;
 
 /// Record what the cloud says, for use where there are no credentials
 #[derive(clap::Args)]
@@ -34,10 +34,10 @@ impl Record {
         {
             refuse!("--out names an input file, which would be overwritten");
         }
-        let (settings, options, mut oracle) = (shared.settings()?, shared.options(), shared.oracle()?);
-        let files = read_all(&discover(&self.paths, |_| false)?)?;
+        let inputs = Inputs::read(&self.paths, shared)?;
+        let (settings, options, mut oracle) = (shared.settings()?, inputs.options(shared), shared.oracle()?);
         let verdict = oracle.settle(|facts| {
-            let verdict = judge::judge(&files, &options, facts);
+            let verdict = inputs.judge(&options, facts);
             file::want_catalogues(facts);
             Ok(verdict)
         })?;

@@ -1,6 +1,6 @@
 //! `shiftvet render --install-dir`, which is also the second half of `prepare`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::render::write_nothing;
 use super::shared::{Shared, examine};
@@ -8,6 +8,7 @@ use crate::error::{Result, refuse};
 use crate::facts::Oracle;
 use crate::installer::{Directory, harden, inspect, member, mend};
 use crate::judge::{self, Options, Outcome, Status};
+use crate::machine_api::compare::is_zero;
 use crate::plan::Blueprint;
 use crate::render::manifests;
 use crate::settings::Settings;
@@ -109,9 +110,21 @@ fn identity_difference(own: &Value, consumed: &Value) -> Option<&'static str> {
 }
 
 fn plan_difference(own: &Blueprint, theirs: &Blueprint) -> Option<&'static str> {
-    let sets = |plan: &Blueprint| {
-        plan.sets.iter().map(|set| (set.name.clone(), set.replicas, set.spec.clone())).collect::<Vec<_>>()
-    };
-    let same_control_plane = own.masters == theirs.masters && own.failure_domains == theirs.failure_domains;
-    (!same_control_plane).then_some("the control plane").or((sets(own) != sets(theirs)).then_some("the compute pools"))
+    let control_plane = |plan: &Blueprint| meaning(json!([plan.masters, plan.failure_domains]));
+    let sets =
+        |plan: &Blueprint| meaning(plan.sets.iter().map(|set| json!([set.name, set.replicas, set.spec])).collect());
+    (control_plane(own) != control_plane(theirs))
+        .then_some("the control plane")
+        .or((sets(own) != sets(theirs)).then_some("the compute pools"))
+}
+
+/// The installer's copy of a config spells out empty values that the user left out.
+fn meaning(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (key, meaning(value))).filter(|(_, value)| !is_zero(value)).collect()
+        }
+        Value::Array(items) => items.into_iter().map(meaning).collect(),
+        other => other,
+    }
 }

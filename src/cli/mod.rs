@@ -6,6 +6,7 @@ mod cpms;
 mod example;
 mod explain;
 mod facts;
+mod inputs;
 mod install_dir;
 mod output;
 mod prepare;

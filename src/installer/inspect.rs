@@ -1,5 +1,7 @@
 //! Judges an install directory as it stands, hand edits included.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::bootstrap;
@@ -8,9 +10,10 @@ use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::facts::Facts;
 use crate::finding::{Finding, Report, Severity, rules};
 use crate::judge::{self, Options, Outcome, Verdict};
+use crate::machine_api::TEMPLATE_KEY;
 use crate::machine_api::rules::fleet::{DRIFT, DUPLICATE};
-use crate::plan::Mode;
 use crate::plan::quota::Demand;
+use crate::plan::{Mode, Role};
 use crate::source::read::read;
 use crate::source::{Dialect, Field, Location, Node, Origin, SourceFile};
 
@@ -26,7 +29,7 @@ rules! {
         fix: "Run `shiftvet render --install-dir`.",
     }
     DISAGREES = Error "install-dir-disagrees" {
-        finds: "Master Machines, the ControlPlaneMachineSet and the Cluster API machines that do not say the same. A bootstrap that differs from the masters is a warning.",
+        finds: "Master Machines, the ControlPlaneMachineSet and the Cluster API machines that do not say the same. It is a warning for a bootstrap that differs from the masters, and for the installer's own two random spreads on AWS.",
         breaks: "The masters are built from the Cluster API files, and the cluster then replaces them or misdescribes them.",
         fix: "Run `shiftvet render --install-dir`, or make the same edit in all three places.",
     }
@@ -48,6 +51,7 @@ pub fn inspect(directory: &Directory, options: &Options, facts: &Facts) -> Verdi
         .and_then(|it| Some(at(&it, "platform.openstack.cloud").as_str()?.to_owned()));
     let options = Options { creates: blueprint.creates, os_cloud: os_cloud.unwrap_or(options.os_cloud), ..options };
 
+    let open_zones = blueprint.choices.iter().any(|choice| choice.role == Role::Master && choice.zones.is_some());
     let mut inspector = Inspector { directory, platform, options: &options, verdict };
     for (why, help) in directory.defects() {
         inspector.unusable(why, &help);
@@ -57,7 +61,8 @@ pub fn inspect(directory: &Directory, options: &Options, facts: &Facts) -> Verdi
         current.iter().filter(|it| it.folder != CLUSTER_API || it.value.is_null()).map(|it| it.file.clone()).collect();
     inspector.verdict = std::mem::take(&mut inspector.verdict).merge(judge::judge(&files, &options, facts));
     inspector.check_counts();
-    let bootstrap = directory.has_cluster_api().then(|| inspector.check_cluster_api(&current, facts)).flatten();
+    let bootstrap =
+        directory.has_cluster_api().then(|| inspector.check_cluster_api(&current, open_zones, facts)).flatten();
     on_cloud!(platform, C => inspector.check_quota::<C>(bootstrap, facts));
     inspector.verdict
 }
@@ -154,8 +159,26 @@ impl<'a> Inspector<'a> {
         }
     }
 
+    /// Left to itself on AWS, the installer orders the zones at random once for each description. Both spreads work.
+    fn are_zones_drawn_twice(&self) -> bool {
+        let (directory, masters) = (self.directory, self.masters());
+        let domains = format!("spec.template.{TEMPLATE_KEY}.failureDomains.aws");
+        let sets = directory.objects("ControlPlaneMachineSet").filter_map(|set| at(&set.value, &domains).as_array());
+        let subnet = |of: &Value| format!("{}{}", of["subnet"]["id"], of["subnet"]["filters"]);
+        let listed: HashSet<String> = sets.flatten().map(subnet).collect();
+        let pairs = (0..masters.len()).filter_map(|index| directory.pair(&format!("master-{index}")));
+        let built: HashSet<String> = pairs.map(|pair| subnet(&pair.infrastructure.value["spec"])).collect();
+        let described: HashSet<String> = masters.iter().map(|master| subnet(master.provider_spec())).collect();
+        built.len() == described.len()
+            && built.union(&described).all(|it| {
+                listed.contains(it)
+                    || masters.len() == 1 && self.options.creates.iter().any(|name| it.contains(&format!("{name:?}")))
+            })
+    }
+
     /// Returns the bootstrap as a providerSpec.
-    fn check_cluster_api(&mut self, current: &[&Entry], facts: &Facts) -> Option<Value> {
+    fn check_cluster_api(&mut self, current: &[&Entry], open_zones: bool, facts: &Facts) -> Option<Value> {
+        let drawn_twice = open_zones && self.are_zones_drawn_twice();
         let (directory, masters) = (self.directory, self.masters());
         let is_current = |entry: &Entry| current.iter().any(|it| std::ptr::eq(*it, entry));
         let mut bootstrap = None;
@@ -184,7 +207,7 @@ impl<'a> Inspector<'a> {
                         "{name} is built with {} {own}, which disagrees with {other} in {}",
                         link.own, master.name
                     );
-                    report.add(&DISAGREES, node, text).help(MEND);
+                    report.add(&DISAGREES, node, text).help(MEND).warning_if(drawn_twice && link.own == "subnet");
                 });
             }
         }

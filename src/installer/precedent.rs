@@ -20,7 +20,10 @@ impl Directory {
             pools.insert(name.to_owned(), PoolPrecedent { zones: set_zones(&sets, &prefix), image: commonest(images) });
         }
         pools.insert("master".to_owned(), masters);
-        let subnet = self.pair("bootstrap").and_then(|pair| pair.infrastructure.value["spec"]["subnet"]["id"].as_str());
+        let subnet = self.pair("bootstrap").and_then(|pair| {
+            let subnet = &pair.infrastructure.value["spec"]["subnet"];
+            subnet["id"].as_str().or(subnet["filters"][0]["values"][0].as_str())
+        });
         Precedent { pools, bootstrap_subnet: subnet.map(str::to_owned) }
     }
 

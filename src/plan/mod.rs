@@ -92,6 +92,7 @@ pub struct Install<'a> {
 pub struct Precedent {
     /// By pool name.
     pub pools: BTreeMap<String, PoolPrecedent>,
+    /// Its id, or the name that it will have.
     pub bootstrap_subnet: Option<String>,
 }
 

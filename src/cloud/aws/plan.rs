@@ -148,7 +148,9 @@ impl Planner<'_> {
         let kind = install.bootstrap_size.unwrap_or(&template.instance_type);
         let offered = offered_zones(kind, self.placer.facts);
         let zones = || domains.iter().map(|domain| &domain.placement.availability_zone);
-        let fitting = zones().find(|zone| offered.is_some_and(|offered| offered.contains(zone)));
+        let fitting = zones().filter(|zone| offered.is_some_and(|offered| offered.contains(zone)));
+        let earlier = install.precedent.bootstrap_subnet.as_deref().unwrap_or_default();
+        let fitting = fitting.min_by_key(|zone| !earlier.ends_with(zone.as_str()));
         let zone = fitting.or(zones().next()).cloned().unwrap_or_default();
         let (subnet, zone) = match self.placer.network {
             Network::Created => (

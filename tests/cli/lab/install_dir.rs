@@ -6,7 +6,7 @@ use super::{sandbox, shared};
 use crate::support::Sandbox;
 use crate::support::tree::{CONTROL_PLANE, INSTALLER, MASTER, SECRET};
 
-/// Runs `test` on each recorded case of a cloud, with the whole directory in `generated` and in `dir`.
+/// Runs `test` on each recorded case of a cloud, with the whole directory in `dir`.
 fn for_each_case(cloud: &str, test: impl Fn(&Sandbox, &str, &BTreeMap<String, String>)) {
     let mut sandbox = sandbox(&[cloud]);
     sandbox.env("STAND_IN_STREAM", shared("cases/coreos-stream.json"));
@@ -20,7 +20,6 @@ fn for_each_case(cloud: &str, test: impl Fn(&Sandbox, &str, &BTreeMap<String, St
         for name in tree.remove("tree.txt").unwrap().lines() {
             tree.entry(name.to_owned()).or_insert(SECRET.to_owned());
         }
-        sandbox.plant("generated", &tree);
         sandbox.plant("dir", &tree);
         sandbox.env("STAND_IN_ARCHITECTURE", if case.contains("arm64") { "arm64" } else { "amd64" });
         test(&sandbox, &case, &tree);
@@ -29,12 +28,24 @@ fn for_each_case(cloud: &str, test: impl Fn(&Sandbox, &str, &BTreeMap<String, St
 
 fn untouched_stays_and_spoilt_is_mended(cloud: &str, size_key: &str) {
     for_each_case(cloud, |sandbox, case, tree| {
-        sandbox.run("check dir --strict").exits(0);
-        sandbox.run("render install-config.yaml --install-dir dir").exits(0).says("nothing was changed");
+        let findings = sandbox.run("check dir --format json").exits(0).findings();
+        // The installer's own two random spreads are the one thing to mend in an untouched directory.
+        assert!(findings.iter().all(|it| cloud == "aws" && it["field"] == "spec.subnet"), "{case}: {findings:?}");
+        sandbox.run("facts dir install-config.yaml --out facts.json --openshift-version 4.20").exits(0);
+        let run = |command: &str| sandbox.run(&format!("{command} --facts facts.json"));
+        run("render install-config.yaml --install-dir dir").exits(0);
+        let (before, tree) = (tree, &sandbox.tree("dir"));
+        let changed = before.iter().filter(|(name, text)| tree[*name] != **text).map(|(name, _)| format!("dir/{name}"));
+        assert_eq!(
+            changed.collect::<Vec<_>>(),
+            findings.iter().map(|it| it["file"].as_str().unwrap()).collect::<Vec<_>>()
+        );
+        run("check dir --strict").exits(0);
         _ = std::fs::remove_dir_all(sandbox.path("new"));
-        sandbox.run(&format!("prepare install-config.yaml --dir new --installer {INSTALLER}")).exits(0);
+        sandbox.plant("generated", tree);
+        run(&format!("prepare install-config.yaml --dir new --installer {INSTALLER}")).exits(0);
         assert!(sandbox.tree("new") == *tree, "{case}");
-        sandbox.run("render consumed.yaml --install-dir dir").exits(0).says("nothing was changed");
+        run("check consumed.yaml --openshift-version 4.20").exits(0);
 
         let built = |name: &str| {
             tree.keys().find(|file| file.contains("10_inframachine") && file.ends_with(name)).unwrap().clone()
@@ -45,9 +56,8 @@ fn untouched_stays_and_spoilt_is_mended(cloud: &str, size_key: &str) {
         {
             let Some(text) = tree.get(&file) else { continue };
             sandbox.write(format!("dir/{file}"), &*size.replace(text, format!("{size_key}: nope")));
-            let run = sandbox.run("check dir").exits(1).says(&file);
-            assert!(!run.output().contains("cGxhbnRlZC"));
-            sandbox.run("render --install-dir dir").exits(0).says(&file);
+            assert!(!run("check dir").exits(1).says(&file).output().contains("cGxhbnRlZC"));
+            run("render --install-dir dir").exits(0).says(&file);
             assert!(sandbox.tree("dir") == *tree, "{case} {file}");
         }
     });

@@ -165,6 +165,9 @@ impl Cpms {
             }
             (Some(_), None) => String::new(),
         };
+        // A set that is wrong has no rollout. A lack of quota is explained by it, though.
+        let is_wrong = outcome.findings.iter().any(|it| it.is_error() && !it.rule.id.ends_with("-quota"));
+        let proposal = proposal.filter(|_| !is_wrong);
         let forecast = proposal.map(show::text).unwrap_or_default();
         match shared.format {
             Format::Text => {

@@ -8,6 +8,7 @@ use crate::cloud::Cloud;
 use crate::error::{Result, refuse};
 use crate::finding::Report;
 use crate::machine_api::StrategyKind;
+use crate::source::Origin;
 use crate::source::edit::Edit;
 
 pub struct Change {
@@ -35,6 +36,8 @@ pub struct Situation<'a, C: Cloud> {
 /// What a change has to say for itself.
 pub struct Remarks<'a, 'd> {
     pub report: &'a mut Report<'d>,
+    /// Where findings about zones point.
+    pub at: Origin,
     pub notes: &'a mut Vec<String>,
     /// Part of the change could not be made; the report says why.
     pub incomplete: bool,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::change::Changeable;
 use super::rules::{CREATE_REFUSED, FEWER_ZONES, MISSING, STALLS};
-use super::set::{DOMAINS, Machine, Set, TEMPLATE, is_active, replicas};
+use super::set::{DOMAINS, Machine, Set, TEMPLATE, is_active, place_in, replicas};
 use super::simulate::{Seating, Step};
 use super::{ControlPlane, Member, Outline, Variant, simulate};
 use crate::finding::{Report, suggest};
@@ -106,8 +106,7 @@ impl<C: Changeable> Forecaster<'_, '_, C> {
     }
 
     fn at(&self, path: &str) -> Origin {
-        let root = self.report.subject;
-        root.find(path).or(root.find(TEMPLATE)).unwrap_or(root).into()
+        place_in(self.report.subject, path)
     }
 
     /// An unknown release is taken for one that compares the most.
@@ -182,7 +181,7 @@ impl<C: Changeable> Forecaster<'_, '_, C> {
             self.report.add(&MISSING, at, text).help("give all of the control plane's Machines");
         }
         if machines > seated.len() + strays.len() {
-            self.notes.push("A replacement is under way. The forecast starts from each index's newest Machine.".into());
+            self.notes.push("A replacement is under way. The forecast starts from where that one ends.".into());
         }
     }
 

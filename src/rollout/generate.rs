@@ -48,6 +48,7 @@ fn generate_on<C: Changeable>(masters: &[Node], cluster: &str) -> Result<Manifes
         refuse!("found no ControlPlaneMachineSet and {found}; one can be generated for 3 or 5");
     };
     let labels = json!({CLUSTER_LABEL: cluster, ROLE_LABEL: "master", TYPE_LABEL: "master"});
+    let namespace = model.find("metadata.namespace").map_or(NAMESPACE, Node::text);
     let kind = ObjectKind::ControlPlaneMachineSet;
     let template = json!({
         "metadata": {"labels": labels},
@@ -56,7 +57,7 @@ fn generate_on<C: Changeable>(masters: &[Node], cluster: &str) -> Result<Manifes
     let bare = json!({
         "apiVersion": kind.api_version(),
         "kind": kind.name(),
-        "metadata": {"labels": {CLUSTER_LABEL: cluster}, "name": "cluster", "namespace": NAMESPACE},
+        "metadata": {"labels": {CLUSTER_LABEL: cluster}, "name": "cluster", "namespace": namespace},
         "spec": {
             "replicas": machines.len(),
             "selector": {"matchLabels": labels},

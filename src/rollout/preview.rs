@@ -8,7 +8,7 @@ use super::generate::generate;
 use super::input::{Input, Provenance};
 use super::manifest::{Manifest, merge_patch};
 use super::rules::check_update;
-use super::set::{Machine, Set, TEMPLATE, platform_at, selects};
+use super::set::{DOMAINS, Machine, Set, TEMPLATE, place_in, platform_at, selects};
 use crate::cloud::on_cloud;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
@@ -81,14 +81,17 @@ impl Preview<'_> {
 
         let (edits, incomplete) = start.read(|root| {
             let mut report = Report::new(root);
-            let mut remarks = Remarks { report: &mut report, notes: &mut notes, incomplete: false };
+            let mut remarks =
+                Remarks { report: &mut report, at: place_in(root, DOMAINS), notes: &mut notes, incomplete: false };
             let made = (self.change.edits(&set, &machines, &account.facts, &mut remarks), remarks.incomplete);
             own.absorb(report, self.options);
             made
         })?;
         let result = start.edited(&edits?)?;
         let mut verdict = own.merge(self.judge(start, &result, self.options, facts)?);
-        if incomplete || !readable {
+        // Text that does not fit its schema cannot be forecast, and no suppression hides these findings.
+        let malformed = verdict.findings.iter().any(|it| it.is_error() && it.rule.id.starts_with("schema-"));
+        if incomplete || !readable || malformed {
             return Ok((verdict, None));
         }
 

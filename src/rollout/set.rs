@@ -6,7 +6,7 @@ use crate::judge::platform_of;
 use crate::machine_api::{CLUSTER_LABEL, ControlPlaneSpec, ControlPlaneState, MachineSpec, Object, Selector};
 use crate::plan;
 use crate::source::read::{REQUIRED, read, report_duplicates};
-use crate::source::{Dialect, Node, Origin};
+use crate::source::{Dialect, Kind, Node, Origin};
 
 pub const DOMAINS: &str = "spec.template.machines_v1beta1_machine_openshift_io.failureDomains";
 pub const LABELS: &str = "spec.template.machines_v1beta1_machine_openshift_io.metadata.labels";
@@ -52,12 +52,20 @@ fn origin(root: Node, path: &str) -> Origin {
     root.find(path).map_or(Origin::NOWHERE, Origin::from)
 }
 
+/// The field to point a finding at, or the providerSpec where a set lacks it.
+pub fn place_in(root: Node, path: &str) -> Origin {
+    root.find(path).or(root.find(TEMPLATE)).unwrap_or(root).into()
+}
+
 pub fn label<'d>(object: Node<'d>, labels: &str, key: &str) -> Option<&'d str> {
     object.find(labels)?.entries().find(|(name, _)| name.text() == key).map(|(_, value)| value.text())
 }
 
+/// A Machine whose labels cannot be read may be selected, so it counts.
 pub fn selects(selector: &Selector, machine: Node) -> bool {
-    selector.first_miss(|key| label(machine, "metadata.labels", key)).is_none()
+    let is_garbled = |path| machine.find(path).is_some_and(|node| node.kind() != Kind::Mapping);
+    ["metadata", "metadata.labels"].into_iter().any(is_garbled)
+        || selector.first_miss(|key| label(machine, "metadata.labels", key)).is_none()
 }
 
 pub fn platform_at(object: Node, path: &str) -> Option<Platform> {
@@ -85,7 +93,9 @@ impl<C: Cloud> Machine<C> {
             let text = format!("this control-plane Machine has no providerSpec of kind {}", C::SPEC_KIND);
             report.add(&REQUIRED, node.find(MACHINE_SPEC).or(node.get("spec")).unwrap_or(node), text);
         }
-        faults.extend(report.finish().0.into_iter().filter(Finding::is_error));
+        // The operator passes over a misspelt or misplaced key, as the comparison here does.
+        let unreadable = |it: &Finding| it.is_error() && !["key-misspelt", "key-misplaced"].contains(&it.rule.id);
+        faults.extend(report.finish().0.into_iter().filter(unreadable));
         C::admit(&mut spec, metadata.labels.text(CLUSTER_LABEL).unwrap_or_default(), false, &mut Report::new(node));
         Self {
             name: metadata.name.value.clone(),

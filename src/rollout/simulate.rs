@@ -19,7 +19,7 @@ pub struct Step<'a> {
 
 /// The Machines by index.
 pub struct Seating<'a> {
-    /// The newest of each index.
+    /// Of several in one index, the one that will stay: not deleting, up to date, and else the newest.
     pub seated: BTreeMap<usize, &'a Member>,
     /// Machines with no index in their name, and no free index in their failure domain.
     pub strays: Vec<&'a Member>,
@@ -34,13 +34,14 @@ impl ControlPlane {
     }
 
     pub fn seat<'a>(&self, members: &[&'a Member]) -> Seating<'a> {
-        let mut by_age = members.to_vec();
-        by_age.sort_by_key(|member| (&member.created, &member.name));
-        let mut seated: BTreeMap<_, _> = by_age.iter().filter_map(|it| Some((it.index()?, *it))).collect();
+        let mut ranked = members.to_vec();
+        let is_current = |member: &Member| self.variants.iter().any(|variant| variant.spec == member.variant.spec);
+        ranked.sort_by_key(|member| (!member.deleting, is_current(member), &member.created, &member.name));
+        let mut seated: BTreeMap<_, _> = ranked.iter().filter_map(|it| Some((it.index()?, *it))).collect();
         let current = seated.iter().map(|(index, it)| (*index, (it.variant.domain.as_str(), it.deleting))).collect();
         let mapped = self.map(&current);
         let mut strays = Vec::new();
-        for member in by_age.into_iter().filter(|member| member.index().is_none()) {
+        for member in ranked.into_iter().filter(|member| member.index().is_none()) {
             match mapped.iter().find(|(index, to)| to.domain == member.variant.domain && !seated.contains_key(index)) {
                 Some((index, _)) => _ = seated.insert(*index, member),
                 None => strays.push(member),
@@ -56,7 +57,7 @@ pub fn simulate<'a>(control_plane: &'a ControlPlane, members: &[&'a Member]) -> 
     let mut seats: BTreeMap<usize, &Variant> = old.iter().map(|(index, member)| (*index, &member.variant)).collect();
     let mut steps = Vec::new();
     // Every rollout tried ends well within this; the bound only rules out a hang.
-    for _ in 0..4 * (control_plane.replicas + seats.len()) {
+    for _ in 0..8 * control_plane.replicas {
         let deleting = |index: &usize| old.get(index).is_some_and(|member| member.deleting);
         let mut current: Current =
             seats.iter().map(|(index, now)| (*index, (now.domain.as_str(), deleting(index)))).collect();

@@ -64,7 +64,7 @@ impl Changeable for Aws {
         let (all, tables) = report.need(all.and_then(|all| Ok((all, tables?))), "the subnet for zone", &zone)?;
         let Some((model, like)) = model else {
             let text = format!("cannot choose a subnet in {zone}, because none of the subnets in use was found");
-            report.add(&UNDECIDED, report.subject, text).about(&zone);
+            report.add(&UNDECIDED, remarks.at, text).about(&zone);
             return None;
         };
         let public = is_public(like, tables);
@@ -81,7 +81,7 @@ impl Changeable for Aws {
                 }
             };
             let help = "to use a subnet of your own choice, add the failure domain by hand and pass it with --edited";
-            report.add(rule, report.subject, text).about(&zone).help(help);
+            report.add(rule, remarks.at, text).about(&zone).help(help);
             return None;
         };
         if model.subnet.id.is_blank() {

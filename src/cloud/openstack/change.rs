@@ -38,8 +38,7 @@ impl Changeable for OpenStack {
         let model = now.places.first()?;
         let mut place = Spec { availability_zone: Text::derived(zone), ..model.clone() };
         // The judge has the words for a zone that cannot be used.
-        let usable = |zones: &Vec<_>| zones.iter().any(|it: &super::facts::Zone| it.name == zone && it.available);
-        if now.facts.compute_zones.get().is_ok_and(|zones| !usable(zones)) {
+        if now.facts.compute_zones.get().is_ok_and(|zones| !zones.iter().any(|it| it.name == zone && it.available)) {
             return Some(place);
         }
         let volume = &model.root_volume;
@@ -77,7 +76,11 @@ impl Changeable for OpenStack {
             || written.is_empty() && places.iter().flat_map(values).all(|value| value.is_given());
         let domain = |place: &Spec| Domain {
             availability_zone: place.availability_zone.or_absent(),
-            root_volume: if with_volume { Field::derived(volume(place)) } else { Field::default() },
+            root_volume: if with_volume && place.root_volume.is_set() {
+                Field::derived(volume(place))
+            } else {
+                Field::default()
+            },
         };
         places.iter().map(domain).collect()
     }
@@ -108,7 +111,7 @@ fn volume_zone_for(zone: &Text, now: &Situation<OpenStack>, remarks: &mut Remark
     if found.is_none() {
         let help = format!("give --volume-zones, with one of {} for each zone", suggest::list(open));
         report
-            .add(&UNDECIDED, report.subject, format!("cannot tell which volume zone goes with {zone}"))
+            .add(&UNDECIDED, remarks.at, format!("cannot tell which volume zone goes with {zone}"))
             .about(zone)
             .help(help);
     }

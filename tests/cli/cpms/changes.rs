@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Cluster, DOMAINS, TEMPLATE, manifest, moves, part};
+use crate::support::{BINARY, Run, Sandbox};
 
 const BY_ID: &str = "            id: subnet-0aaaaaaaaaaaaaaa1\n            type: ID\n";
 
@@ -171,6 +172,7 @@ fn nothing_is_written_unless_every_failure_domain_passes() {
         let cluster = Cluster::new(cloud);
         let run = cluster.change(&format!("{flags} --out new.yaml")).exits(1);
         assert_eq!((run.rules(), &run.json()["manifest"]), (vec![rule.to_owned()], &Value::Null));
+        assert_eq!(moves(&run), [""; 0]);
         assert!(!cluster.sandbox.path("new.yaml").exists());
         assert_eq!(cluster.run(&format!("set.yaml {flags}")).exits(1).stdout, "");
     }
@@ -191,4 +193,50 @@ fn the_patch_holds_the_change_alone() {
         "spec": {"providerSpec": {"value": {"zone": null}}},
     });
     assert_eq!(run.json(), json!({"spec": {"template": {"machines_v1beta1_machine_openshift_io": machines}}}));
+}
+
+#[test]
+fn a_zone_in_the_template_moves_into_failure_domains() {
+    let cases = [
+        ("aws", "--zones eu-west-1a,eu-west-1b,eu-west-1c"),
+        ("openstack", "--zones hall-a,hall-b,hall-c --volume-zones store-a,store-b,store-c"),
+    ];
+    for (cloud, flags) in cases {
+        let mut cluster = Cluster::new(cloud);
+        let listed = cluster.change(flags).exits(0);
+        cluster.set = cluster.run("machines.yaml").exits(0).stdout.replace("Inactive", "Active");
+        assert!(!cluster.set.contains("failureDomains"));
+        let bare = cluster.change(flags).exits(0);
+        assert_eq!(
+            (part(&bare, DOMAINS), moves(&bare), bare.rules()),
+            (part(&listed, DOMAINS), moves(&listed), vec![])
+        );
+        assert!(!part(&bare, TEMPLATE).to_string().contains("availabilityZone"));
+    }
+}
+
+#[test]
+fn a_volume_stays_in_the_template_until_the_zones_differ_in_it() {
+    let mut cluster = Cluster::new("openstack");
+    cluster.edit("          rootVolume:\n            availabilityZone: store-a\n            volumeType: ssd\n", "");
+    cluster.edit(
+        "diskSize: 100\n",
+        "diskSize: 100\n              availabilityZone: store-a\n              volumeType: ssd\n",
+    );
+    assert_eq!(manifest(&cluster.change("--disk-type nvme").exits(0)), cluster.set.replace("ssd", "nvme"));
+    let shared = cluster.change("--zones hall-a,hall-b --volume-zones store-a").exits(0);
+    assert_eq!(
+        part(&shared, DOMAINS)["openstack"],
+        json!([{"availabilityZone": "hall-a"}, {"availabilityZone": "hall-b"}])
+    );
+    let own = cluster.change("--zones hall-a,hall-b --volume-zones store-a,store-b").exits(0);
+    assert_eq!((moves(&own), own.rules()), (vec!["2: hall-b".to_owned()], vec![]));
+    assert_eq!(part(&own, DOMAINS)["openstack"][0]["rootVolume"]["availabilityZone"], "store-a");
+}
+
+#[test]
+fn the_example_script_resizes_and_spreads_on_each_cloud() {
+    let sandbox = Sandbox::new();
+    let run = Run::of(sandbox.command("sh").arg("examples/day-2.sh").env("SHIFTVET", BINARY), "").exits(0);
+    assert_eq!(["3 replacements", "2 replacements"].map(|text| run.stderr.matches(text).count()), [3, 3]);
 }

@@ -47,6 +47,7 @@ fn a_broken_reference_does_not_block_the_change_that_mends_it() {
     let mut cluster = Cluster::new("openstack");
     cluster.edit("general.xlarge", "retired");
     (0..3).for_each(|index| cluster.spec(index)["flavor"] = json!("retired"));
+    cluster.spec(0)["keyNam"] = json!("lost");
     let run = cluster.change("--type general.xlarge").exits(0);
     assert_eq!((moves(&run).len(), run.rules()), (3, vec![]));
 }
@@ -144,4 +145,23 @@ fn a_generated_set_follows_the_majority_and_cannot_add_zones() {
     assert_eq!((moves(&run), run.rules()), (vec!["2: 1".into()], vec!["cpms-replaces-machines".into()]));
     cluster.machines.pop();
     cluster.run("machines.yaml").exits(2).says("3 or 5");
+}
+
+#[test]
+fn going_back_during_a_rollout_replaces_nothing() {
+    let mut cluster = Cluster::new("aws");
+    cluster.edit("m6i.xlarge", "m6i.2xlarge");
+    cluster.machines.push(cluster.machines[0].clone());
+    cluster.machines[3]["metadata"]["name"] = json!("demo-x7k2p-master-q8z4n-0");
+    cluster.spec(3)["instanceType"] = json!("m6i.2xlarge");
+    assert_eq!(moves(&cluster.change("").exits(0)), ["1: eu-west-1a", "2: eu-west-1a"]);
+    assert_eq!(moves(&cluster.change("--type m6i.xlarge").exits(0)), [""; 0]);
+}
+
+#[test]
+fn one_volume_zone_for_all_is_a_loss_of_zones_too() {
+    let mut cluster = Cluster::new("openstack");
+    cluster.apply("--zones hall-a,hall-b,hall-c --volume-zones store-a,store-b,store-c");
+    let run = cluster.change("--volume-zones store-a").exits(0).says("1 volume zone failure");
+    assert_eq!(run.rules(), ["cpms-fewer-zones"]);
 }

@@ -99,12 +99,13 @@ fn of_two_sets_one_is_the_edit() {
 #[test]
 fn unreadable_input_blocks_the_change() {
     type Fault = fn(&mut Cluster);
-    let faults: [(Fault, &str); 5] = [
+    let faults: [(Fault, &str); 6] = [
+        (|it| it.machines[0]["metadata"]["labels"] = json!(["master"]), "schema-wrong-type"),
         (|it| it.spec(0)["blockDevices"] = json!("none"), "schema-wrong-type"),
         (|it| *it.spec(0) = Value::Null, "schema-required"),
         (|it| it.set += "---\nkind: [Machine\n", "yaml-syntax"),
         (|it| it.edit("volumeSize: 120", "volumeSize: big"), "schema-wrong-type"),
-        (|it| it.edit("instanceType", "instanceTyp"), "key-misspelt"),
+        (|it| it.edit("deviceIndex", "deviceIndx"), "key-misspelt"),
     ];
     for (fault, rule) in faults {
         let mut cluster = Cluster::new("aws");

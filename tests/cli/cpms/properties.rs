@@ -6,7 +6,6 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use super::{Cluster, manifest, moves};
-use crate::support::CLOUDS;
 
 /// The cloud, one of its sizes, and zones in any order.
 fn choice() -> impl Strategy<Value = (&'static str, &'static str, Vec<&'static str>)> {
@@ -48,10 +47,14 @@ proptest! {
         config["controlPlane"]["replicas"] = json!(replicas);
         let pool = &mut config["controlPlane"]["platform"][cloud];
         (pool["type"], pool["zones"]) = (json!(size), json!(zones));
-        if pool.get("rootVolume").is_some() && cloud == CLOUDS[2] {
+        if pool.get("rootVolume").is_some() && cloud == "openstack" {
             pool["rootVolume"]["zones"] = zones.iter().map(|zone| zone.replace("hall", "store")).collect();
         }
-        config["compute"] = json!([{"name": "worker", "replicas": 0}]);
+        if cloud == "aws" {
+            let ids = ["a", "b"].map(|kind| [1, 2, 3].map(|zone| format!("subnet-0{}{zone}", kind.repeat(15))));
+            config["platform"]["aws"]["vpc"]["subnets"] = ids.iter().flatten().map(|id| json!({"id": id})).collect();
+        }
+        config["compute"] = json!([{"name": "worker", "replicas": 0, "platform": {cloud: {"type": size}}}]);
         sandbox.write("config.json", config.to_string());
         let facts = format!("--facts examples/{cloud}/facts.json");
         sandbox.run(&format!("render config.json --out out --infra-id demo-x7k2p {facts}")).exits(0);

@@ -15,6 +15,7 @@ const CHANGES: [(&str, [&str; 5]); 3] = [
     ("openstack", ["--type m1.xlarge", "--zones az1", "--zones az0,az1,az2", "--disk-size 120 --disk-type fast", ALL]),
 ];
 const ALL: &str = "--strategy OnDelete --activate";
+const OTHER_NAMESPACE: &str = "object-namespace";
 
 /// A namespace of this test's own, emptied when it goes out of scope.
 struct Namespace<'a>(&'a Sandbox, String);
@@ -48,7 +49,7 @@ fn the_api_server_accepts_every_update() {
         let path = shared(format!("cases/cluster/{cloud}.yaml"));
         namespace.oc("create -f -", &fs::read_to_string(&path).unwrap()).exits(0);
         let run = sandbox.run(&format!("cpms --namespace {} --format json", namespace.1)).exits(0);
-        assert_eq!((moves(&run), run.rules()), (vec![], vec![]), "{cloud}");
+        assert_eq!((moves(&run), run.rules()), (vec![], vec![OTHER_NAMESPACE.into()]), "{cloud}");
 
         for flags in changes {
             let from_file = sandbox.run(&format!("cpms {} {flags}", path.display())).exits(0).stdout;
@@ -76,7 +77,11 @@ fn the_api_server_accepts_a_generated_set() {
         cpms(one_zone).exits(1).says("cpms-create-refused");
         namespace.oc("create --validate=strict -f -", &manifest(&cpms("").exits(0))).exits(0);
         let run = cpms("--activate").exits(0);
-        assert_eq!((moves(&run), run.rules()), (vec![], vec!["cpms-activation".to_owned()]), "{cloud}");
+        assert_eq!(
+            (moves(&run), run.rules()),
+            (vec![], vec![OTHER_NAMESPACE.into(), "cpms-activation".into()]),
+            "{cloud}"
+        );
     }
 }
 
@@ -101,5 +106,22 @@ fn updates_are_refused_exactly_where_the_upstream_suite_says() {
         let run = sandbox.run("cpms initial --edited updated --facts examples/azure/facts.json --format json");
         let rules = run.exits(i32::from(refused)).rules();
         assert_eq!(rules.contains(&"cpms-update-refused".to_owned()), refused, "{}", case["name"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_recording_of_the_cluster_answers_for_its_changes() {
+    for (cloud, changes) in CHANGES {
+        let sandbox = sandbox(&[cloud]);
+        sandbox.write("cluster.yaml", fs::read(shared(format!("cases/cluster/{cloud}.yaml"))).unwrap());
+        sandbox.run("facts cluster.yaml --out facts.json").exits(0);
+        for flags in changes {
+            let run = |facts| sandbox.run(&format!("cpms cluster.yaml {flags} --format json {facts}")).exits(0).json();
+            let [live, recorded] = ["", "--facts facts.json"].map(run);
+            for key in ["manifest", "rollout", "quota", "findings", "unverified"] {
+                assert_eq!(live[key], recorded[key], "{cloud} {flags}");
+            }
+        }
     }
 }

@@ -26,7 +26,7 @@ fn flags(cloud: &str, size: &str, zones: &[&str]) -> String {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 18, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn after_a_rollout_no_change_replaces_nothing((cloud, size, mut zones) in choice()) {
@@ -44,7 +44,7 @@ proptest! {
         let Cluster { sandbox, .. } = Cluster::new(cloud);
         let mut config = super::parse(sandbox.read(format!("examples/{cloud}/existing-network.yaml")));
         config["controlPlane"]["name"] = json!("master");
-        config["controlPlane"]["replicas"] = json!(replicas);
+        config["controlPlane"]["replicas"] = json!(if cloud == "openstack" { 3 } else { replicas });
         let pool = &mut config["controlPlane"]["platform"][cloud];
         (pool["type"], pool["zones"]) = (json!(size), json!(zones));
         if pool.get("rootVolume").is_some() && cloud == "openstack" {

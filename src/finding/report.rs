@@ -1,12 +1,12 @@
 //! Collects what rules find in one document. Rules name fields; this is where fields become places in the file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
 use super::{Finding, Fix, Rule, Severity, Unverified, suggest};
 use crate::facts::Lookup;
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
-use crate::source::{Document, Field, Int, Location, Node, Origin, State, Text};
+use crate::source::{Document, Field, Int, Location, Node, Origin, Scalar, State, Text};
 
 pub struct Report<'d> {
     pub document: &'d Document<'d>,
@@ -15,7 +15,7 @@ pub struct Report<'d> {
     /// Ids past the document's nodes stand for fields that it lacks, in one block for each struct that was read.
     absent: Vec<AbsentBlock>,
     /// Names of keys found in the wrong place, whose absence from the right one is no news.
-    excused: Vec<String>,
+    excused: BTreeSet<String>,
     drafts: Vec<Draft>,
     unverified: Vec<(Origin, Unverified)>,
 }
@@ -79,7 +79,7 @@ impl Draft {
 
 impl<'d> Report<'d> {
     pub fn new(subject: Node<'d>) -> Self {
-        let (absent, excused, drafts, unverified) = (Vec::with_capacity(48), Vec::new(), Vec::new(), Vec::new());
+        let (absent, excused, drafts, unverified) = (Vec::with_capacity(48), BTreeSet::new(), Vec::new(), Vec::new());
         Self { document: subject.document, subject, absent, excused, drafts, unverified }
     }
 
@@ -89,6 +89,15 @@ impl<'d> Report<'d> {
         let draft =
             Draft { rule, severity, at, text, about: String::new(), help: None, related: Vec::new(), fix: None };
         self.drafts.push_mut(draft)
+    }
+
+    /// The finding that reading has made about this scalar's type, for a rule that knows better what to write.
+    pub fn mistyped(&mut self, field: &Text) -> Option<&mut Draft> {
+        let node = self.document.node(field.origin.id)?;
+        let unquoted = field.is_written() && !matches!(node.scalar()?, Scalar::Text(_));
+        let draft = unquoted.then(|| self.drafts.iter_mut().rfind(|draft| draft.at == field.origin))??;
+        draft.fix = None;
+        Some(draft)
     }
 
     /// Reports a name that is not among those that the cloud has, with the nearest that is.
@@ -129,14 +138,13 @@ impl<'d> Report<'d> {
     }
 
     pub fn missing(&mut self, rule: &'static Rule, at: Origin, why: &str) {
-        let path = self.path(at);
-        if !self.excused.iter().any(|name| path.rsplit('.').next() == Some(name)) {
+        if !self.path(at).rsplit('.').next().is_some_and(|name| self.excused.contains(&name.to_ascii_lowercase())) {
             self.add(rule, at, format!("is required {why}").trim_end());
         }
     }
 
     pub fn excuse_missing(&mut self, name: &str) {
-        self.excused.push(name.to_owned());
+        self.excused.insert(name.to_ascii_lowercase());
     }
 
     /// Reports text that is set but not `valid`. Returns whether it is set and valid.

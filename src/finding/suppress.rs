@@ -1,5 +1,6 @@
 //! Findings that the user has accepted, by a comment or in the settings.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -41,13 +42,14 @@ pub enum Reach {
 /// A comment covers the entry on its line, or the next one if it stands alone, with everything below that entry.
 pub fn from_comments(document: &Document) -> Vec<Suppression> {
     let mut found = Vec::new();
+    let nodes = (1..document.node_count()).filter_map(|id| document.node(id));
+    let mut entries = nodes.filter(|node| !node.is_copied() && (node.is_key() || node.key().is_none())).peekable();
     for comment in &document.comments {
         let text = comment.text.trim_start_matches([' ', '#']);
         let text = text.strip_prefix("shiftvet:").unwrap_or(text).trim_start();
         let Some((rules, reason)) = text.strip_prefix(MARKER).and_then(|rest| rest.split_once(']')) else { continue };
-        let nodes = (1..document.node_count()).filter_map(|id| document.node(id));
-        let entry = nodes.filter(|node| !node.is_copied() && (node.is_key() || node.key().is_none()));
-        let lines = entry.into_iter().find(|node| node.position().0 >= comment.line).map(|node| {
+        while entries.next_if(|node| node.position().0 < comment.line).is_some() {}
+        let lines = entries.peek().map(|node| {
             let below = node.value().subtree().filter_map(|id| document.node(id));
             let written = below.filter(|node| !node.is_copied() && !node.is_null());
             node.position().0..=written.map(|node| node.position().0).fold(node.position().0, u32::max)
@@ -107,15 +109,30 @@ pub fn apply(
     findings: &mut Vec<Finding>,
     could_match: impl Fn(&Suppression) -> bool,
 ) -> Vec<&'static str> {
-    let mut warnings = Vec::new();
-    let mut hidden = vec![false; if suppressions.is_empty() { 0 } else { findings.len() }];
+    if suppressions.is_empty() {
+        return Vec::new();
+    }
+    let (mut warnings, mut hidden) = (Vec::new(), vec![false; findings.len()]);
+    let places = findings.iter().enumerate().map(|(index, finding)| {
+        let (file, line) = finding.location.as_ref().map_or(("", 0), |at| (&*at.file, at.line));
+        (finding.rule.id, file, line, index)
+    });
+    let places: BTreeSet<_> = places.collect();
     for suppression in suppressions {
         if let Some(defect) = suppression.defect() {
             warnings.push(defect);
             continue;
         }
-        let covered = findings.iter().zip(&mut hidden).filter(|(finding, _)| suppression.covers(finding));
-        if covered.map(|(_, hidden)| *hidden = true).count() == 0 && could_match(suppression) {
+        let (rule, file) = (suppression.rule.as_str(), &*suppression.location.file);
+        let candidates = match &suppression.reach {
+            Reach::Lines(lines) => {
+                places.range((rule, file, *lines.start(), 0)..=(rule, file, *lines.end(), usize::MAX))
+            }
+            Reach::Matching { .. } => places.range((rule, "", 0, 0)..),
+        };
+        let of_rule = candidates.take_while(|(id, ..)| *id == rule).map(|(.., index)| *index);
+        let covered = of_rule.filter(|index| suppression.covers(&findings[*index]));
+        if covered.map(|index| hidden[index] = true).count() == 0 && could_match(suppression) {
             let text = format!("the suppression of {} is unused: it matches no finding", suppression.rule);
             warnings.push(Finding::new(&UNUSED, Some(suppression.location.clone()), text));
         }

@@ -18,10 +18,11 @@ pub fn is_install_config(root: Node) -> bool {
     let has = |name: &str| root.entries().any(|(key, _)| key.text().eq_ignore_ascii_case(name));
     let marks = ["baseDomain", "pullSecret", "controlPlane", "compute", "platform"].into_iter().filter(|key| has(key));
     let file = root.document.chunk.file.name.rsplit('/').next().unwrap_or_default();
-    let named = file.starts_with("install-config") && !root.is_null();
+    let named = ["install-config.yaml", "install-config.yml"].contains(&file) && !root.is_null();
+    let least = if file.starts_with("install-config") { 1 } else { 3 };
     match root.get_text("kind").to_ascii_lowercase().replace('-', "").as_str() {
         "installconfig" => true,
-        "" => named || marks.count() + usize::from(has("apiVersion")) >= 3 || has("apiVersion") && has("platform"),
+        "" => named || marks.count() + usize::from(has("apiVersion")) >= least || has("apiVersion") && has("platform"),
         _ => has("baseDomain") && has("platform"),
     }
 }
@@ -60,11 +61,12 @@ impl InstallConfig {
     }
 
     pub fn compute_pools(&self) -> impl Iterator<Item = &Field<Pool>> {
-        let first_of_role = |(index, pool): &(usize, &Field<Pool>)| {
-            pool.name.as_str() != "master"
-                && self.compute.iter().position(|it| it.role() == pool.role()) == Some(*index)
-        };
-        self.compute.iter().enumerate().filter(first_of_role).map(|(_, pool)| pool)
+        let mut seen = Vec::new();
+        self.compute.iter().filter(move |pool| {
+            let fresh = pool.role() != Role::Master && !seen.contains(&pool.role());
+            seen.extend(fresh.then(|| pool.role()));
+            fresh
+        })
     }
 
     /// The pool that sizes machines of this role. Edge machines can also come of edge subnets alone.

@@ -1,5 +1,8 @@
 //! Rules about an install-config that hold on every cloud.
 
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
+
 use ipnet::IpNet;
 
 use super::{Architecture, CredentialsMode, InstallConfig, MAX_REPLICAS, Publish};
@@ -214,7 +217,8 @@ fn check_networks(config: &InstallConfig, report: &mut Report) {
             listed([machines, old(&networking.machine_cidr)], networking.machine_network.standing_for("10.0.0.0/16")),
         ),
     ];
-    let mut earlier: Vec<Field<IpNet>> = Vec::new();
+    // These never overlap, so a new range can only meet its neighbours.
+    let mut earlier: BTreeMap<IpNet, Field<IpNet>> = BTreeMap::new();
     for text in ranges.into_iter().filter(|(unreadable, _)| !unreadable).flat_map(|(_, list)| list) {
         let parsed = text.parse::<IpNet>().ok();
         let exact = parsed.is_some_and(|range| range == range.trunc());
@@ -223,12 +227,15 @@ fn check_networks(config: &InstallConfig, report: &mut Report) {
         });
         let valid = report.require(&text) && report.allow(&text, exact, &expected);
         let Some(range) = parsed.filter(|_| valid).map(|range| text.with(range)) else { continue };
-        if let Some(other) = earlier.iter().find(|other| other.contains(&range.value) || range.contains(&other.value)) {
+        let neighbours = [earlier.range(..range.value).next_back(), earlier.range(range.value..).next()];
+        let overlaps = |other: &&Field<IpNet>| other.contains(&range.value) || range.contains(&other.value);
+        if let Some(other) = neighbours.map(|entry| entry.map(|(_, other)| other).filter(overlaps)).iter().find_map(|it| *it) {
             let (this, other) = if range.is_written() { (&range, other) } else { (other, &range) };
             let text = format!("{} overlaps {} of `{}`", this.value, other.value, report.path(other));
             report.add(&NETWORK_OVERLAP, this, text).related(other, "the other range");
+        } else {
+            earlier.insert(range.value, range);
         }
-        earlier.push(range);
     }
 }
 
@@ -281,16 +288,15 @@ fn check_capabilities(config: &InstallConfig, report: &mut Report) {
 
 /// Returns the zones without repeats.
 pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report) -> Vec<Text> {
-    let mut distinct: Vec<Text> = Vec::new();
+    let mut seen = HashMap::new();
+    let mut distinct = Vec::new();
     for zone in zones.iter() {
-        match distinct.iter().find(|other| *other == zone) {
-            Some(first) => {
-                _ = report
-                    .add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"))
-                    .related(first, "first here")
-                    .warning_if(harmless)
+        match seen.entry(zone.as_str()) {
+            Entry::Occupied(first) => {
+                let draft = report.add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"));
+                draft.related(*first.get(), "first here").warning_if(harmless);
             }
-            None => distinct.push(zone.clone()),
+            Entry::Vacant(place) => distinct.push(Text::clone(place.insert(zone))),
         }
     }
     distinct

@@ -4,7 +4,7 @@ use super::Judge;
 use crate::cloud::{Cloud, on_cloud};
 use crate::error::Result;
 use crate::finding::Report;
-use crate::install_config::{InstallConfig, rules};
+use crate::install_config::{InstallConfig, MAX_REPLICAS, rules};
 use crate::plan::quota::Demand;
 use crate::plan::{Blueprint, Install, Plan, Request, Role};
 use crate::source::{Int, Origin, State, Text};
@@ -60,7 +60,7 @@ impl Judge<'_> {
                 );
             }
         }
-        peak_demand(install, &plan, &masters, facts).check::<C>(
+        peak_demand(install, &plan, &masters, facts, report).check::<C>(
             "at the peak of the install, bootstrap included",
             facts,
             report,
@@ -69,19 +69,27 @@ impl Judge<'_> {
     }
 }
 
-fn peak_demand<C: Cloud>(install: &Install, plan: &Plan<C>, masters: &[C::Spec], facts: &C::Facts) -> Demand {
+fn peak_demand<C: Cloud>(
+    install: &Install,
+    plan: &Plan<C>,
+    masters: &[C::Spec],
+    facts: &C::Facts,
+    report: &Report,
+) -> Demand {
     let control_plane = &install.config.control_plane;
     let blame = |replicas: &Int, spec: &C::Spec| -> Origin {
         let size = C::shape(spec).size;
         if size.is_written() && !replicas.is_written() { size.origin } else { replicas.origin }
     };
     // A refused count has been reported; the least that could be meant is 1.
-    let count = control_plane.replicas.clamp(1, 5) as usize;
+    let count =
+        if report.has_errors_at(&control_plane.replicas) { 1 } else { control_plane.replicas.clamp(1, 5) as usize };
     let mut demand = Demand::default();
     for spec in masters.iter().cycle().take(count).chain([&plan.bootstrap]) {
         demand.add(&C::charges(spec, facts), 1, blame(&control_plane.replicas, spec));
     }
-    for set in &plan.sets {
+    let too_many = install.config.compute_pools().any(|pool| pool.replicas.value > MAX_REPLICAS);
+    for set in plan.sets.iter().filter(|_| !too_many) {
         demand.add(&C::charges(&set.spec, facts), set.replicas.value, blame(&set.replicas, &set.spec));
     }
     demand.add(&plan.charges, 1, install.config.platform.origin);

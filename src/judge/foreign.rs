@@ -16,6 +16,10 @@ pub(super) fn check(spec: Node, domains: Option<&FailureDomains>, report: &mut R
     }
     // The webhook's one rule about GCP references needs no cloud.
     let region = spec.get_text("region");
+    // Insights archives mask the region.
+    if region.bytes().all(|byte| byte == b'x') {
+        return;
+    }
     let listed = domains
         .into_iter()
         .flat_map(|domains| domains.gcp.iter())

@@ -1,5 +1,7 @@
 //! Judges one Machine API object.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -183,18 +185,22 @@ fn spread<C: Cloud>(template: &C::Spec, domains: &FailureDomains, report: &mut R
     }
     let listed = C::domains(domains);
     let specs = plan::variants::<C>(template, listed.iter().map(|domain| &domain.value));
-    let keys: Vec<String> = specs.iter().map(C::domain_key).collect();
-    for (index, domain) in listed.iter().enumerate() {
-        if let Some(first) = keys[..index].iter().position(|key| *key == keys[index]) {
+    let mut seen = HashMap::new();
+    for (domain, spec) in listed.iter().zip(&specs) {
+        let first = *seen.entry(C::domain_key(spec)).or_insert(domain.origin);
+        if first != domain.origin {
             report
                 .add(&DOMAINS, domain, "is a duplicate of an earlier failure domain, and adds nothing")
-                .related(&listed[first], "first here");
+                .related(first, "first here");
         }
     }
     specs
 }
 
-fn read_object<S: DeserializeOwned + JsonSchema + Default>(kind: ObjectKind, report: &mut Report) -> Object<S> {
+fn read_object<S: DeserializeOwned + JsonSchema + Default + 'static>(
+    kind: ObjectKind,
+    report: &mut Report,
+) -> Object<S> {
     let object: Field<Object<S>> = read(report, report.subject, Dialect::Kubernetes);
     machine::check_object(kind, &object, report);
     object.value

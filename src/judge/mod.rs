@@ -203,7 +203,7 @@ impl Judge<'_> {
 }
 
 fn follows_config(chunk: Chunk) -> bool {
-    let earlier = chunk.file.chunks().into_iter().take_while(|other| other.offset < chunk.offset);
+    let earlier = chunk.file.documents().take_while(|other| other.offset < chunk.offset);
     chunk.lines_before > 0
         && earlier.into_iter().any(|other| other.parse().is_ok_and(|it| is_install_config(it.root())))
 }

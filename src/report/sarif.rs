@@ -19,13 +19,17 @@ pub fn document(outcome: &Outcome) -> Value {
             "defaultConfiguration": {"level": rule.severity},
         })
     });
+    // GitHub refuses a result without a location, so one about the whole run points at the first input.
+    let planned = outcome.blueprints.iter().flat_map(|it| &it.machines).map(|machine| &machine.file);
+    let first_file = planned.chain(outcome.objects.iter().map(|object| &object.file)).next();
+    let start = first_file.map(|file| Location { file: file.clone(), line: 1, column: 1, ..Location::default() });
     let results = outcome.findings.iter().map(|finding| {
         json!({
             "ruleId": finding.rule.id,
             "ruleIndex": used.keys().position(|id| *id == finding.rule.id),
             "level": finding.severity,
             "message": {"text": full_message(finding)},
-            "locations": finding.location.iter().map(location).collect::<Vec<_>>(),
+            "locations": finding.location.as_ref().or(start.as_ref()).into_iter().map(location).collect::<Vec<_>>(),
         })
     });
     let notifications = outcome.unverified.iter().map(|entry| {
@@ -59,6 +63,6 @@ fn location(at: &Location) -> Value {
     let uri = if path.starts_with('/') { format!("file://{path}") } else { path };
     json!({
         "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": at.line, "startColumn": at.column}},
-        "logicalLocations": [{"fullyQualifiedName": at.field}],
+        "logicalLocations": Vec::from_iter((!at.field.is_empty()).then(|| json!({"fullyQualifiedName": at.field}))),
     })
 }

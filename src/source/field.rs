@@ -10,7 +10,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Node;
+use super::{Node, secrets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -196,7 +196,7 @@ impl<T: PartialEq> PartialEq for Field<T> {
 /// Quoted and escaped, since the text is the user's.
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = &self.value[..self.value.floor_char_boundary(256)];
+        let shown = secrets::before_secret(&self.value[..self.value.floor_char_boundary(256)]);
         write!(f, "{shown:?}{}", if shown.len() < self.value.len() { "…" } else { "" })
     }
 }

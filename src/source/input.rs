@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use crate::error::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_DOCUMENTS: usize = 1_000_000;
 pub const BOM: char = '\u{feff}';
 
 #[derive(Clone)]
@@ -47,7 +48,14 @@ impl SourceFile {
             let (text, _, damaged) = encoding_rs::UTF_8.decode(other.as_bytes());
             (text.into_owned(), damaged)
         });
-        Ok(Self { name: name.into(), text, damaged })
+        let file = Self { name: name.into(), text, damaged };
+        if file.text.len() > MAX_DOCUMENTS && file.documents().nth(MAX_DOCUMENTS).is_some() {
+            return Err(Error::Limit {
+                place: file.name.to_string(),
+                limit: format!("{MAX_DOCUMENTS} documents a file"),
+            });
+        }
+        Ok(file)
     }
 
     /// The text without its byte-order mark, for parsers other than ours.
@@ -56,26 +64,48 @@ impl SourceFile {
     }
 
     pub fn chunks(&self) -> Vec<Chunk<'_>> {
-        let mut chunks = Vec::new();
-        let (mut start, mut lines_before) = (0, 0);
+        self.documents().collect()
+    }
+
+    /// Like [`Self::chunks`], but reads no further than it is asked to.
+    pub fn documents(&self) -> impl Iterator<Item = Chunk<'_>> {
+        let (mut start, mut lines) = (0, 0);
         // YAML forbids `---` at the start of a line anywhere but between documents.
         let markers = memchr::memmem::find_iter(self.text.as_bytes(), "---").filter(|&at| self.starts_document(at));
-        for end in markers.chain([self.text.len()]) {
-            let text = self.text[start..end].trim_start_matches(BOM);
-            let offset = end - text.len();
-            let text = &text[..end_of_content(text)];
-            if !text.is_empty() {
-                chunks.push(Chunk { file: self, text, offset, lines_before });
-            }
-            lines_before += memchr::memchr_iter(b'\n', self.text[start..end].as_bytes()).count() as u32;
+        self.json_starts().chain(markers).chain([self.text.len()]).filter_map(move |end| {
+            let whole = self.text.get(start..end)?;
+            // Go lets a comment follow the marker directly, and our parser does not.
+            let text = whole.trim_start_matches(BOM);
+            let text = if text.starts_with("---#") { &text[text.find('\n').unwrap_or(text.len())..] } else { text };
+            let chunk = Chunk {
+                file: self,
+                text: &text[..end_of_content(text)],
+                offset: end - text.len(),
+                lines_before: lines,
+            };
+            lines += memchr::memchr_iter(b'\n', whole.as_bytes()).count() as u32;
             start = end;
-        }
-        chunks
+            (!chunk.text.is_empty()).then_some(chunk)
+        })
     }
 
     fn starts_document(&self, at: usize) -> bool {
         let (before, after) = (self.text[..at].trim_end_matches(BOM), &self.text[at + 3..]);
-        before.ends_with('\n') && after.chars().next().is_none_or(char::is_whitespace)
+        (before.is_empty() || before.ends_with('\n'))
+            && after.chars().next().is_none_or(|c| c.is_whitespace() || c == '#')
+    }
+
+    /// Where the second and later of several JSON objects start, as `jq '.items[]'` prints them.
+    fn json_starts(&self) -> impl Iterator<Item = usize> {
+        let content = self.content();
+        let several = content.starts_with('{') && content.contains("\n{");
+        let mut values = serde_json::Deserializer::from_str(content).into_iter::<serde::de::IgnoredAny>();
+        std::iter::from_fn(move || {
+            several.then(|| values.next()?.ok())??;
+            let rest = content[values.byte_offset()..].trim_start();
+            rest.starts_with('{').then(|| self.text.len() - rest.len())
+        })
+        .fuse()
     }
 }
 

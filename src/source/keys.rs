@@ -1,7 +1,12 @@
 //! Matches the keys of a mapping to known fields, and explains those that match none.
 
+use std::any::TypeId;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
 use serde_json::Value;
 
+use super::go_yaml::is_invisible;
 use super::read::Reading;
 use super::{Dialect, Node, Origin, State};
 use crate::cloud::Platform;
@@ -65,7 +70,11 @@ pub(super) fn assign(report: &mut Report, reading: &Reading, mapping: Node, name
         }
     }
     for key in unknown {
-        if let Some(index) = meant(key.text(), names) {
+        if let Some(c) = key.text().chars().find(|c| is_invisible(*c)) {
+            let text = format!("holds the invisible character U+{:04X}, so it is not the key that it seems", c as u32);
+            report.add(&MISSPELT, key, text).help("type the key and its indentation again");
+            report.excuse_missing(key.text().trim_matches(|c| is_invisible(c) || c == ' '));
+        } else if let Some(index) = meant(key.text(), names) {
             let name = names[index];
             let draft = report.add(&MISSPELT, key, format!("is not a known key; did you mean `{name}`?"));
             if found[index].is_none_or(|origin| origin.state == State::Absent) {
@@ -77,7 +86,8 @@ pub(super) fn assign(report: &mut Report, reading: &Reading, mapping: Node, name
             }
         } else if let Some(place) = proper_place(reading, key) {
             report.add(&MISPLACED, key, format!("has no effect here; it belongs at `{place}`"));
-            report.excuse_missing(place.rsplit('.').next().unwrap_or_default());
+            let moved = (key.id..key.value().subtree().end).filter_map(|id| key.document.node(id));
+            moved.filter(|node| node.is_key()).for_each(|key| report.excuse_missing(key.text()));
         } else {
             report.add(&UNKNOWN, key, "is not a key that shiftvet knows, so its value is not checked");
         }
@@ -112,9 +122,8 @@ fn proper_place(reading: &Reading, key: Node) -> Option<String> {
     let mut here: Vec<&str> =
         ancestors.take_while(|node| node.id != reading.root).filter_map(Node::key).map(Node::text).collect();
     here.reverse();
-    let schema = (reading.schema)();
-    let mut places = Vec::new();
-    collect_places(&schema, &mut Vec::new(), key.text(), &mut places);
+    let known = places(reading);
+    let places = known.get(&key.text().to_ascii_lowercase())?.iter().map(|place| place.split('.').collect());
     let platform = key.document.root().get("platform");
     let in_use =
         |step: &&str| Platform::from_key(step).is_none() || platform.is_some_and(|node| node.get(step).is_some());
@@ -124,27 +133,40 @@ fn proper_place(reading: &Reading, key: Node) -> Option<String> {
     };
     // Words this common may well be a new key of their own.
     let reach = if ["name", "id", "kind", "tags"].contains(&key.text()) { 1 } else { usize::MAX };
-    let usable = places.into_iter().filter(|place| place.iter().all(in_use) && (1..=reach).contains(&distance(place)));
+    let usable = places.filter(|place: &Vec<&str>| place.iter().all(in_use) && (1..=reach).contains(&distance(place)));
     usable
         .min_by_key(|place| (distance(place), !place.contains(&"defaultMachinePlatform")))
         .map(|place| place.join("."))
 }
 
-fn collect_places<'s>(schema: &'s Value, path: &mut Vec<&'s str>, key: &str, places: &mut Vec<Vec<&'s str>>) {
+/// The paths at which each key, in lower case, is known.
+type Places = HashMap<String, Vec<String>>;
+
+/// Generating a schema takes milliseconds, so it is done once for each type.
+fn places(reading: &Reading) -> Arc<Places> {
+    static KNOWN: Mutex<BTreeMap<TypeId, Arc<Places>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let places = known.entry(reading.target).or_insert_with(|| {
+        let mut places = Places::new();
+        collect_places(&(reading.schema)(), &mut Vec::new(), &mut places);
+        Arc::new(places)
+    });
+    Arc::clone(places)
+}
+
+fn collect_places<'s>(schema: &'s Value, path: &mut Vec<&'s str>, places: &mut Places) {
     let schema = schema.get("items").unwrap_or(schema);
     for (name, inner) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
         path.push(name);
-        if name.eq_ignore_ascii_case(key) {
-            places.push(path.clone());
-        }
-        collect_places(inner, path, key, places);
+        places.entry(name.to_ascii_lowercase()).or_default().push(path.join("."));
+        collect_places(inner, path, places);
         path.pop();
     }
 }
 
 /// Reports keys written twice below `root`. Only the installer also refuses a key that overrides a merged one.
 pub fn report_duplicates(report: &mut Report, root: Node, dialect: Dialect) {
-    for (first, second) in root.document.duplicate_keys().filter(|(_, second)| root.subtree().contains(&second.id)) {
+    for (first, second) in root.duplicate_keys() {
         let merged = first.is_copied() || second.is_copied();
         if merged && dialect != Dialect::Installer {
             continue;

@@ -81,7 +81,7 @@ fn excerpt(node: Node) -> Option<Excerpt> {
     let start = shown.len();
     let hidden = !node.is_key() && secrets::holds_secret(node);
     let own = match node.scalar() {
-        Some(_) if !hidden => text.get(span.start..span.end.min(line.end))?,
+        Some(_) if !hidden => secrets::before_secret(text.get(span.start..span.end.min(line.end))?),
         _ => "…",
     };
     shown.push_str(own);

@@ -2,6 +2,7 @@
 
 pub mod edit;
 mod field;
+mod go_yaml;
 pub mod input;
 mod keys;
 mod location;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, ScanError, Span};
 
 use super::tree::{Comment, Slot};
-use super::{Chunk, Document, Kind, Location};
+use super::{Chunk, Document, Kind, Location, go_yaml};
 use crate::error::Error;
 use crate::finding::suppress::MARKER;
 
@@ -14,6 +14,8 @@ const MAX_DEPTH: u8 = 64;
 const MAX_NODES: usize = 2_000_000;
 const MAX_COPIED_NODES: usize = 200_000;
 const MAX_COPIED_BYTES: usize = 16 << 20;
+/// Each repair parses the document again, so this many bytes may be parsed in all.
+const REPAIR_BUDGET: usize = 4 << 20;
 
 pub enum ParseError {
     Syntax { message: String, location: Box<Location> },
@@ -31,28 +33,59 @@ impl From<ParseError> for Error {
 
 impl<'t> Chunk<'t> {
     pub fn parse(self) -> Result<Document<'t>, ParseError> {
-        let slots = Vec::with_capacity((self.text.len() / 12).min(4096));
-        let document = Document { chunk: self, slots, duplicates: Vec::new(), comments: Vec::new() };
-        let mut builder = Builder { document, open: Vec::new(), anchors: HashMap::new(), copied: (0, 0) };
         if let Some(at) = self.file.damaged.then(|| self.text.find('\u{fffd}')).flatten() {
             return Err(self.syntax_error("the file is not UTF-8 text; save it as UTF-8".into(), at));
         }
+        let document = self.build(self.text, |value| value)?.or_else(|error| self.parse_repaired(&error))?;
+        match go_yaml::stray_tab(&document) {
+            Some(at) => Err(self.syntax_error("a tab indents this line; use spaces".into(), at)),
+            None => Ok(document),
+        }
+    }
+
+    /// The inner error is the parser's own, which a repair may overcome.
+    fn build<'s>(self, text: &'s str, keep: impl Keep<'s, 't>) -> Result<Result<Document<'t>, ScanError>, ParseError> {
+        let slots = Vec::with_capacity((text.len() / 12).min(4096));
+        let document = Document { chunk: self, slots, duplicates: Vec::new(), comments: Vec::new() };
+        let mut builder = Builder { document, open: Vec::new(), anchors: HashMap::new(), copied: (0, 0) };
         let mut options = Options::default();
-        options.set_emit_comments(self.text.contains(MARKER));
-        for event in Parser::new_from_str_with_options(self.text, options) {
-            let (event, span) = event.map_err(|error| self.scan_error(&error))?;
-            builder.take(event, span)?;
+        options.set_emit_comments(text.contains(MARKER));
+        options.max_buffered_comment_events = MAX_NODES;
+        for event in Parser::new_from_str_with_options(text, options) {
+            match event {
+                Ok((event, span)) => builder.take(event, span, keep)?,
+                Err(error) => return Ok(Err(error)),
+            }
         }
         if builder.document.slots.is_empty() {
             builder.push(Kind::Plain, Cow::Borrowed(""), Span::empty(Marker::new(0, 1, 0)))?;
         }
-        Ok(builder.document)
+        builder.document.duplicates.sort_unstable_by_key(|&(_, later)| later);
+        Ok(Ok(builder.document))
+    }
+
+    fn parse_repaired(self, first: &ScanError) -> Result<Document<'t>, ParseError> {
+        let (mut text, mut error) = (Cow::Borrowed(self.text), first.clone());
+        for _ in 0..(REPAIR_BUDGET / self.text.len().max(1)).clamp(1, 256) {
+            let Some(repaired) = go_yaml::repair(&text, error.kind(), offset(error.marker()) as usize) else { break };
+            match self.build(&repaired, |value: Cow<str>| go_yaml::restore(&value))? {
+                Ok(document) => return Ok(document),
+                Err(next) => error = next,
+            }
+            text = repaired.into();
+        }
+        // A tab taken for a space may be what the later error comes of.
+        Err(self.scan_error(if matches!(first.kind(), ErrorKind::TabInBlockIndentation) { first } else { &error }))
     }
 
     fn scan_error(self, error: &ScanError) -> ParseError {
-        match error.kind() {
-            ErrorKind::RecursionLimitExceeded => self.limit(format!("{MAX_DEPTH} levels of nesting")),
-            _ => self.syntax_error(error.info(), offset(error.marker()) as usize),
+        let at = offset(error.marker()) as usize;
+        match (error.kind(), go_yaml::false_space(self.text, at)) {
+            (ErrorKind::RecursionLimitExceeded, _) => self.limit(format!("{MAX_DEPTH} levels of nesting")),
+            (_, Some((at, c))) => {
+                self.syntax_error(format!("the invisible character U+{:04X} stands here; use a space", c as u32), at)
+            }
+            _ => self.syntax_error(error.info(), at),
         }
     }
 
@@ -70,12 +103,18 @@ fn offset(marker: &Marker) -> u32 {
     marker.byte_offset().unwrap_or_default() as u32
 }
 
+/// Turns a scalar of the text being parsed into one that lives as long as the document.
+trait Keep<'s, 't>: Fn(Cow<'s, str>) -> Cow<'t, str> + Copy {}
+
+impl<'s, 't, F: Fn(Cow<'s, str>) -> Cow<'t, str> + Copy> Keep<'s, 't> for F {}
+
 /// A collection whose end has not been read yet.
 struct Open {
     id: usize,
     anchor: usize,
     /// In a mapping, the key that waits for its value.
     key: Option<usize>,
+    items: u32,
 }
 
 struct Builder<'t> {
@@ -87,11 +126,11 @@ struct Builder<'t> {
 }
 
 impl<'t> Builder<'t> {
-    fn take(&mut self, event: Event<'t>, span: Span) -> Result<(), ParseError> {
+    fn take<'s>(&mut self, event: Event<'s>, span: Span, keep: impl Keep<'s, 't>) -> Result<(), ParseError> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let typed = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
-                let id = self.push(if typed { Kind::Plain } else { Kind::Quoted }, value, span)?;
+                let id = self.push(if typed { Kind::Plain } else { Kind::Quoted }, keep(value), span)?;
                 self.complete(id, anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } => self.begin(Kind::Sequence, anchor_id, span),
@@ -135,6 +174,7 @@ impl<'t> Builder<'t> {
             column: span.start.col() as u32,
             parent: self.open.last().map_or(0, |open| open.id as u32),
             size: 1,
+            index: 0,
             depth: self.open.len() as u8,
             kind,
             is_key: false,
@@ -149,7 +189,7 @@ impl<'t> Builder<'t> {
             return Err(self.document.chunk.limit(format!("{MAX_DEPTH} levels of nesting")));
         }
         let id = self.push(kind, Cow::Borrowed(""), span)?;
-        self.open.push(Open { id, anchor, key: None });
+        self.open.push(Open { id, anchor, key: None, items: 0 });
         Ok(())
     }
 
@@ -187,9 +227,12 @@ impl<'t> Builder<'t> {
             self.extend_parent(end);
         }
         let slots = &mut self.document.slots;
-        let Some(open) = self.open.last_mut().filter(|open| slots[open.id].kind == Kind::Mapping) else {
+        let Some(open) = self.open.last_mut() else { return Ok(()) };
+        if slots[open.id].kind == Kind::Sequence {
+            slots[id].index = open.items;
+            open.items += 1;
             return Ok(());
-        };
+        }
         match open.key.take() {
             Some(key) if slots[key].text == "<<" && slots[key].kind == Kind::Plain => self.merge(key),
             Some(_) => Ok(()),
@@ -205,7 +248,7 @@ impl<'t> Builder<'t> {
     /// Replaces a `<<` entry by the entries that it names. In a list the first mapping wins, so it goes last.
     fn merge(&mut self, key: usize) -> Result<(), ParseError> {
         let taken = self.document.slots.split_off(key);
-        self.document.duplicates.retain(|&(_, later)| (later as usize) < key);
+        while self.document.duplicates.pop_if(|(_, later)| *later as usize >= key).is_some() {}
         let value = &taken[1..];
         let mappings = if value[0].kind == Kind::Sequence { children(value) } else { vec![value] };
         for mapping in mappings.into_iter().rev() {

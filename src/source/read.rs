@@ -1,6 +1,8 @@
 //! Reads a tree into types made of [`Field`]s. A value that does not fit is reported and marked invalid, and reading
 //! goes on, so that one run finds every problem.
 
+use std::any::TypeId;
+
 use schemars::JsonSchema;
 use serde::de::value::Error;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor};
@@ -48,16 +50,17 @@ pub enum Dialect {
 pub(super) struct Reading {
     pub dialect: Dialect,
     pub root: u32,
+    pub target: TypeId,
     /// Consulted only to find the right place for a misplaced key.
     pub schema: fn() -> serde_json::Value,
 }
 
 pub fn read<T>(report: &mut Report, at: impl Into<Origin>, dialect: Dialect) -> Field<T>
 where
-    T: DeserializeOwned + JsonSchema + Default,
+    T: DeserializeOwned + JsonSchema + Default + 'static,
 {
     let at = at.into();
-    let reading = Reading { dialect, root: at.id, schema: crate::schema::of::<T> };
+    let reading = Reading { dialect, root: at.id, target: TypeId::of::<T>(), schema: crate::schema::of::<T> };
     serde::Deserialize::deserialize(&mut Reader { report, reading: &reading, at }).unwrap_or_else(|error: Error| {
         report.add(&WRONG_TYPE, at, format!("cannot be read: {error}"));
         Field { value: T::default(), origin: Origin { state: State::Invalid, ..at } }

@@ -7,9 +7,10 @@ use regex::Regex;
 
 use super::Node;
 
+const WORDS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
+
 /// Whether `node` stands under a key whose value must not be shown.
 pub fn holds_secret(node: Node) -> bool {
-    const WORDS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
     let keys = std::iter::successors(Some(node), |node| node.parent()).filter_map(Node::key);
     keys.map(|key| key.text().to_ascii_lowercase()).any(|key| WORDS.iter().any(|word| key.ends_with(word)))
 }
@@ -18,6 +19,15 @@ pub fn holds_secret(node: Node) -> bool {
 pub fn names_secret(line: &str) -> bool {
     let lower = line.to_ascii_lowercase();
     ["secre", "ssh", "passw", "token", "auth", "prox"].iter().any(|word| lower.contains(word)) || line.len() > 200
+}
+
+/// A value up to the first secret entry that an open quote or a block scalar has swallowed.
+pub fn before_secret(value: &str) -> &str {
+    let ends_key = |at: &usize| {
+        let key = value[..*at].trim_end_matches(['"', '\'', ' ']).to_ascii_lowercase();
+        WORDS.iter().any(|word| key.ends_with(word))
+    };
+    value.match_indices(':').map(|(at, _)| at).find(ends_key).map_or(value, |at| &value[..at])
 }
 
 /// Keeps a line's indentation, first key and punctuation, which is what a syntax error is about.

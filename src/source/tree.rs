@@ -27,6 +27,8 @@ pub(super) struct Slot<'t> {
     pub parent: u32,
     /// Nodes in this subtree, itself included.
     pub size: u32,
+    /// The place in the parent, if that is a list.
+    pub index: u32,
     pub depth: u8,
     pub kind: Kind,
     pub is_key: bool,
@@ -39,7 +41,7 @@ pub(super) struct Slot<'t> {
 pub struct Document<'t> {
     pub chunk: Chunk<'t>,
     pub(super) slots: Vec<Slot<'t>>,
-    /// Keys that stand twice in one mapping: the earlier, then the later.
+    /// Keys that stand twice in one mapping: the earlier, then the later. Sorted by the later.
     pub(super) duplicates: Vec<(u32, u32)>,
     /// Kept only when the text may hold a suppression.
     pub comments: Vec<Comment>,
@@ -69,10 +71,6 @@ impl Document<'_> {
 
     pub fn node_count(&self) -> u32 {
         self.slots.len() as u32
-    }
-
-    pub fn duplicate_keys(&self) -> impl Iterator<Item = (Node<'_>, Node<'_>)> {
-        self.duplicates.iter().map(|&(first, second)| (self.root().at(first), self.root().at(second)))
     }
 }
 
@@ -127,6 +125,13 @@ impl<'d> Node<'d> {
     /// Ids of this node and all below it.
     pub fn subtree(self) -> Range<u32> {
         self.id..self.id + self.slot().size
+    }
+
+    /// Keys below this node that stand twice in their mapping: the earlier, then the later.
+    pub fn duplicate_keys(self) -> impl Iterator<Item = (Self, Self)> {
+        let all = &self.document.duplicates;
+        let [from, to] = [self.id, self.subtree().end].map(|id| all.partition_point(|&(_, later)| later < id));
+        all[from..to].iter().map(move |&(first, second)| (self.at(first), self.at(second)))
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -196,7 +201,7 @@ impl<'d> Node<'d> {
         match self.key() {
             Some(key) if above.is_empty() => key.text().to_owned(),
             Some(key) => format!("{above}.{}", key.text()),
-            None => format!("{above}[{}]", parent.items().take_while(|item| item.id < self.id).count()),
+            None => format!("{above}[{}]", self.slot().index),
         }
     }
 }

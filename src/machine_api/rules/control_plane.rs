@@ -4,7 +4,9 @@ use super::machine::{REFUSED, check_unique};
 use crate::cloud::{aws, azure, openstack};
 use crate::finding::{Report, rules, suggest};
 use crate::machine_api::names::is_subdomain;
-use crate::machine_api::{CLUSTER_LABEL, ControlPlaneSpec, FailureDomains, ROLE_LABEL, TEMPLATE_KEY, TYPE_LABEL};
+use crate::machine_api::{
+    CLUSTER_LABEL, ControlPlaneMachines, ControlPlaneSpec, FailureDomains, ROLE_LABEL, TEMPLATE_KEY, TYPE_LABEL,
+};
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
 use crate::source::{Field, Origin, State, StringMap};
 
@@ -61,6 +63,7 @@ pub fn check(spec: &Field<ControlPlaneSpec>, report: &mut Report) -> bool {
     }
     if machines.failure_domains.is_set() {
         check_domains(&machines.failure_domains, report);
+        check_volumes_take_effect(machines, report);
     }
     report.require_present(&machines.spec)
 }
@@ -72,6 +75,15 @@ fn check_labels(labels: &StringMap, report: &mut Report) {
             Some(value) if key != CLUSTER_LABEL => _ = report.allow(value, value.as_str() == "master", "master"),
             Some(_) => {}
         }
+    }
+}
+
+fn check_volumes_take_effect(machines: &ControlPlaneMachines, report: &mut Report) {
+    let payload = machines.spec.provider_spec.payload.set().and_then(|it| report.document.node(it.origin.id));
+    let volume = machines.failure_domains.openstack.iter().find_map(|domain| domain.root_volume.set());
+    if let Some(volume) = volume.filter(|_| payload.is_some_and(|spec| spec.get("rootVolume").is_none())) {
+        let text = "is dropped, here and in the other failure domains, because the providerSpec has no `rootVolume`";
+        report.add(&DOMAINS, volume, text).help("give the providerSpec a `rootVolume`, or remove these");
     }
 }
 

@@ -95,8 +95,11 @@ fn check_limit(limit: &Field<Value>, report: &mut Report) -> Option<i64> {
 
 fn check_duration(field: &Text, report: &mut Report) {
     if field.is_set() && !is_duration(field) {
-        let draft = report.add(&DURATION, field, format!("{field} is not a duration"));
-        draft.help("write a number and one of the units ns, us, ms, s, m and h, such as 300s or 1h30m");
+        let help = "write a number and one of the units ns, us, ms, s, m and h, such as 300s or 1h30m";
+        match report.mistyped(field) {
+            Some(draft) => draft.help(help),
+            None => report.add(&DURATION, field, format!("{field} is not a duration")).help(help),
+        };
     }
 }
 
@@ -128,12 +131,12 @@ fn check_condition(condition: &Field<UnhealthyCondition>, report: &mut Report) {
     } else if kind.as_str() == "NotReady" {
         report.add(&NEVER_ACTS, kind, format!("{kind} never matches")).help("use type Ready with status \"False\"");
     }
-    // An unquoted boolean has been reported as such.
-    let is_boolean = report.document.node(status.origin.id).is_some_and(|node| node.to_json().is_boolean());
-    if status.is_given() && !is_boolean && !["True", "False", "Unknown"].contains(&status.as_str()) {
-        report
-            .add(&NEVER_ACTS, status, format!("{status} never matches"))
-            .help("use \"True\", \"False\" or \"Unknown\"");
+    if status.is_given() && !["True", "False", "Unknown"].contains(&status.as_str()) {
+        let help = "use \"True\", \"False\" or \"Unknown\"";
+        match report.mistyped(status) {
+            Some(draft) => draft.help(help),
+            None => report.add(&NEVER_ACTS, status, format!("{status} never matches")).help(help),
+        };
     } else if (kind.as_str(), status.as_str()) == ("Ready", "True") {
         report.add(&TOO_EAGER, status, "\"True\" makes every ready Node count as unhealthy");
     }

@@ -78,6 +78,9 @@ pub fn check_object<S>(kind: ObjectKind, object: &Object<S>, report: &mut Report
         report.add(&WRONG_NAMESPACE, namespace, format!("{namespace} is not watched; machines live in {NAMESPACE}"));
     }
     check_labels(&metadata.labels, report);
+    for (_, value) in metadata.annotations.iter().filter(|(key, _)| !is_qualified(&key.to_ascii_lowercase(), 63)) {
+        report.add(&NOT_ALLOWED, value, "is not a valid annotation key");
+    }
 }
 
 pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &mut Report) {

@@ -9,7 +9,13 @@ use crate::source::{List, Text};
 
 pub fn admit(spec: &Spec, in_control_plane_set: bool, report: &mut Report) {
     report.require_as(&REFUSED, &spec.flavor, "");
-    report.require_as(&REFUSED, &spec.clouds_secret.name, "for the controller to sign in");
+    if report.require_as(&REFUSED, &spec.clouds_secret.name, "for the controller to sign in") {
+        report.require_as(&REFUSED, &spec.cloud_name, "for the controller to sign in");
+    }
+    if let Some(key) = spec.key_name.given() {
+        let why = "only the user that the cluster signs in as can see its key pairs";
+        report.unverified(format!("key pair {key}"), why, false, key.origin);
+    }
     report.require_as(&REFUSED, &spec.user_data_secret.name, "for the machine to join the cluster");
     if spec.root_volume.is_set() {
         report.require_as(&REFUSED, &spec.root_volume.disk_size, "");
@@ -54,14 +60,14 @@ pub fn check_domains(domains: &List<Domain>, report: &mut Report) {
                 report.require_present(&volume.availability_zone);
             }
         }
-        // The operator writes all domains into one shared volume, so a blank inherits from an earlier domain.
-        let keys = |it: &Domain| [it.root_volume.is_absent(), it.root_volume.availability_zone.is_absent()];
-        if domains.first().is_some_and(|first| keys(first) != keys(domain)) && !report.has_errors_at(domains) {
-            report.add(
-                &DOMAINS,
-                domain,
-                "sets other `rootVolume` keys than the first failure domain, and may get another domain's values",
-            );
+    }
+    // The operator writes all domains into one shared volume, so a blank inherits from an earlier domain.
+    let keys = |it: &Domain| [it.root_volume.is_absent(), it.root_volume.availability_zone.is_absent()];
+    if let Some(first) = domains.first().filter(|_| !report.has_errors_at(domains)) {
+        for domain in domains.iter().filter(|domain| keys(first) != keys(domain)) {
+            let text =
+                "sets other `rootVolume` keys than the first failure domain, and may get another domain's values";
+            report.add(&DOMAINS, domain, text);
         }
     }
 }

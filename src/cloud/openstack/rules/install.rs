@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::network::{SUBNET_MISMATCH, Selection};
+use super::compute::only;
+use super::network::{SUBNET_MISMATCH, Selection, on_network};
 use super::pool::require_uuid;
 use crate::cloud::openstack::PlatformConfig;
 use crate::cloud::openstack::config::{ControlPlanePort, FixedIp, IdOrName, LoadBalancerKind};
@@ -29,7 +30,7 @@ rules! {
         fix: "Create one with `openstack floating ip create`.",
     }
     VIP = Error "openstack-vip" {
-        finds: "A VIP outside the machine network, used twice, or inside the subnet's allocation pool.",
+        finds: "A VIP outside the machine network, used twice, on the gateway, or inside the subnet's allocation pool.",
         breaks: "The installer refuses it, since a machine could be given the same address.",
         fix: "Set `apiVIPs` and `ingressVIPs` to free addresses outside the pool.",
     }
@@ -105,22 +106,35 @@ fn check_floating_ips(platform: &PlatformConfig, external: Option<&Network>, fac
         report.add(&FLOATING_IP, ingress, format!("{ingress} is also the API's floating IP")).related(api, "used here");
     }
     for field in [api, ingress] {
-        let Some(wanted) = address(field, report) else { continue };
-        report.require_as(&REQUIRED, &platform.external_network, "with a floating IP");
-        let Some(held) = report.need(facts.floating_ips.get(), "floating IP", field) else { continue };
-        let fault = match held.iter().find(|it| it.address == wanted) {
-            None => "does not exist in this project",
-            Some(found) if found.in_use => "is already in use",
-            Some(found) if external.is_some_and(|network| network.tagged.id != found.network) => {
-                "is not on the external network"
-            }
-            Some(_) => continue,
-        };
-        let free = suggest::list(held.iter().filter(|it| !it.in_use).map(|it| it.address));
-        report
-            .add(&FLOATING_IP, field, format!("floating IP {field} {fault}"))
-            .help(format!("unused floating IPs: {free}"));
+        if field.parse::<IpAddr>().is_ok() {
+            report.require_as(&REQUIRED, &platform.external_network, "with a floating IP");
+        }
+        check_floating_ip(field, true, external, facts, report);
     }
+}
+
+/// A running Machine's own floating IP is rightly in use.
+pub fn check_floating_ip(
+    field: &Text,
+    must_be_free: bool,
+    external: Option<&Network>,
+    facts: &Facts,
+    report: &mut Report,
+) {
+    let Some(wanted) = address(field, report) else { return };
+    let Some(held) = report.need(facts.floating_ips.get(), "floating IP", field) else { return };
+    let fault = match held.iter().find(|it| it.address == wanted) {
+        None => "does not exist in this project",
+        Some(found) if found.in_use && must_be_free => "is already in use",
+        Some(found) if external.is_some_and(|network| network.tagged.id != found.network) => {
+            "is not on the external network"
+        }
+        Some(_) => return,
+    };
+    let free = suggest::list(held.iter().filter(|it| !it.in_use).map(|it| it.address));
+    report
+        .add(&FLOATING_IP, field, format!("floating IP {field} {fault}"))
+        .help(format!("unused floating IPs: {free}"));
 }
 
 /// Returns the port's subnets that fit the machine network.
@@ -141,11 +155,18 @@ fn check_port<'f>(
     }
     let machine_networks = config.machine_networks();
     let mut subnets: Vec<&Subnet> = Vec::new();
+    let network = Selection::new(None, None, &filter(&port.network)).find_one::<Network>(facts, report);
     for fixed in port.fixed_ips.iter() {
         report.require_as(&REQUIRED, &fixed.subnet, "to have an `id` or a `name`");
         let filter = filter(&fixed.subnet);
         let selection = Selection::new(None, None, &filter);
-        let Some((name, subnet)) = selection.lead().zip(selection.find_one::<Subnet>(facts, report)) else { continue };
+        let Some(name) = selection.lead() else { continue };
+        let found = on_network(selection.find::<Subnet>(facts, report), network, name, report);
+        // The network, once it is known, may settle which subnet is meant.
+        if found.len() > 1 && network.is_none() && !port.network.is_blank() {
+            continue;
+        }
+        let Some(subnet) = only("subnet", name, &found, |it| &it.tagged.id, report) else { continue };
         let fault = match (subnets.first(), machine_networks.first()) {
             (Some(first), _) if first.network != subnet.network && port.network.is_blank() => {
                 "is on another network than the first".to_owned()
@@ -196,6 +217,8 @@ fn check_vips(config: &InstallConfig, platform: &PlatformConfig, subnets: &[&Sub
                         suggest::list(networks.iter().map(|it| it.value))
                     ),
                 );
+            } else if let Some(subnet) = subnets.iter().find(|subnet| subnet.gateway == Some(vip.value)) {
+                report.add(&VIP, vip, format!("{shown} is the subnet's gateway")).help(outside_pools(subnet));
             } else if let Some((first, last)) =
                 pools.into_iter().find(|(first, last)| (first..=last).contains(&&vip.value))
             {
@@ -215,6 +238,7 @@ fn vips(list: &List<String>, default: Option<IpAddr>, report: &mut Report) -> Ve
     let vips: Vec<_> = list.iter().filter_map(|text| Some(text.with(address(text, report)?))).collect();
     if vips.len() > 2 || matches!(vips.as_slice(), [a, b] if a.is_ipv4() == b.is_ipv4()) {
         report.add(&VIP, list, "takes one address, or one for each IP family");
+        return Vec::new();
     }
     vips
 }

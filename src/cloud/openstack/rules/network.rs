@@ -1,13 +1,14 @@
 //! Networks, subnets and security groups, by id, name or filter.
 
 use super::compute::only;
+use super::install::check_floating_ip;
 use crate::cloud::openstack::Spec;
 use crate::cloud::openstack::facts::{Facts, Network, Subnet, Tagged};
 use crate::cloud::openstack::provider_spec::{self as spec, Filter};
 use crate::facts::Fact;
 use crate::finding::{Report, Rule, rules, suggest};
 use crate::plan::Request;
-use crate::source::Text;
+use crate::source::{Field, Text};
 
 rules! {
     NETWORK_NOT_FOUND = Error "openstack-network-not-found" {
@@ -167,7 +168,10 @@ impl<'a> Selection<'a> {
                 format!("the cloud has {}", suggest::list(shown.iter().map(|it| format!("{} ({})", it.id, it.name))));
             report.not_found(rule, noun, self.id, []).help(help);
         } else if unknown(self.name, |it| &it.name) {
-            report.not_found(rule, noun, self.name, known.iter().map(|it| it.name.as_str()));
+            let draft = report.not_found(rule, noun, self.name, known.iter().map(|it| it.name.as_str()));
+            if let Some(object) = known.iter().find(|it| it.id == self.name.value) {
+                draft.help(format!("that is the id of {:?}; write the name", object.name));
+            }
         } else {
             let at = self
                 .terms()
@@ -196,11 +200,14 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
     let no_filter = Filter::default();
     let by_id = |id| Selection::new(Some(id), None, &no_filter);
+    // The networks that the machine is attached to; `None` for one that could not be told.
+    let mut attached: Vec<Option<&str>> = Vec::new();
     for network in spec.networks.iter() {
-        check_network(machine, network, facts, report);
+        attached.extend(check_network(machine, network, facts, report));
     }
     for port in spec.ports.iter() {
         let network = by_id(&port.network_id).find_one::<Network>(facts, report);
+        attached.push(network.map(|network| network.tagged.id.as_str()));
         for fixed in port.fixed_ips.iter() {
             let found = by_id(&fixed.subnet_id).find::<Subnet>(facts, report);
             let subnet = on_network(found, network, &fixed.subnet_id, report).first().copied();
@@ -215,7 +222,13 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
         }
         port.security_groups.iter().for_each(|id| _ = by_id(id).find::<Tagged>(facts, report));
     }
-    by_id(&spec.primary_subnet).find::<Subnet>(facts, report);
+    if let Some(primary) = by_id(&spec.primary_subnet).find_one::<Subnet>(facts, report)
+        && attached.iter().all(|network| network.is_some_and(|id| id != primary.network))
+    {
+        let text = format!("subnet {} is on none of the machine's networks", spec.primary_subnet);
+        report.add(&SUBNET_MISMATCH, &spec.primary_subnet, text).warning();
+    }
+    check_floating_ip(&spec.floating_ip, false, None, facts, report);
     for group in spec.security_groups.iter() {
         let selection = Selection::new(Some(&group.uuid), Some(&group.name), &group.filter);
         if !selection.is_yet_to_be_created(machine) {
@@ -224,22 +237,33 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
     }
 }
 
-fn check_network(machine: &Request<Spec>, entry: &spec::Network, facts: &Facts, report: &mut Report) {
-    let network = Selection::new(Some(&entry.uuid), None, &entry.filter).find_one::<Network>(facts, report);
-    for subnet in entry.subnets.iter() {
-        let selection = Selection::new(Some(&subnet.uuid), None, &subnet.filter);
-        if let Some(lead) = selection.lead().filter(|_| !selection.is_yet_to_be_created(machine)) {
-            let found = on_network(selection.find::<Subnet>(facts, report), network, lead, report);
-            // With its network unknown, the same subnet name on several is no news.
-            if network.is_some() || Selection::new(Some(&entry.uuid), None, &entry.filter).lead().is_none() {
-                only("subnet", lead, &found, |it| &it.tagged.id, report);
-            }
-        }
+/// Returns the id of the network of each port that the entry makes, where that can be told.
+fn check_network<'f>(
+    machine: &Request<Spec>,
+    entry: &spec::Network,
+    facts: &'f Facts,
+    report: &mut Report,
+) -> Vec<Option<&'f str>> {
+    let wanted = Selection::new(Some(&entry.uuid), None, &entry.filter);
+    let network = wanted.find_one::<Network>(facts, report);
+    if entry.subnets.is_empty() {
+        return vec![network.map(|network| network.tagged.id.as_str())];
     }
+    let check_subnet = |subnet: &Field<spec::Subnet>| {
+        let selection = Selection::new(Some(&subnet.uuid), None, &subnet.filter);
+        let lead = selection.lead().filter(|_| !selection.is_yet_to_be_created(machine))?;
+        let found = on_network(selection.find::<Subnet>(facts, report), network, lead, report);
+        // With its network unknown, the same subnet name on several is no news.
+        if network.is_none() && wanted.lead().is_some() {
+            return None;
+        }
+        only("subnet", lead, &found, |it| &it.tagged.id, report).map(|subnet| subnet.network.as_str())
+    };
+    entry.subnets.iter().map(check_subnet).collect()
 }
 
 /// Those of `subnets` that are on `network`, if one is given.
-fn on_network<'f>(
+pub fn on_network<'f>(
     mut subnets: Vec<&'f Subnet>,
     network: Option<&Network>,
     name: &Text,

@@ -52,7 +52,9 @@ fn check_volume(machine: &Request<Spec>, kind: &Text, zone: &Text, facts: &Facts
 fn check_borrowed_zone(compute_zone: &Text, missing: &Text, facts: &Facts, report: &mut Report) {
     let Some(name) = compute_zone.given() else { return };
     let Some(zones) = report.consult(facts.volume_zones.get(), "the default volume zone") else { return };
-    if !zones.iter().any(|zone| zone.name == name.value) {
+    // A compute zone that does not exist has been reported.
+    let exists = facts.compute_zones.peek().is_some_and(|zones| zones.iter().any(|zone| zone.name == name.value));
+    if exists && !zones.iter().any(|zone| zone.name == name.value) {
         let text = format!("is not set, so the volume is asked for in {name}, which is a compute zone only");
         let help = format!("set it to one of {}", suggest::list(zones.iter().map(|zone| &zone.name)));
         report.add(&ZONE_NOT_FOUND, missing, text).help(help).warning();

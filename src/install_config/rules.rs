@@ -229,7 +229,9 @@ fn check_networks(config: &InstallConfig, report: &mut Report) {
         let Some(range) = parsed.filter(|_| valid).map(|range| text.with(range)) else { continue };
         let neighbours = [earlier.range(..range.value).next_back(), earlier.range(range.value..).next()];
         let overlaps = |other: &&Field<IpNet>| other.contains(&range.value) || range.contains(&other.value);
-        if let Some(other) = neighbours.map(|entry| entry.map(|(_, other)| other).filter(overlaps)).iter().find_map(|it| *it) {
+        if let Some(other) =
+            neighbours.map(|entry| entry.map(|(_, other)| other).filter(overlaps)).iter().find_map(|it| *it)
+        {
             let (this, other) = if range.is_written() { (&range, other) } else { (other, &range) };
             let text = format!("{} overlaps {} of `{}`", this.value, other.value, report.path(other));
             report.add(&NETWORK_OVERLAP, this, text).related(other, "the other range");

@@ -6,6 +6,13 @@
 mod cpms;
 mod examples;
 mod fix;
+mod input;
+mod install_config;
 mod install_dir;
 mod lab;
+mod manifests;
+mod openstack;
+mod properties;
+mod recorded;
+mod reports;
 mod support;

@@ -3,6 +3,7 @@
 mod cpms;
 mod install_dir;
 mod manifests;
+mod upstream;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,6 @@
 //! The one way in which tests run the binary.
 
+pub mod table;
 pub mod tree;
 
 use std::ffi::OsStr;

@@ -48,6 +48,10 @@ pub(super) fn stray_tab(document: &Document) -> Option<usize> {
     if memchr::memchr(b'\t', text.as_bytes()).is_none() || bracketed(&document.root()) {
         return None;
     }
+    let dash_column = |item: Node| {
+        let dash = text.get(..item.span().start).and_then(|before| before.rfind('-')).unwrap_or_default();
+        dash + 1 - text[..dash].rfind(['\n', '\r']).map_or(0, |end| end + 1)
+    };
     let nodes = (0..document.node_count()).filter_map(|id| document.node(id));
     let mut atoms = nodes.filter(|node| !node.is_copied() && (node.scalar().is_some() || bracketed(node))).peekable();
     let (mut last, mut next_line): (Option<Node>, usize) = (None, 0);
@@ -65,7 +69,7 @@ pub(super) fn stray_tab(document: &Document) -> Option<usize> {
         let inside = last.is_some_and(|node| node.span().end > at);
         // White space after unquoted text may hold tabs, once it is indented further than the entry.
         let trails_text = last.is_some_and(|node| {
-            let entry_column = node.key().map_or(1, |key| key.position().1 as usize);
+            let entry_column = node.key().map_or_else(|| dash_column(node), |key| key.position().1 as usize);
             let gap = text.get(node.span().end..at).unwrap_or_default();
             node.kind() == Kind::Plain && !node.is_key() && column >= entry_column && gap.trim_end().is_empty()
         });

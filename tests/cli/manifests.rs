@@ -60,7 +60,7 @@ fn a_control_plane_machine_set_beside_its_machines() {
             (&["master-user-data => worker-user-data"], &format!("{drift}; machine-user-data name")),
             (&[&domain("hall-a", volume)], "?cpms-failure-domains openstack[1]"),
             (&[&domain("nope", volume)], &format!("openstack-zone-not-found openstack[1].availabilityZone; {drift}")),
-            (&[&domain("hall-b", "")], &format!("?cpms-failure-domains openstack[1]; {drift}")),
+            (&[&domain("hall-b", "")], &format!("?cpms-failure-domains openstack[1]; {drift}; ?openstack-volume-zone-not-found")),
             (
                 &[
                     "image: \"\" => image: rhcos",

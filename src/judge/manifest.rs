@@ -73,6 +73,10 @@ impl Judge<'_> {
     fn machine_set(self, spec: &Field<MachineSetSpec>, digest: &mut Digest, report: &mut Report) {
         report.within(&STALLS, &spec.replicas, 0, i64::MAX);
         digest.machines = spec.replicas.set().map_or(1, |replicas| replicas.max(0));
+        if spec.template.is_absent() {
+            let missing = if spec.is_absent() { spec.origin } else { spec.template.origin };
+            return report.missing(&STALLS, missing, "for a machine to be created");
+        }
         let labels = &spec.template.metadata.labels;
         machine::check_selector(&spec.selector, labels, report);
         self.machine(&Machine { labels, spec: &spec.template.spec, domains: None, own: None }, digest, report);
@@ -84,7 +88,7 @@ impl Judge<'_> {
         }
         let template = &spec.template.machines;
         let labels = &template.metadata.labels;
-        if spec.selector.is_set() && !report.has_errors_at(labels) {
+        if spec.selector.is_set() && labels.is_set() && !report.has_errors_at(labels) {
             machine::check_selector(&spec.selector, labels, report);
         }
         digest.machines = if spec.replicas.value == 5 { 5 } else { 3 };
@@ -133,7 +137,7 @@ impl Judge<'_> {
         let in_set = machine.domains.is_some();
         let mut spec: Field<C::Spec> = read(report, node, Dialect::ProviderSpec);
         match node.get("kind") {
-            Some(kind) if kind.text() != C::SPEC_KIND => {
+            Some(kind) if kind.scalar().is_some() && kind.text() != C::SPEC_KIND => {
                 // Only the control-plane operator goes by the kind.
                 let draft = report.add(
                     &REFUSED,
@@ -227,7 +231,10 @@ pub fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
     };
     if meant.is_none() {
         let help = suggest::choices(name, "its kinds are", names);
-        report.add(&WRONG_KIND, node.get("kind").unwrap_or(node), format!("{GROUP} has no kind {name:?}")).help(help);
+        match node.get("kind") {
+            Some(kind) => report.add(&WRONG_KIND, kind, format!("{GROUP} has no kind {name:?}")).help(help),
+            None => report.add(&WRONG_KIND, node, "this object has no `kind`").help(help),
+        };
     }
     ObjectKind::ALL.into_iter().find(|kind| Some(kind.name()) == meant)
 }

@@ -6,9 +6,10 @@ use crate::facts::Oracle;
 use crate::finding::suppress::{self, Reach, Suppression};
 use crate::finding::{Finding, Unverified, catalogue};
 use crate::machine_api::rules::fleet::{self, Digest};
-use crate::plan::Blueprint;
+use crate::plan::{Blueprint, Mode};
 use crate::release::Release;
 use crate::settings::Settings;
+use crate::source::read::MISSPELT;
 
 pub struct Outcome {
     /// In the order of file, line, column and rule.
@@ -96,7 +97,14 @@ impl Outcome {
             };
             in_run && (all_asked || !catalogue::asks_cloud(&suppression.rule))
         };
+        let misspelt = |findings: &[Finding]| findings.iter().filter(|it| it.rule.id == MISSPELT.id).count();
+        let before = misspelt(&findings);
         let suppressed = suppress::apply(&suppressions, &mut findings, could_match);
+        if options.mode == Mode::Choose && misspelt(&findings) < before {
+            let what = "the setting that a suppressed misspelt key stands for".into();
+            let why = "it was neither read nor given its default; correct the key".into();
+            unverified.push(Unverified { what, why, blocking: true, location: None });
+        }
         findings.sort_by_cached_key(|it| {
             (it.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)), it.severity, it.rule.id)
         });

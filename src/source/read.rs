@@ -8,7 +8,7 @@ use serde::de::value::Error;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
-pub use super::keys::{RULES as KEY_RULES, report_duplicates};
+pub use super::keys::{MISSPELT, RULES as KEY_RULES, report_duplicates};
 use super::{Field, Kind, Node, Origin, Scalar, State, keys, secrets};
 use crate::finding::{Report, rules, suggest};
 

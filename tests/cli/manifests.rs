@@ -33,11 +33,14 @@ fn objects_that_the_cluster_refuses_or_never_acts_on() {
                 "machine-never-created effect",
             ),
             (&["    spec:\n      providerSpec =>     providerSpec"], "key-misplaced providerSpec"),
+            (&["kind: MachineSet\n => "], "object-kind: has no `kind`"),
+            (&["  template: => status:"], "machine-never-created spec.template"),
+            (&["OpenstackProviderSpec => [a]"], "schema-wrong-type kind"),
             (&["flavor => flavour"], "key-misspelt flavour"),
             (&["rhcos => rhcos\n          trunk: 'true'"], "schema-wrong-type trunk"),
             (&["rhcos => rhcos\n          serverGroupName: 1"], "schema-wrong-type serverGroupName: \"1\""),
             (&["rhcos => rhcos\n          fromTheFuture: 1"], "?key-unknown fromTheFuture"),
-            (&["replicas: 0 => replicas: 0 # same", "machines}}] => machines}}]\nstatus: {a: [b]}"], ""),
+            (&["machines}}] => machines}}]\nstatus: {a: [b]}"], ""),
         ],
     );
     judge(&format!("{MACHINE_SET}---\n{MACHINE_SET}"), &[(&[], "object-duplicate name"), (&["workers => others"], "")]);
@@ -60,7 +63,10 @@ fn a_control_plane_machine_set_beside_its_machines() {
             (&["master-user-data => worker-user-data"], &format!("{drift}; machine-user-data name")),
             (&[&domain("hall-a", volume)], "?cpms-failure-domains openstack[1]"),
             (&[&domain("nope", volume)], &format!("openstack-zone-not-found openstack[1].availabilityZone; {drift}")),
-            (&[&domain("hall-b", "")], &format!("?cpms-failure-domains openstack[1]; {drift}; ?openstack-volume-zone-not-found")),
+            (
+                &[&domain("hall-b", "")],
+                &format!("?cpms-failure-domains openstack[1]; {drift}; ?openstack-volume-zone-not-found"),
+            ),
             (
                 &[
                     "image: \"\" => image: rhcos",

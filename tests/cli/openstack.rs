@@ -137,6 +137,8 @@ fn an_existing_subnet_and_its_vips() {
                 &["controlPlanePort: {fixedIPs: [subnet: {name: machines-v4}]} => machinesSubnet: #9"],
                 "openstack-subnet-not-found machinesSubnet",
             ),
+            (&["name: machines-v4 => nam: machines-v4"], "key-misspelt nam"),
+            (&["name: machines-v4 => "], "schema-required subnet"),
             (&["machines-v4 => nope"], "openstack-subnet-not-found subnet.name"),
             (&["name: machines-v4 => id: machines-v4"], "schema-invalid-value subnet.id"),
             (&["50.0/24 => 0.0/16"], "openstack-subnet-mismatch subnet.name: 192.168.50.0/24"),
@@ -228,6 +230,8 @@ fn references_of_a_machine_set_without_replicas() {
             ),
             (&["rhcos => rhcos\n          floatingIP: 198.51.100.8"], ""),
             (&["rhcos => rhcos\n          floatingIP: 198.51.100.1"], "openstack-floating-ip floatingIP"),
+            (&["[{filter: {name: machines}}] => []"], "?provider-spec-ineffective networks"),
+            (&["{name: machines} => {}"], "?provider-spec-ineffective networks[0].uuid"),
             (&["cloudName: openstack => keyName: mine"], "provider-spec-refused cloudName"),
         ],
     );

@@ -85,7 +85,8 @@ pub fn check_object<S>(kind: ObjectKind, object: &Object<S>, report: &mut Report
 
 pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &mut Report) {
     let labels_valid = check_labels(labels, report);
-    if !selector.check(report) || !labels_valid {
+    // An empty cluster label has its own finding.
+    if !selector.check(report) || !labels_valid || labels.get(CLUSTER_LABEL).is_some_and(Text::is_blank) {
         return;
     }
     if selector.is_empty() {

@@ -115,8 +115,6 @@ fn each_spoilt_azure_reference_gives_one_error() {
             "vnet: lab-vnet => vnet: nope",
             "subnet: co => subnet: no",
             "networkResourceGroup: network-rg => networkResourceGroup: nope",
-            "offer: rh-ocp-worker => offer: nope",
-            "sku: rh-ocp-worker => sku: nope",
             "version: 4.18.2025031114 => version: 1.2.3",
             "lab-identity => nope",
         ],

@@ -112,6 +112,8 @@ fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -
     let Some(found) = found else {
         let text = format!("marketplace image {name} does not exist in {}", spec.location.value);
         let draft = report.add(&NOT_FOUND, &name, text).warning_if(!own);
+        // Azure does not say which of the four parts is wrong.
+        parts.into_iter().for_each(|part| _ = draft.related(part, "or this may be wrong"));
         draft.help(format!(
             "`az vm image list --all --publisher {} --offer {}` lists those that do",
             image.publisher, image.offer

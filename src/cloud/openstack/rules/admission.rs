@@ -3,7 +3,7 @@
 use crate::cloud::openstack::{Domain, Spec};
 use crate::finding::Report;
 use crate::machine_api::rules::control_plane::DOMAINS;
-use crate::machine_api::rules::machine::REFUSED;
+use crate::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
 use crate::source::read::NOT_ALLOWED;
 use crate::source::{List, Text};
 
@@ -19,6 +19,10 @@ pub fn admit(spec: &Spec, in_control_plane_set: bool, report: &mut Report) {
     report.require_as(&REFUSED, &spec.user_data_secret.name, "for the machine to join the cluster");
     if spec.root_volume.is_set() {
         report.require_as(&REFUSED, &spec.root_volume.disk_size, "");
+    }
+    let unreadable = spec.networks.is_invalid() || spec.ports.is_invalid();
+    if spec.networks.is_empty() && spec.ports.is_empty() && !unreadable {
+        report.add(&INEFFECTIVE, &spec.networks, "is missing, and so is `ports`: nothing gives the machine a network");
     }
     for port in spec.ports.iter() {
         report.require_as(&REFUSED, &port.network_id, "");

@@ -157,7 +157,9 @@ fn check_port<'f>(
     let mut subnets: Vec<&Subnet> = Vec::new();
     let network = Selection::new(None, None, &filter(&port.network)).find_one::<Network>(facts, report);
     for fixed in port.fixed_ips.iter() {
-        report.require_as(&REQUIRED, &fixed.subnet, "to have an `id` or a `name`");
+        if fixed.subnet.id.is_blank() && fixed.subnet.name.is_blank() {
+            report.missing(&REQUIRED, fixed.subnet.origin, "to have an `id` or a `name`");
+        }
         let filter = filter(&fixed.subnet);
         let selection = Selection::new(None, None, &filter);
         let Some(name) = selection.lead() else { continue };

@@ -7,6 +7,7 @@ use crate::cloud::openstack::facts::{Facts, Network, Subnet, Tagged};
 use crate::cloud::openstack::provider_spec::{self as spec, Filter};
 use crate::facts::Fact;
 use crate::finding::{Report, Rule, rules, suggest};
+use crate::machine_api::rules::machine::INEFFECTIVE;
 use crate::plan::Request;
 use crate::source::{Field, Text};
 
@@ -246,6 +247,12 @@ fn check_network<'f>(
 ) -> Vec<Option<&'f str>> {
     let wanted = Selection::new(Some(&entry.uuid), None, &entry.filter);
     let network = wanted.find_one::<Network>(facts, report);
+    let names_subnet = |it: &Field<spec::Subnet>| Selection::new(Some(&it.uuid), None, &it.filter).lead().is_some();
+    let told = wanted.lead().is_some() || entry.subnets.is_invalid() || entry.subnets.iter().any(names_subnet);
+    if !machine.is_planned() && !told {
+        let text = "is missing, and no filter or subnet says which network is meant";
+        report.add(&INEFFECTIVE, &entry.uuid, text);
+    }
     if entry.subnets.is_empty() {
         return vec![network.map(|network| network.tagged.id.as_str())];
     }

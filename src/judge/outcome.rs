@@ -97,10 +97,8 @@ impl Outcome {
             };
             in_run && (all_asked || !catalogue::asks_cloud(&suppression.rule))
         };
-        let misspelt = |findings: &[Finding]| findings.iter().filter(|it| it.rule.id == MISSPELT.id).count();
-        let before = misspelt(&findings);
         let suppressed = suppress::apply(&suppressions, &mut findings, could_match);
-        if options.mode == Mode::Choose && misspelt(&findings) < before {
+        if options.mode == Mode::Choose && suppressed.contains(&MISSPELT.id) {
             let what = "the setting that a suppressed misspelt key stands for".into();
             let why = "it was neither read nor given its default; correct the key".into();
             unverified.push(Unverified { what, why, blocking: true, location: None });

@@ -12,6 +12,7 @@ mod output;
 mod prepare;
 mod render;
 mod shared;
+mod webhook;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,7 @@ enum Command {
     Prepare(prepare::Prepare),
     Render(render::Render),
     Facts(facts::Record),
+    Webhook(webhook::Webhook),
     Audit(audit::Audit),
     Cpms(cpms::Cpms),
     Explain(explain::Explain),
@@ -78,6 +80,7 @@ impl Cli {
             Command::Example(command) => return command.run(),
             Command::Render(command) => return command.run(&self.shared),
             Command::Facts(command) => return command.run(&self.shared),
+            Command::Webhook(command) => return command.run(&self.shared),
             Command::Audit(command) => return command.run(&self.shared),
             Command::Cpms(command) => return command.run(&self.shared),
             Command::Explain(command) => command.text(self.shared.format)?,

@@ -4,6 +4,8 @@
 pub mod audit;
 #[cfg(feature = "cluster")]
 pub mod client;
+#[cfg(feature = "cluster")]
+pub mod webhook;
 
 use std::path::PathBuf;
 

@@ -7,6 +7,8 @@ mod answer;
 pub mod file;
 #[cfg(any(feature = "azure", feature = "openstack"))]
 pub mod http;
+#[cfg(feature = "cluster")]
+mod lasting;
 mod live;
 mod oracle;
 pub mod retry;

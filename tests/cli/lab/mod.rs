@@ -1,5 +1,7 @@
 //! Tests against the lab's servers and the shared reference files. All are `#[ignore]`; `.ci/run` runs them.
 
+#[cfg(all(feature = "cluster", feature = "openstack"))]
+mod cluster;
 mod cpms;
 mod install_dir;
 mod manifests;

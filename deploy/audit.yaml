@@ -1,0 +1,77 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shiftvet-audit
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shiftvet-audit
+rules:
+- apiGroups: [machine.openshift.io]
+  resources: [controlplanemachinesets, machinesets, machines, machinehealthchecks]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shiftvet-audit
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: shiftvet-audit}
+subjects:
+- {kind: ServiceAccount, name: shiftvet-audit}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: shiftvet-audit
+spec:
+  # Events expire after three hours on OpenShift, and each run renews them.
+  schedule: "17 * * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      # A finding fails the Job, and a second try would find it again.
+      backoffLimit: 0
+      activeDeadlineSeconds: 900
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/component: audit
+          annotations:
+            openshift.io/required-scc: restricted-v2
+        spec:
+          serviceAccountName: shiftvet-audit
+          restartPolicy: Never
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+          - name: audit
+            image: shiftvet
+            args: [audit, --events, --cloud-secret=/etc/shiftvet/cloud]
+            resources:
+              requests: {cpu: 10m, memory: 64Mi}
+              limits: {memory: 512Mi}
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities: {drop: [ALL]}
+            volumeMounts:
+            - {name: cloud, mountPath: /etc/shiftvet/cloud, readOnly: true}
+            - {name: identity, mountPath: /var/run/secrets/openshift/serviceaccount, readOnly: true}
+          volumes:
+          # A cluster has one of the three.
+          - name: cloud
+            projected:
+              sources:
+              - secret: {name: aws-cloud-credentials, optional: true}
+              - secret: {name: azure-cloud-credentials, optional: true}
+              - secret: {name: openstack-cloud-credentials, optional: true}
+          # With AWS STS or Azure workload identity, the Secret names this token.
+          - name: identity
+            projected:
+              sources:
+              - serviceAccountToken: {audience: openshift, path: token}

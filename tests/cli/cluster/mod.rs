@@ -1,0 +1,10 @@
+//! `webhook` and `audit`, against stand-ins on loopback.
+
+mod admission;
+mod audit;
+#[cfg(all(feature = "aws", feature = "azure"))]
+mod credentials;
+pub mod harness;
+#[cfg(feature = "openstack")]
+mod live_facts;
+mod server;

@@ -128,7 +128,9 @@ impl Decider {
         let first = self.consult(case, &usual).await;
         let rests_on_answers = || first.introduced.len() > self.assess(case, &Facts::default()).introduced.len();
         let fresh = usual.opens >= case.began || !self.cache.is_live();
-        if fresh || !(first.failed() || !advising && !first.introduced.is_empty() && rests_on_answers()) {
+        let refuses = !advising && !first.introduced.is_empty();
+        let doubtful = first.failed() || refuses && rests_on_answers();
+        if fresh || !doubtful {
             return first;
         }
         let again = self.cache.since(case.began);

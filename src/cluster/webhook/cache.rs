@@ -126,11 +126,9 @@ impl Cache {
     }
 
     /// Runs `judge` until it is content, or has no question left that could be answered.
-    /// `weight` is the size of what it judges.
     pub async fn settle<T>(
         &self,
         generation: &Generation,
-        mut weight: usize,
         judge: impl Fn(&Facts) -> T,
         content: impl Fn(&T) -> bool,
     ) -> T {
@@ -140,7 +138,6 @@ impl Cache {
             if content(&verdict) {
                 return verdict;
             }
-            generation.weight.fetch_add(std::mem::take(&mut weight), Relaxed);
             let (Source::Cloud { regions, .. }, Some(session)) = (&self.source, &generation.session) else {
                 return verdict;
             };
@@ -151,7 +148,7 @@ impl Cache {
             sleep_until(generation.opens).await;
             let mut next = Facts::clone(&facts);
             if next.retain(|platform, scope| may_ask(regions, platform, scope)) >= MAX_ACCOUNTS {
-                generation.weight.fetch_add(MAX_WEIGHT, Relaxed);
+                generation.weigh(MAX_WEIGHT);
             }
             if !session.collectors.fill(&mut next).await {
                 return verdict;
@@ -170,6 +167,11 @@ impl Generation {
     /// Notes that a look-up failed, perhaps for an expired token, so that later generations sign in anew.
     pub fn suspect(&self) {
         self.session.iter().for_each(|session| session.suspect.store(true, Relaxed));
+    }
+
+    /// Counts an object that may have left questions here.
+    pub fn weigh(&self, bytes: usize) {
+        self.weight.fetch_add(bytes, Relaxed);
     }
 
     fn is_full(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Whether to admit a change. Every doubt counts in its favour.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -116,36 +117,51 @@ impl Decider {
             Ok(Err(_)) => Decision::unchecked("the webhook failed; see its log"),
             Err(_) => {
                 let hung = case.wait_for(None).filter(|_| !advising);
-                hung.inspect(|generation| self.cache.abandon(generation));
-                // What is wrong whatever the cloud says is still refused.
-                self.assess(&case, &Facts::default()).decision(scrutiny, "the cloud did not answer in time")
+                hung.iter().for_each(|generation| self.cache.abandon(generation));
+                // The answers so far may prove an error, with only the catalogue for a suggestion still to come.
+                let facts = hung.filter(|generation| generation.opens >= began).map(|generation| generation.facts());
+                self.assess(&case, &facts.unwrap_or_default()).decision(scrutiny, "the cloud did not answer in time")
             }
         }
     }
 
     async fn investigate(&self, case: &Case, advising: bool) -> Assessment {
         let usual = self.cache.usual();
-        let first = self.consult(case, &usual).await;
-        let rests_on_answers = || first.introduced.len() > self.assess(case, &Facts::default()).introduced.len();
-        let fresh = usual.opens >= case.began || !self.cache.is_live();
-        let refuses = !advising && !first.introduced.is_empty();
-        let doubtful = first.failed() || refuses && rests_on_answers();
-        if fresh || !doubtful {
+        let dated = usual.opens < case.began && self.cache.is_live();
+        let doubtful = |it: &Assessment| {
+            let refuses = !advising && !it.introduced.is_empty();
+            let needs_answers = || it.introduced.len() > self.assess(case, &Facts::default()).introduced.len();
+            dated && (it.failed() || refuses && needs_answers())
+        };
+        let first = self.consult(case, &usual, doubtful).await;
+        if !doubtful(&first) {
             return first;
         }
         let again = self.cache.since(case.began);
-        let second = self.consult(case, &again).await;
+        let second = self.consult(case, &again, |_| false).await;
         if !second.failed() && (first.failed() || second.introduced.len() < first.introduced.len()) {
             self.cache.prefer(&again);
         }
         second
     }
 
-    async fn consult(&self, case: &Case, generation: &Arc<Generation>) -> Assessment {
+    /// Asks until nothing is open, or until `futile` says that more of this generation would not settle the case.
+    async fn consult(
+        &self,
+        case: &Case,
+        generation: &Arc<Generation>,
+        futile: impl Fn(&Assessment) -> bool,
+    ) -> Assessment {
         case.wait_for(Some(generation.clone()));
-        let weight = case.old.iter().chain([&case.new]).map(|subject| subject.file.text.len()).sum();
+        let weight = AtomicUsize::new(case.old.iter().chain([&case.new]).map(|it| it.file.text.len()).sum());
         let judge = |facts: &Facts| self.assess(case, facts);
-        let assessment = self.cache.settle(generation, weight, judge, Assessment::is_clear).await;
+        let content = |it: &Assessment| {
+            if !it.is_clear() {
+                generation.weigh(weight.swap(0, Ordering::Relaxed));
+            }
+            it.is_clear() || futile(it)
+        };
+        let assessment = self.cache.settle(generation, judge, content).await;
         let given_up = case.wait_for(None).is_none();
         if assessment.failed() {
             generation.suspect();

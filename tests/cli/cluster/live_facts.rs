@@ -18,7 +18,8 @@ struct State {
     /// The one token that works.
     token: u32,
     down: bool,
-    hung: bool,
+    /// Calls whose URL contains this get no reply.
+    hung: Option<&'static str>,
 }
 
 struct Cloud {
@@ -45,7 +46,9 @@ fn answer(call: &Call, state: &State) -> (u16, Value) {
     // One reply serves for every list, since each has a key of its own.
     let lists = json!({
         "availabilityZoneInfo": zones,
-        "flavors": [{"id": "1", "name": "general.large", "vcpus": 4, "ram": 16384, "disk": 100, "extra_specs": {}}],
+        "flavors": [{"id": "1", "name": "general.large", "vcpus": 4, "ram": 16384, "disk": 100},
+            {"id": "9", "name": "tiny", "vcpus": 1, "ram": 512, "disk": 100}],
+        "extra_specs": {},
         "images": [{"id": "2", "name": "rhcos", "status": "active", "min_disk": 16, "min_ram": 0}],
         "networks": [{"id": "33333333-3333-4333-8333-333333333333", "name": "storage"}],
         "subnets": [{"id": "44444444-4444-4444-8444-444444444444", "name": "v4", "cidr": "10.0.0.0/24",
@@ -61,7 +64,10 @@ impl Cloud {
         let state = Arc::new(Mutex::new(State { zones: vec!["hall-a"], ..State::default() }));
         let shared = state.clone();
         let server = StandIn::start(move |call| {
-            let state = eventually(|| Some(shared.lock().unwrap().clone()).filter(|state| !state.hung));
+            let state = eventually(|| {
+                Some(shared.lock().unwrap().clone())
+                    .filter(|state| state.hung.is_none_or(|text| !call.url.contains(text)))
+            });
             let (status, body) = answer(call, &state);
             (status, body, state.token.to_string())
         });
@@ -154,13 +160,25 @@ fn an_outage_admits_with_a_warning_and_is_forgotten() {
 fn a_cloud_that_hangs_does_not_hold_the_answer_back() {
     let cloud = Cloud::new();
     let (webhook, bad) = (cloud.webhook(""), cloud.set_in("hall-z"));
-    cloud.change(|state| state.hung = true);
+    cloud.change(|state| state.hung = Some(""));
     let create = |object: &Value| webhook.review("1s", json!({"operation": "CREATE", "object": object}));
     create(&bad).warns("did not answer in time").warns("hall-z");
     create(&with(&bad, "/spec", "replicas", -1)).refuses("replicas");
     webhook.update(&bad, &with(&bad, "/spec", "replicas", 0)).passes();
-    cloud.change(|state| state.hung = false);
+    cloud.change(|state| state.hung = None);
     webhook.create(&bad).refuses("hall-z");
+}
+
+#[test]
+fn an_error_that_is_proved_by_the_deadline_is_refused() {
+    let cloud = Cloud::new();
+    let webhook = cloud.webhook("");
+    // Whether a small flavor is bare metal is asked in a second round, after the zones have come.
+    cloud.change(|state| state.hung = Some("os-extra_specs"));
+    let request = json!({"operation": "CREATE", "object": with(&cloud.set_in("hall-z"), SET, "flavor", "tiny")});
+    let answer = eventually(|| Some(webhook.review("1s", request.clone())).filter(|it| !it.allowed));
+    assert!(answer.refuses("hall-z").warnings.contains("did not answer in time"));
+    cloud.change(|state| state.hung = None);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::error::{Result, refuse};
 use crate::facts::file;
 use crate::judge::{self, Outcome, Status};
 use crate::render::write::Changes;
+use crate::source::secrets::one_line;
 
 /// Record what the cloud says, for use where there are no credentials
 #[derive(clap::Args)]
@@ -53,6 +54,9 @@ impl Record {
                 other => other,
             });
         };
+        for why in file::gaps(&text) {
+            output::note(&format!("Not recorded: {}\n", one_line(&why)));
+        }
         if self.out.as_os_str() == "-" {
             output::print(&text)?;
         } else {

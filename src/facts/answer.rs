@@ -61,9 +61,14 @@ impl<T> Fact<T> {
         self.wanted.store(true, Ordering::Relaxed);
     }
 
+    /// Whether the answer is wanted and missing.
+    pub fn is_open(&self) -> bool {
+        self.answer.is_none() && self.wanted.load(Ordering::Relaxed)
+    }
+
     /// Asks if the answer is wanted and missing. Returns whether it asked.
     pub async fn fill(&mut self, ask: impl Future<Output = Result<T, String>>) -> bool {
-        let open = self.answer.is_none() && *self.wanted.get_mut();
+        let open = self.is_open();
         if open {
             self.answer = Some(ask.await.map(Some).into());
         }
@@ -94,7 +99,8 @@ impl<T> Table<T> {
         }
     }
 
-    fn take_wanted(&mut self) -> Vec<String> {
+    /// Closes the open questions. The rules ask again for those that they still need.
+    pub fn take_wanted(&mut self) -> Vec<String> {
         std::mem::take(self.wanted.get_mut().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
     }
 

@@ -1,5 +1,6 @@
 //! The facts file: the answers of a live run, sorted, stamped and versioned.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -125,6 +126,20 @@ pub fn record(facts: &Facts) -> Result<Option<(String, String)>> {
     let places = suggest::list(accounts.iter().map(|entry| describe(entry.cloud, place(&entry.stamp))));
     let text = serde_json::to_string_pretty(&File { version: VERSION, accounts });
     Ok(Some((text.map_err(|cause| Error::Refused(format!("cannot write the facts: {cause}")))? + "\n", places)))
+}
+
+/// Why each question of a recording that has no answer went without one.
+pub fn gaps(text: &str) -> BTreeSet<String> {
+    fn visit(value: &Value, reasons: &mut BTreeSet<String>) {
+        match value.as_object().filter(|members| !members.contains_key("found")) {
+            Some(_) if value["unknown"].is_string() => reasons.extend(value["unknown"].as_str().map(str::to_owned)),
+            members => members.into_iter().flat_map(|it| it.values()).for_each(|inner| visit(inner, reasons)),
+        }
+    }
+    let mut reasons = BTreeSet::new();
+    let accounts = serde_json::from_str::<File>(text).into_iter().flat_map(|file| file.accounts);
+    accounts.for_each(|entry| visit(&entry.facts, &mut reasons));
+    reasons
 }
 
 /// Marks the catalogues of every account in use as wanted, so that a later change can be judged from the file.

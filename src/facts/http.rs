@@ -7,7 +7,7 @@ use reqwest::{ClientBuilder, RequestBuilder, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::retry::{Failure, MAX_PAGES};
+use super::retry::{Failure, MAX_PAGES, without_secrets};
 
 const MAX_REPLY_BYTES: usize = 128 << 20;
 
@@ -46,13 +46,21 @@ impl Reply {
 /// Sends once. `trust` says how to add a certificate authority.
 pub async fn send(request: RequestBuilder, trust: &str) -> Result<Reply, Failure> {
     let failed = |error: reqwest::Error| Failure::from_transport(&error.without_url(), trust);
-    let mut response = request.send().await.map_err(failed)?;
+    let (client, request) = request.build_split();
+    let request = request.map_err(|error| Failure::Lasting(error.without_url().to_string()))?;
+    let sensitive = request.headers().values().filter(|value| value.is_sensitive());
+    let tokens: Vec<String> =
+        sensitive.filter_map(|value| Some(value.to_str().ok()?.trim_start_matches("Bearer ").to_owned())).collect();
+    let mut response = client.execute(request).await.map_err(failed)?;
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
         bytes.extend_from_slice(&chunk);
         if bytes.len() > MAX_REPLY_BYTES {
             return Err(Failure::Lasting(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
         }
+    }
+    if !response.status().is_success() {
+        bytes = without_secrets(&String::from_utf8_lossy(&bytes), tokens.iter().map(String::as_str)).into_bytes();
     }
     let body = serde_json::from_slice(&bytes).unwrap_or_default();
     Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })

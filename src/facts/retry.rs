@@ -5,6 +5,8 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
 
 const ATTEMPTS: u32 = 4;
+/// Throttling passes for certain, so it is waited out for longer.
+const ATTEMPTS_WHEN_THROTTLED: u32 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(150);
 /// No list is this long; a server that pages on is going round in circles.
 pub const MAX_PAGES: usize = 1000;
@@ -14,19 +16,19 @@ pub enum Failure {
     Lasting(String),
     /// Worth another try, after the pause that the server asked for, if it did.
     Passing(String, Option<Duration>),
+    Throttled(String, Option<Duration>),
 }
 
 impl Failure {
     pub fn from_status(status: u16, detail: &str, retry_after: Option<&str>) -> Self {
         let detail: String = detail.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(300).collect();
         let said = if detail.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {detail}") };
+        let pause = retry_after.and_then(|seconds| seconds.trim().parse().ok()).map(Duration::from_secs);
         match status {
             401 => Self::Lasting(format!("the credentials were refused ({said})")),
             403 => Self::Lasting(format!("access denied ({said}); grant read access to this call")),
-            408 | 429 | 500 | 502..=504 => Self::Passing(
-                said,
-                retry_after.and_then(|seconds| seconds.trim().parse().ok()).map(Duration::from_secs),
-            ),
+            429 => Self::Throttled(format!("throttled ({said}); try again later"), pause),
+            408 | 500 | 502..=504 => Self::Passing(said, pause),
             _ => Self::Lasting(said),
         }
     }
@@ -34,12 +36,26 @@ impl Failure {
     /// A request that got no whole reply. `trust` says how to add a certificate authority.
     pub fn from_transport(error: &dyn std::error::Error, trust: &str) -> Self {
         let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
-        if cause.contains("certificate") {
-            Self::Lasting(format!("the server's certificate is not trusted ({cause}); {trust}"))
-        } else {
-            Self::Passing(cause, None)
+        if !cause.contains("certificate") {
+            return Self::Passing(cause, None);
         }
+        // rustls is a dependency of the clients only, so its errors are known by their words.
+        let fixes = [
+            ("CaUsedAsEndEntity", "it is marked CA:TRUE; the server needs one that such a CA has signed"),
+            ("not valid for name", "use a host name that it lists"),
+            ("expired", "renew it, or correct this machine's clock"),
+            ("not valid yet", "correct this machine's clock"),
+        ];
+        let fix = fixes.iter().find(|(words, _)| cause.contains(words)).map_or(trust, |(_, fix)| fix);
+        Self::Lasting(format!("the server's certificate is not trusted ({cause}); {fix}"))
     }
+}
+
+/// A server's words, without the credentials that it may have quoted back.
+pub fn without_secrets<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    // A short one is a stand-in's, and would match ordinary words.
+    let real = secrets.into_iter().filter(|secret| secret.len() >= 8);
+    real.fold(text.to_owned(), |text, secret| text.replace(secret, "<hidden>"))
 }
 
 /// Tries `attempt` until it works, fails for good, or `limit` has passed. The error names the `call`.
@@ -50,15 +66,24 @@ where
     let start = Instant::now();
     let mut tries = 0;
     loop {
-        // Half the time each, so that one hung request leaves room for another.
-        let (why, pause) = match timeout(limit.saturating_sub(start.elapsed()).min(limit / 2), attempt()).await {
+        let left = limit.saturating_sub(start.elapsed());
+        // A hung request cannot be told from a slow one, so a second is sent beside it, not in its place.
+        let either = async {
+            tokio::select! {
+                reply = attempt() => reply,
+                reply = async { sleep(left / 2).await; attempt().await } => reply,
+            }
+        };
+        let (why, asked, attempts) = match timeout(left, either).await {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(Failure::Lasting(why))) => return Err(format!("{call}: {why}")),
-            Ok(Err(Failure::Passing(why, asked))) => (why, asked.unwrap_or(FIRST_PAUSE * 2_u32.pow(tries))),
-            Err(_) => (format!("timed out after {limit:?}; --timeout allows more"), Duration::ZERO),
+            Ok(Err(Failure::Passing(why, asked))) => (why, asked, ATTEMPTS),
+            Ok(Err(Failure::Throttled(why, asked))) => (why, asked, ATTEMPTS_WHEN_THROTTLED),
+            Err(_) => return Err(format!("{call}: timed out after {limit:?}; --timeout allows more")),
         };
+        let pause = asked.unwrap_or(FIRST_PAUSE * 2_u32.pow(tries));
         tries += 1;
-        if tries == ATTEMPTS || start.elapsed().saturating_add(pause) >= limit {
+        if tries >= attempts || start.elapsed().saturating_add(pause) >= limit {
             return Err(format!("{call}: {why}"));
         }
         sleep(pause).await;

@@ -3,6 +3,9 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod aws;
+mod azure;
+mod bootstrap;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod cpms;
@@ -12,6 +15,8 @@ mod input;
 mod install_config;
 mod install_dir;
 mod lab;
+#[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
+mod live;
 mod manifests;
 mod openstack;
 mod properties;

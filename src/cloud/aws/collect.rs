@@ -1,34 +1,36 @@
 //! Asks EC2, IAM, KMS, Elastic Load Balancing and Service Quotas. Every call only reads.
 
-use std::collections::{BTreeMap, HashSet};
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use aws_config::{Region, SdkConfig};
-use aws_sdk_ec2::error::{ProvideErrorMetadata, SdkError};
-use aws_sdk_ec2::types::{Filter, LocationType, Tag};
-use tokio::sync::OnceCell;
+use aws_sdk_ec2::types::{Filter, LocationType, Tag, Tenancy};
+use tokio::sync::Mutex;
 
+use super::client::{Regional, SignIn};
 use super::facts::{Facts, Image, InstanceType, RouteTable, SecurityGroup, Subnet, Tags, Zone};
-use super::sign_in::{WholeXml, interpret, sign_in};
-use crate::facts::retry::{MAX_PAGES, retry};
 use crate::facts::{Access, Account, Collect, Scope, fill_all};
 
 pub struct Collector {
-    timeout: Duration,
-    secret: Option<std::path::PathBuf>,
-    signed_in: OnceCell<Result<SdkConfig, String>>,
+    access: Access,
+    signed_in: SignIn,
+    regions: Mutex<BTreeMap<Scope, Arc<Regional>>>,
 }
 
 impl Collector {
     pub fn new(access: &Access) -> Self {
-        Self { timeout: access.timeout, secret: access.secret.clone(), signed_in: OnceCell::new() }
+        Self { access: access.clone(), signed_in: SignIn::default(), regions: Mutex::default() }
     }
 }
 
 impl Collect<Facts> for Collector {
     async fn fill(&self, scope: &Scope, account: &mut Account<Facts>) -> bool {
-        let aws = &Regional { collector: self, scope };
+        let new = || Arc::new(Regional::new(scope.clone(), self.access.clone(), self.signed_in.clone()));
+        let aws = &self.regions.lock().await.entry(scope.clone()).or_insert_with(new).clone();
         let facts = &mut account.facts;
+        // The whole list answers for the named types too.
+        if facts.all_types.is_open() {
+            facts.types.take_wanted();
+        }
         let asked = fill_all!(
             facts.account.fill(aws.account()),
             facts.regions.fill(aws.regions()),
@@ -58,89 +60,25 @@ impl Collect<Facts> for Collector {
             facts.quotas.fill(|code| aws.quota(code)),
             facts.running.fill(aws.running()),
         );
-        let default_region =
-            self.signed_in.get().and_then(|config| config.as_ref().ok()?.region().map(Region::to_string));
-        account.stamp.region =
-            default_region.filter(|_| scope.region.is_empty()).unwrap_or_else(|| scope.region.clone());
+        account.stamp.region = aws.region_name().unwrap_or_default();
         account.stamp.project = facts.account.peek().cloned().unwrap_or_default();
         asked
     }
 }
 
-struct Regional<'a> {
-    collector: &'a Collector,
-    scope: &'a Scope,
-}
-
-/// A client of `$sdk` for the endpoint names `$names`. The SDKs have the same methods, but share no trait.
-macro_rules! client {
-    ($self:ident, $sdk:ident, $names:expr $(, $interceptor:expr)?) => {{
-        let mut builder = $sdk::config::Builder::from(&$self.config().await?)$(.interceptor($interceptor))?;
-        if let Some(url) = $self.endpoint($names) {
-            builder.set_endpoint_url(Some(url.clone()));
-        }
-        $sdk::Client::from_conf(builder.build())
+/// Reads every page of a request whose pages are chained by `next_token`.
+macro_rules! pages {
+    ($self:ident, $call:literal, $request:expr, $items:ident) => {{
+        let request = $request;
+        $self
+            .list($call, |token| request.clone().set_next_token(token).send(), |page| (page.$items, page.next_token))
+            .await
     }};
 }
 
-impl Regional<'_> {
-    async fn config(&self) -> Result<SdkConfig, String> {
-        let (region, collector) = (&self.scope.region, self.collector);
-        let base = collector
-            .signed_in
-            .get_or_init(|| sign_in(region, collector.secret.as_deref(), collector.timeout))
-            .await
-            .as_ref()?;
-        let mut builder = base.to_builder();
-        if !region.is_empty() {
-            builder.set_region(Region::new(region.clone()));
-        } else if base.region().is_none() {
-            return Err("the input names no region; set placement.region or AWS_REGION".into());
-        }
-        Ok(builder.build())
-    }
-
-    fn endpoint(&self, service: &[&str]) -> Option<&String> {
-        self.scope.endpoints.iter().find(|(name, _)| service.contains(&name.as_str())).map(|(_, url)| url)
-    }
-
-    async fn ec2(&self) -> Result<aws_sdk_ec2::Client, String> {
-        Ok(client!(self, aws_sdk_ec2, &["ec2"], WholeXml))
-    }
-
-    async fn find<T, E, F>(&self, call: &str, absent: &str, send: impl Fn() -> F) -> Result<Option<T>, String>
-    where
-        F: Future<Output = Result<T, SdkError<E>>>,
-        E: ProvideErrorMetadata + std::error::Error + 'static,
-    {
-        retry(call, self.collector.timeout, || async { interpret(send().await, absent) }).await
-    }
-
-    /// Reads every page. `split` gives a page's items and the token of the next.
-    async fn list<P, T, E, F>(
-        &self,
-        call: &str,
-        send: impl Fn(Option<String>) -> F,
-        split: impl Fn(P) -> (Option<Vec<T>>, Option<String>),
-    ) -> Result<Vec<T>, String>
-    where
-        F: Future<Output = Result<P, SdkError<E>>>,
-        E: ProvideErrorMetadata + std::error::Error + 'static,
-    {
-        let (mut items, mut tokens, mut token) = (Vec::new(), HashSet::new(), None);
-        loop {
-            let (page, next) = self.find(call, "", || send(token.clone())).await?.map(&split).unwrap_or_default();
-            items.extend(page.unwrap_or_default());
-            match next.filter(|next| !next.is_empty()) {
-                None => return Ok(items),
-                Some(next) if tokens.insert(next.clone()) && tokens.len() < MAX_PAGES => token = Some(next),
-                Some(_) => return Err(format!("{call}: the page tokens go round in a loop")),
-            }
-        }
-    }
-
+impl Regional {
     async fn account(&self) -> Result<String, String> {
-        let sts = client!(self, aws_sdk_sts, &["sts"], WholeXml);
+        let sts = self.sts().await?;
         let identity = self.find("sts:GetCallerIdentity", "", || sts.get_caller_identity().send()).await?;
         Ok(identity.and_then(|identity| identity.account).unwrap_or_default())
     }
@@ -153,14 +91,8 @@ impl Regional<'_> {
         if [self.scope.region.as_str(), ""].contains(&home) {
             return Err("there is no other region to ask".into());
         }
-        let ec2 = Regional { scope: &Scope { region: home.into(), ..self.scope.clone() }, ..*self }.ec2().await?;
-        let regions = self
-            .list(
-                "ec2:DescribeRegions",
-                |_| ec2.describe_regions().all_regions(true).send(),
-                |page| (page.regions, None),
-            )
-            .await?;
+        let request = self.in_region(home).ec2().await?.describe_regions().all_regions(true);
+        let regions = self.list("ec2:DescribeRegions", |_| request.clone().send(), |page| (page.regions, None)).await?;
         Ok(regions
             .into_iter()
             .filter_map(|it| Some((it.region_name?, it.opt_in_status.as_deref() != Some("not-opted-in"))))
@@ -192,18 +124,10 @@ impl Regional<'_> {
             .location_type(LocationType::AvailabilityZone)
             .set_filters(filters)
             .max_results(1000);
-        let (described, offered) = futures::try_join!(
-            self.list(
-                "ec2:DescribeInstanceTypes",
-                |token| describe.clone().set_next_token(token).send(),
-                |page| (page.instance_types, page.next_token)
-            ),
-            self.list(
-                "ec2:DescribeInstanceTypeOfferings",
-                |token| offerings.clone().set_next_token(token).send(),
-                |page| (page.instance_type_offerings, page.next_token)
-            ),
-        )?;
+        let (described, offered) =
+            futures::try_join!(async { pages!(self, "ec2:DescribeInstanceTypes", describe, instance_types) }, async {
+                pages!(self, "ec2:DescribeInstanceTypeOfferings", offerings, instance_type_offerings)
+            },)?;
         let mut types = BTreeMap::new();
         for it in described {
             let processor = it.processor_info.as_ref();
@@ -234,13 +158,7 @@ impl Regional<'_> {
     async fn images(&self, ids: Vec<String>) -> Result<BTreeMap<String, Image>, String> {
         // A deprecated image is left out by default, and launches all the same.
         let request = self.ec2().await?.describe_images().filters(filter("image-id", ids)).include_deprecated(true);
-        let listed = self
-            .list(
-                "ec2:DescribeImages",
-                |token| request.clone().set_next_token(token).send(),
-                |page| (page.images, page.next_token),
-            )
-            .await?;
+        let listed = pages!(self, "ec2:DescribeImages", request, images)?;
         let image = |it: aws_sdk_ec2::types::Image| {
             let root = it.block_device_mappings().iter().find(|device| device.device_name == it.root_device_name);
             let image = Image {
@@ -256,25 +174,13 @@ impl Regional<'_> {
 
     async fn vpcs(&self) -> Result<BTreeMap<String, Tags>, String> {
         let request = self.ec2().await?.describe_vpcs().max_results(1000);
-        let listed = self
-            .list(
-                "ec2:DescribeVpcs",
-                |token| request.clone().set_next_token(token).send(),
-                |page| (page.vpcs, page.next_token),
-            )
-            .await?;
+        let listed = pages!(self, "ec2:DescribeVpcs", request, vpcs)?;
         Ok(listed.into_iter().filter_map(|it| Some((it.vpc_id?, tags(it.tags)))).collect())
     }
 
     async fn subnets(&self, filters: Option<Vec<Filter>>) -> Result<Vec<Subnet>, String> {
         let request = self.ec2().await?.describe_subnets().set_filters(filters).max_results(1000);
-        let listed = self
-            .list(
-                "ec2:DescribeSubnets",
-                |token| request.clone().set_next_token(token).send(),
-                |page| (page.subnets, page.next_token),
-            )
-            .await?;
+        let listed = pages!(self, "ec2:DescribeSubnets", request, subnets)?;
         let subnets = listed.into_iter().map(|it| Subnet {
             ipv6: !it.ipv6_cidr_block_association_set().is_empty(),
             id: it.subnet_id.unwrap_or_default(),
@@ -289,13 +195,7 @@ impl Regional<'_> {
 
     async fn route_tables(&self) -> Result<Vec<RouteTable>, String> {
         let request = self.ec2().await?.describe_route_tables().max_results(100);
-        let listed = self
-            .list(
-                "ec2:DescribeRouteTables",
-                |token| request.clone().set_next_token(token).send(),
-                |page| (page.route_tables, page.next_token),
-            )
-            .await?;
+        let listed = pages!(self, "ec2:DescribeRouteTables", request, route_tables)?;
         let mut tables: Vec<RouteTable> = listed
             .iter()
             .map(|it| RouteTable {
@@ -317,13 +217,7 @@ impl Regional<'_> {
 
     async fn security_groups(&self, filters: Option<Vec<Filter>>) -> Result<Vec<SecurityGroup>, String> {
         let request = self.ec2().await?.describe_security_groups().set_filters(filters).max_results(1000);
-        let listed = self
-            .list(
-                "ec2:DescribeSecurityGroups",
-                |token| request.clone().set_next_token(token).send(),
-                |page| (page.security_groups, page.next_token),
-            )
-            .await?;
+        let listed = pages!(self, "ec2:DescribeSecurityGroups", request, security_groups)?;
         let groups = listed.into_iter().map(|it| SecurityGroup {
             id: it.group_id.unwrap_or_default(),
             name: it.group_name.unwrap_or_default(),
@@ -334,12 +228,7 @@ impl Regional<'_> {
     }
 
     async fn network_load_balancers(&self) -> Result<Vec<String>, String> {
-        let elb = client!(
-            self,
-            aws_sdk_elasticloadbalancingv2,
-            &["elasticloadbalancing", "elasticloadbalancingv2"],
-            WholeXml
-        );
+        let elb = self.elb_v2().await?;
         let send = |marker| elb.describe_load_balancers().set_marker(marker).send();
         let listed = self
             .list("elasticloadbalancing:DescribeLoadBalancers", send, |page| (page.load_balancers, page.next_marker))
@@ -348,7 +237,7 @@ impl Regional<'_> {
     }
 
     async fn classic_load_balancers(&self) -> Result<Vec<String>, String> {
-        let elb = client!(self, aws_sdk_elasticloadbalancing, &["elasticloadbalancing"], WholeXml);
+        let elb = self.elb().await?;
         let send = |marker| elb.describe_load_balancers().set_marker(marker).send();
         let listed = self
             .list("elasticloadbalancing:DescribeLoadBalancers", send, |page| {
@@ -378,35 +267,29 @@ impl Regional<'_> {
         Ok(distinct(listed.into_iter().filter_map(|it| it.group_name), |name| name))
     }
 
+    /// Ended reservations and released hosts stay listed for a while, and take no instance.
     async fn capacity_reservations(&self) -> Result<Vec<String>, String> {
-        let ec2 = self.ec2().await?;
-        let send = |token| ec2.describe_capacity_reservations().set_next_token(token).send();
-        let listed = self
-            .list("ec2:DescribeCapacityReservations", send, |page| (page.capacity_reservations, page.next_token))
-            .await?;
+        let request = self.ec2().await?.describe_capacity_reservations();
+        let mut listed = pages!(self, "ec2:DescribeCapacityReservations", request, capacity_reservations)?;
+        listed
+            .retain(|it| it.state.as_ref().is_none_or(|it| !["expired", "cancelled", "failed"].contains(&it.as_str())));
         Ok(distinct(listed.into_iter().filter_map(|it| it.capacity_reservation_id), |id| id))
     }
 
     async fn hosts(&self) -> Result<BTreeMap<String, String>, String> {
-        let ec2 = self.ec2().await?;
-        let listed = self
-            .list(
-                "ec2:DescribeHosts",
-                |token| ec2.describe_hosts().set_next_token(token).send(),
-                |page| (page.hosts, page.next_token),
-            )
-            .await?;
+        let mut listed = pages!(self, "ec2:DescribeHosts", self.ec2().await?.describe_hosts(), hosts)?;
+        listed.retain(|it| it.state.as_ref().is_none_or(|state| !state.as_str().starts_with("released")));
         Ok(listed.into_iter().filter_map(|it| it.host_id.zip(it.availability_zone)).collect())
     }
 
     async fn key_state(&self, id: String) -> Result<Option<String>, String> {
-        let (kms, call) = (client!(self, aws_sdk_kms, &["kms"]), "kms:DescribeKey");
+        let (kms, call) = (self.kms().await?, "kms:DescribeKey");
         let found = self.find(call, "NotFoundException", || kms.describe_key().key_id(&id).send()).await?;
         member(call, found, |reply| Some(reply.key_metadata?.key_state?.to_string()))
     }
 
     async fn profile(&self, name: String) -> Result<Option<Vec<String>>, String> {
-        let (iam, call) = (client!(self, aws_sdk_iam, &["iam"], WholeXml), "iam:GetInstanceProfile");
+        let (iam, call) = (self.iam().await?, "iam:GetInstanceProfile");
         let found =
             self.find(call, "NoSuchEntity", || iam.get_instance_profile().instance_profile_name(&name).send()).await?;
         member(call, found, |reply| {
@@ -415,15 +298,14 @@ impl Regional<'_> {
     }
 
     async fn role(&self, name: String) -> Result<Option<String>, String> {
-        let (iam, call) = (client!(self, aws_sdk_iam, &["iam"], WholeXml), "iam:GetRole");
+        let (iam, call) = (self.iam().await?, "iam:GetRole");
         let found = self.find(call, "NoSuchEntity", || iam.get_role().role_name(&name).send()).await?;
         member(call, found, |reply| Some(reply.role?.arn))
     }
 
     async fn quota(&self, code: String) -> Result<Option<i64>, String> {
         const ABSENT: &str = "NoSuchResourceException";
-        let (quotas, call) =
-            (client!(self, aws_sdk_servicequotas, &["servicequotas"]), "servicequotas:GetServiceQuota");
+        let (quotas, call) = (self.service_quotas().await?, "servicequotas:GetServiceQuota");
         let applied =
             self.find(call, ABSENT, || quotas.get_service_quota().service_code("ec2").quota_code(&code).send()).await?;
         if applied.is_some() {
@@ -440,18 +322,15 @@ impl Regional<'_> {
     async fn running(&self) -> Result<BTreeMap<String, i32>, String> {
         let states = filter("instance-state-name", vec!["pending".into(), "running".into()]);
         let request = self.ec2().await?.describe_instances().filters(states).max_results(1000);
-        let listed = self
-            .list(
-                "ec2:DescribeInstances",
-                |token| request.clone().set_next_token(token).send(),
-                |page| (page.reservations, page.next_token),
-            )
-            .await?;
+        let listed = pages!(self, "ec2:DescribeInstances", request, reservations)?;
+        // Spot instances and dedicated hosts have quotas of their own.
+        let on_demand = listed.iter().flat_map(|it| it.instances()).filter(|it| {
+            it.instance_lifecycle.is_none() && it.placement().and_then(|at| at.tenancy()) != Some(&Tenancy::Host)
+        });
+        let by_id = on_demand.filter_map(|it| Some((it.instance_id.clone()?, it.instance_type.as_ref()?.to_string())));
         let mut counts = BTreeMap::new();
-        // Spot instances have quotas of their own.
-        for instance in listed.iter().flat_map(|it| it.instances()).filter(|it| it.instance_lifecycle.is_none()) {
-            *counts.entry(instance.instance_type.as_ref().map(ToString::to_string).unwrap_or_default()).or_default() +=
-                1;
+        for (_, kind) in distinct(by_id, |(id, _)| id) {
+            *counts.entry(kind).or_default() += 1;
         }
         Ok(counts)
     }

@@ -56,3 +56,7 @@ pub fn is_standard_partition(region: &str) -> bool {
 pub fn has_no_published_image(region: &str) -> bool {
     ["cn-", "us-iso"].iter().any(|prefix| region.starts_with(prefix))
 }
+
+pub fn is_region_name(region: &str) -> bool {
+    region.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}

@@ -1,6 +1,8 @@
 //! Amazon Web Services.
 
 mod change;
+#[cfg(feature = "aws")]
+mod client;
 pub mod cluster_api;
 #[cfg(feature = "aws")]
 mod collect;

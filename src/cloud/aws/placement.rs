@@ -12,8 +12,8 @@ use crate::source::Text;
 
 rules! {
     DEFAULT_FAILS = Error "aws-default-fails" {
-        finds: "A choice left to the installer that could fail: a default type that no zone offers, or a bootstrap subnet whose zone lacks the type. `render` and `prepare` choose what works, and warn.",
-        breaks: "The installer crashes, or the bootstrap fails to launch on some runs.",
+        finds: "A choice left to the installer that could fail: a default type that no zone offers, or a subnet for nodes or the bootstrap whose zone lacks the type. `render` and `prepare` choose what works, and warn.",
+        breaks: "The installer crashes, or machines fail to launch, on every run or on some.",
         fix: "Add the lines that the message gives, or use `shiftvet prepare`.",
     }
 }
@@ -27,7 +27,6 @@ pub struct Placer<'a> {
 impl Placer<'_> {
     /// Each zone of the pool, with its type. While the zones are unknown there is one without a name.
     pub fn place(&self, role: Role, pool: &PoolConfig, report: &mut Report) -> Vec<(Text, Text)> {
-        let from_region = pool.zones.is_blank() && matches!(self.network, Network::Created) && role != Role::Edge;
         let mut zones = if pool.zones.is_blank() {
             self.default_zones(role, pool, report)
         } else {
@@ -35,24 +34,45 @@ impl Placer<'_> {
         };
         let kind = match role {
             Role::Edge => None,
-            _ => Some(self.instance_type(role, pool, &zones, from_region, report)),
+            _ => Some(self.instance_type(role, pool, &zones, report)),
         };
-        // Only zones that came from the region's list are ever filtered.
-        let offered = kind.as_ref().filter(|_| from_region).and_then(|kind| offered_zones(kind, self.facts));
-        if let Some(offered) = offered.filter(|offered| zones.iter().any(|zone| offered.contains(zone))) {
-            zones.retain(|zone| offered.contains(zone));
+        if let Some(kind) = kind.as_ref().filter(|_| pool.zones.is_blank()) {
+            self.keep_offered(role, &mut zones, kind, pool, report);
         }
         if zones.is_empty() {
             zones.push(pool.zones.with(String::new()).or_absent());
         }
-        let type_in = |zone: &Text, report: &mut Report| {
-            self.instance_type(role, pool, std::slice::from_ref(zone), false, report)
-        };
+        let type_in =
+            |zone: &Text, report: &mut Report| self.instance_type(role, pool, std::slice::from_ref(zone), report);
         zones
             .into_iter()
             .map(|zone| (kind.clone().unwrap_or_else(|| type_in(&zone, report)), zone))
             .map(|(kind, zone)| (zone, kind))
             .collect()
+    }
+
+    /// The installer drops the zones that lack the type if they came from the region's list, but not from subnets.
+    fn keep_offered(&self, role: Role, zones: &mut Vec<Text>, kind: &Text, pool: &PoolConfig, report: &mut Report) {
+        let offered = offered_zones(kind, self.facts).unwrap_or_default();
+        let (good, bad): (Vec<Text>, Vec<Text>) = zones.iter().cloned().partition(|zone| offered.contains(zone));
+        if good.is_empty() || bad.is_empty() {
+            return;
+        }
+        let settled = self.install.precedent(role).is_some_and(|it| !bad.iter().any(|zone| it.zones.contains(zone)));
+        if matches!(self.network, Network::Existing(_)) && !settled {
+            let names = |zones: &[Text]| zones.iter().map(|zone| zone.value.clone()).collect::<Vec<_>>();
+            let text = format!(
+                "the installer would use every zone of the subnets, and {kind} is not offered in {}",
+                suggest::list(names(&bad))
+            );
+            let help = match self.install.mode {
+                Mode::Choose => format!("only {} will be used", suggest::list(names(&good))),
+                Mode::Check => format!("add `zones: [{}]` to the pool", names(&good).join(", ")),
+            };
+            let draft = report.add(&DEFAULT_FAILS, &pool.zones, text).related(kind, "the type");
+            draft.help(help).warning_if(self.install.mode == Mode::Choose);
+        }
+        *zones = good;
     }
 
     fn default_zones(&self, role: Role, pool: &PoolConfig, report: &mut Report) -> Vec<Text> {
@@ -113,14 +133,7 @@ impl Placer<'_> {
         zones
     }
 
-    fn instance_type(
-        &self,
-        role: Role,
-        pool: &PoolConfig,
-        zones: &[Text],
-        from_region: bool,
-        report: &mut Report,
-    ) -> Text {
+    fn instance_type(&self, role: Role, pool: &PoolConfig, zones: &[Text], report: &mut Report) -> Text {
         let (install, field) = (self.install, &pool.instance_type);
         if !field.is_blank() {
             return field.clone();
@@ -144,9 +157,10 @@ impl Placer<'_> {
         }
         // Failing that the installer takes the first, whatever is offered.
         let best = covered.iter().enumerate().rev().max_by_key(|(_, count)| **count).filter(|(_, count)| **count > 0);
-        match best.filter(|_| from_region && covered.first() == Some(&0)).map(|(index, _)| candidates[index]) {
+        let zones_open = pool.zones.is_blank() && role != Role::Edge;
+        match best.filter(|_| zones_open && covered.first() == Some(&0)).map(|(index, _)| candidates[index]) {
             Some(works) => {
-                let text = format!("the installer would default to {first}, which no zone of this region offers");
+                let text = format!("the installer would default to {first}, which none of the pool's zones offers");
                 let help = if install.mode == Mode::Choose {
                     format!("{works} is used instead")
                 } else {
@@ -181,6 +195,12 @@ impl Placer<'_> {
             );
             let help = match install.mode {
                 Mode::Choose => format!("subnet {} in {} is used instead", chosen.id, chosen.facts.zone),
+                Mode::Check if existing.has_roles => {
+                    "take the role BootstrapNode from this subnet, or use `shiftvet prepare`".to_owned()
+                }
+                Mode::Check if install.release < defaults::SUBNET_ROLES => {
+                    format!("leave out the subnets in {}, or use `shiftvet prepare`", subnet.facts.zone)
+                }
                 Mode::Check => format!(
                     "give the subnets roles, with `roles: [{{type: BootstrapNode}}]` on {} only; or use `shiftvet prepare`",
                     chosen.id

@@ -33,7 +33,7 @@ pub fn plan(install: &Install, facts: &Facts, report: &mut Report) -> Plan<Aws> 
         lacks_boot_image: false,
     };
 
-    let pool = planner.merged(&config.control_plane.platform.aws, report);
+    let pool = planner.merged(Role::Master, &config.control_plane.platform.aws, report);
     let places = planner.placer.place(Role::Master, &pool, report);
     let kind = places.first().map(|(_, kind)| kind.clone()).unwrap_or_default();
     let template = planner.template(Role::Master, &pool, kind);
@@ -72,14 +72,14 @@ impl Planner<'_> {
         name
     }
 
-    fn merged(&self, own: &PoolConfig, report: &mut Report) -> PoolConfig {
+    fn merged(&self, role: Role, own: &PoolConfig, report: &mut Report) -> PoolConfig {
         let merged = own.clone().merged(self.defaults);
-        pool::check(&self.placer, own, &merged, report);
+        pool::check(&self.placer, role, own, &merged, report);
         merged
     }
 
     fn sets(&mut self, role: Role, own: &PoolConfig, replicas: &Int, report: &mut Report) -> Vec<Set<Spec>> {
-        let pool = self.merged(own, report);
+        let pool = self.merged(role, own, report);
         let places = self.placer.place(role, &pool, report);
         let total = if role == Role::Edge && replicas.value == 0 {
             replicas.with(places.len() as i64)

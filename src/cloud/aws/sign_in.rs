@@ -1,6 +1,7 @@
-//! Credentials, TLS and proxies for the AWS SDK, and its errors in shiftvet's terms.
+//! Credentials, TLS and proxies for the AWS SDK.
 
 use std::env;
+use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,19 +10,19 @@ use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
-use aws_sdk_ec2::config::interceptors::AfterDeserializationInterceptorContextRef;
-use aws_sdk_ec2::config::{ConfigBag, Intercept, RuntimeComponents, SharedHttpClient};
-use aws_sdk_ec2::error::{BoxError, ProvideErrorMetadata, SdkError};
+use aws_sdk_ec2::config::{RuntimeComponents, SharedHttpClient};
+use aws_sdk_ec2::error::ConnectorError;
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
 use aws_smithy_http_client::{Builder, Connector};
+use aws_smithy_runtime_api::client::http::{HttpClient, http_client_fn};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use crate::facts::retry::{Failure, retry};
 
-const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
+pub const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
 
 /// Runs the usual credential chain once. An empty `region` means the environment's.
 pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> Result<SdkConfig, String> {
@@ -43,7 +44,7 @@ pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> 
                 "no credentials: the AWS profile is missing or malformed; check AWS_PROFILE and the files in ~/.aws"
                     .into(),
             ),
-            other => Failure::from_transport(&other, TRUST),
+            other => unobtainable(&other),
         })
     })
     .await?;
@@ -71,6 +72,17 @@ fn from_secret(folder: &Path, region: &str) -> Result<SharedCredentialsProvider,
     Ok(SharedCredentialsProvider::new(provider.profile_name("default").build()))
 }
 
+/// The provider's own words are kept back, since they may hold what a `credential_process` printed.
+fn unobtainable(error: &CredentialsError) -> Failure {
+    let text = "no credentials: the profile's SSO session, role or credential_process gave none; run `aws sso login`, \
+        or see what `aws sts get-caller-identity` says";
+    let mut causes = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
+    match causes.find(|cause| cause.is::<ConnectorError>()) {
+        Some(cause) => Failure::from_transport(cause, TRUST),
+        None => Failure::Lasting(text.into()),
+    }
+}
+
 /// The SDK reads neither `AWS_CA_BUNDLE` nor the proxy variables by itself.
 fn http_client() -> Result<SharedHttpClient, String> {
     let mut trust = TrustStore::default();
@@ -83,73 +95,18 @@ fn http_client() -> Result<SharedHttpClient, String> {
         if !valid || roots.is_empty() {
             return Err(format!("AWS_CA_BUNDLE {path} is not a file of PEM certificates"));
         }
-        trust = trust.with_pem_certificate(pem);
+        // As in the installer, the bundle replaces the system's roots.
+        trust = TrustStore::empty().with_pem_certificate(pem);
     }
     let tls =
         TlsContext::builder().with_trust_store(trust).build().map_err(|cause| format!("cannot set up TLS: {cause}"))?;
-    Ok(Builder::new().build_with_connector_fn(move |settings, components| {
+    let pooled = Builder::new().build_with_connector_fn(move |settings, components| {
         let mut builder = Connector::builder().proxy_config(ProxyConfig::from_env());
         builder
             .set_connector_settings(settings.cloned())
             .set_sleep_impl(components.and_then(RuntimeComponents::sleep_impl));
         builder.tls_provider(Provider::Rustls(CryptoMode::Ring)).tls_context(tls.clone()).build()
-    }))
-}
-
-/// `Ok(None)` for the error code by which the service says that there is no such thing.
-pub fn interpret<T, E>(reply: Result<T, SdkError<E>>, absent: &str) -> Result<Option<T>, Failure>
-where
-    E: ProvideErrorMetadata + std::error::Error + 'static,
-{
-    let error = match reply {
-        Ok(value) => return Ok(Some(value)),
-        Err(error) => error,
-    };
-    let Some(response) = error.raw_response().filter(|response| !response.status().is_success()) else {
-        return Err(Failure::from_transport(&error, TRUST));
-    };
-    let code = error.code().unwrap_or_default();
-    // AWS gives most of these the status 400 or 503.
-    let status = match code {
-        _ if code == absent && !code.is_empty() => return Ok(None),
-        "AuthFailure" | "InvalidClientTokenId" | "ExpiredToken" | "RequestExpired" | "SignatureDoesNotMatch" => 401,
-        _ if code.contains("AccessDenied") || code == "UnauthorizedOperation" => 403,
-        _ if code.contains("Throttl") || ["RequestLimitExceeded", "TooManyRequestsException"].contains(&code) => 429,
-        _ => response.status().as_u16(),
-    };
-    // A refusal's message may quote the signed request, session token and all.
-    let detail = if [401, 403].contains(&status) {
-        code.to_owned()
-    } else {
-        format!("{code} {}", error.message().unwrap_or_default())
-    };
-    Err(Failure::from_status(status, &detail, response.headers().get("retry-after")))
-}
-
-/// The SDK reads XML that stops half way as a shorter list, which would make things look absent.
-#[derive(Debug)]
-pub struct WholeXml;
-
-impl Intercept for WholeXml {
-    fn name(&self) -> &'static str {
-        "WholeXml"
-    }
-
-    fn read_after_deserialization(
-        &self,
-        context: &AfterDeserializationInterceptorContextRef<'_>,
-        _: &RuntimeComponents,
-        _: &mut ConfigBag,
-    ) -> Result<(), BoxError> {
-        let response = context.response();
-        let whole = |body: &[u8]| {
-            body.ends_with(b"Response>") || body.ends_with(b"/>") && memchr::memchr_iter(b'<', body).count() <= 2
-        };
-        match response.body().bytes().map(<[u8]>::trim_ascii_end) {
-            Some(body) if response.status().is_success() && !whole(body) => {
-                Err("the reply is cut short, or is not AWS's".into())
-            }
-            _ => Ok(()),
-        }
-    }
+    });
+    // Unwrapped, it would parse the trusted roots again for every service client, and throw the result away.
+    Ok(http_client_fn(move |settings, components| pooled.http_connector(settings, components)))
 }

@@ -1,30 +1,25 @@
-//! Asks Azure Resource Manager. Every request is a GET.
+//! What is asked of Azure Resource Manager.
 //!
 //! The compute crate supplies the reply types that it reads correctly. The requests are our own, so that page links
 //! are vetted before they get a token, and because its SKU type loses the zones of Ultra disks.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use azure_mgmt_compute::models::{Usage as ListedUsage, VirtualMachineImage};
-use reqwest::Url;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::Mutex;
 
-use super::defaults::{Environment, short_name};
+use super::client::{Regional, SignIn};
+use super::defaults::short_name;
 use super::facts::{Facts, Image, Network, Resource, Size, Subnet, Usage, path};
-use super::sign_in::{Principal, Session, TRUST, sign_in};
-use crate::facts::retry::retry;
 use crate::facts::{Access, Account, Collect, Scope, fill_all, http};
 
 /// The capabilities that rules read.
-const CAPABILITIES: [&str; 13] = [
+const CAPABILITIES: [&str; 12] = [
     "AcceleratedNetworkingEnabled",
     "ConfidentialComputingType",
     "CpuArchitectureType",
-    "DiskControllerTypes",
     "EncryptionAtHostSupported",
     "HyperVGenerations",
     "MaxDataDiskCount",
@@ -36,38 +31,22 @@ const CAPABILITIES: [&str; 13] = [
     "vCPUsAvailable",
 ];
 
-/// By a part of the path; the first that it contains applies.
-const API_VERSIONS: [(&str, &str); 9] = [
-    ("/microsoft.compute/skus", "2021-07-01"),
-    ("/diskencryptionsets/", "2022-07-02"),
-    ("/galleries/", "2022-03-03"),
-    ("/microsoft.compute/", "2022-08-01"),
-    ("/microsoft.network/", "2022-07-01"),
-    ("/microsoft.managedidentity/", "2023-01-31"),
-    ("/microsoft.storage/", "2022-09-01"),
-    ("/microsoft.marketplaceordering/", "2021-01-01"),
-    ("", "2021-04-01"),
-];
-
-type SignIn = OnceCell<Result<Session, String>>;
-
 pub struct Collector {
-    timeout: Duration,
-    secret: Option<std::path::PathBuf>,
+    access: Access,
     /// By cloud; regions share a sign-in.
     sessions: Mutex<BTreeMap<String, Arc<SignIn>>>,
 }
 
 impl Collector {
     pub fn new(access: &Access) -> Self {
-        Self { timeout: access.timeout, secret: access.secret.clone(), sessions: Mutex::default() }
+        Self { access: access.clone(), sessions: Mutex::default() }
     }
 }
 
 impl Collect<Facts> for Collector {
     async fn fill(&self, scope: &Scope, account: &mut Account<Facts>) -> bool {
         let session = self.sessions.lock().await.entry(scope.name.clone()).or_default().clone();
-        let azure = &Regional { scope, timeout: self.timeout, secret: self.secret.as_deref(), session: &session };
+        let azure = &Regional { scope, access: &self.access, session: &session };
         let facts = &mut account.facts;
         let asked = fill_all!(
             facts.subscription.fill(async { Ok(azure.session().await?.subscription.clone()) }),
@@ -88,67 +67,7 @@ impl Collect<Facts> for Collector {
     }
 }
 
-struct Regional<'a> {
-    scope: &'a Scope,
-    timeout: Duration,
-    secret: Option<&'a std::path::Path>,
-    session: &'a SignIn,
-}
-
 impl Regional<'_> {
-    async fn session(&self) -> Result<&Session, String> {
-        let environment = Environment::find(|it| format!("{:?}", it.name) == self.scope.name);
-        let open = || async {
-            sign_in(&self.secret.map_or_else(Principal::load, Principal::from_secret)?, environment, self.timeout).await
-        };
-        self.session.get_or_init(open).await.as_ref().map_err(String::clone)
-    }
-
-    async fn url(&self, address: &str, query: &[(&str, &str)]) -> Result<Url, String> {
-        let session = self.session().await?;
-        let own = if address.starts_with("/subscriptions/") {
-            String::new()
-        } else {
-            path(["subscriptions", &session.subscription])
-        };
-        let mut url = session.endpoint.clone();
-        url.set_path(&format!("{}{own}{address}", session.endpoint.path().trim_end_matches('/')));
-        let version = API_VERSIONS.iter().find(|(part, _)| address.contains(part)).map_or("", |(_, version)| version);
-        url.query_pairs_mut().append_pair("api-version", version).extend_pairs(query);
-        Ok(url)
-    }
-
-    /// `None` only when Resource Manager itself says that there is no such resource.
-    async fn get(&self, url: &Url, may_be_absent: bool) -> Result<Option<Value>, String> {
-        let session = self.session().await?;
-        let attempt = || async {
-            let reply = http::send(session.client.get(url.clone()).bearer_auth(&session.token), TRUST).await?;
-            let code = reply.body["error"]["code"].as_str().unwrap_or_default();
-            let absent =
-                may_be_absent && reply.status == 404 && code.ends_with("NotFound") && code != "SubscriptionNotFound";
-            if absent { Ok(None) } else { Ok(Some(reply.accepted()?.body)) }
-        };
-        retry(&http::call("GET", url), self.timeout, attempt).await
-    }
-
-    async fn find(&self, address: &str, query: &[(&str, &str)]) -> Result<Option<Value>, String> {
-        // A URL would drop such a part, and so ask about something else.
-        if address.split('/').skip(1).any(|part| matches!(part, "" | "." | "..")) {
-            return Ok(None);
-        }
-        self.get(&self.url(address, query).await?, true).await
-    }
-
-    async fn list<T: DeserializeOwned>(&self, address: &str, query: &[(&str, &str)]) -> Result<Vec<T>, String> {
-        http::list(self.url(address, query).await?, |url| async move {
-            let mut body = self.get(&url, false).await?.unwrap_or_default();
-            let next = body["nextLink"].as_str().filter(|link| !link.is_empty()).map(|link| url.join(link)).transpose();
-            let next = next.map_err(|_| format!("{}: the link to the next page is no URL", http::call("GET", &url)))?;
-            Ok((body.get_mut("value").map(Value::take).unwrap_or_default(), next))
-        })
-        .await
-    }
-
     async fn regions(&self) -> Result<Vec<String>, String> {
         let mut names: Vec<String> =
             self.list::<Value>("/locations", &[]).await?.iter().filter_map(|it| text(&it["name"])).collect();
@@ -177,13 +96,19 @@ impl Regional<'_> {
         Ok(self.list(&address, &[]).await?.into_iter().filter_map(usage).collect())
     }
 
-    /// A resource always has a location, so a reply without one is not the resource.
+    /// A reply in which `take` finds nothing says nothing; it does not say "absent" or "no".
+    async fn read<T>(
+        &self,
+        address: &str,
+        query: &[(&str, &str)],
+        take: impl FnOnce(Value) -> Option<T>,
+    ) -> Result<Option<T>, String> {
+        let taken = self.find(address, query).await?.map(take);
+        taken.map(|it| it.ok_or_else(|| format!("GET {address}: the reply has an unexpected shape"))).transpose()
+    }
+
     async fn located(&self, address: &str) -> Result<Option<(String, Value)>, String> {
-        let located = |body: Value| text(&body["location"]).map(|location| (short_name(&location), body));
-        self.find(address, &[])
-            .await?
-            .map(|body| located(body).ok_or_else(|| format!("GET {address}: the reply has an unexpected shape")))
-            .transpose()
+        self.read(address, &[], |body| Some((short_name(body["location"].as_str()?), body))).await
     }
 
     async fn network(&self, address: String) -> Result<Option<Network>, String> {
@@ -215,12 +140,12 @@ impl Regional<'_> {
     }
 
     async fn group_in_use(&self, address: String) -> Result<Option<bool>, String> {
-        let listed = self.find(&format!("{address}/resources"), &[("$top", "1")]).await?;
-        Ok(listed.map(|body| items(&body["value"]).next().is_some()))
+        self.read(&format!("{address}/resources"), &[("$top", "1")], |body| Some(!body["value"].as_array()?.is_empty()))
+            .await
     }
 
     async fn agreement(&self, address: String) -> Result<Option<bool>, String> {
-        Ok(self.find(&address, &[]).await?.map(|body| body["properties"]["accepted"] == true))
+        self.read(&address, &[], |body| body["properties"]["accepted"].as_bool()).await
     }
 
     async fn image(&self, address: String) -> Result<Option<Image>, String> {
@@ -245,8 +170,9 @@ impl Regional<'_> {
 
     async fn marketplace_image(&self, mut address: String) -> Result<Option<Image>, String> {
         if let Some(versions) = address.strip_suffix("/latest") {
-            let newest = self.find(versions, &[("$top", "1"), ("$orderby", "name desc")]).await?;
-            let Some(name) = newest.and_then(|listed| text(&listed[0]["name"])) else { return Ok(None) };
+            let first = |listed: Value| Some(listed.as_array()?.first().and_then(|it| text(&it["name"])));
+            let newest = self.read(versions, &[("$top", "1"), ("$orderby", "name desc")], first).await?;
+            let Some(name) = newest.flatten() else { return Ok(None) };
             address = format!("{versions}{}", path([name.as_str()]));
         }
         let Some((_, body)) = self.located(&address).await? else { return Ok(None) };

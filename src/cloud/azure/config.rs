@@ -49,7 +49,7 @@ pub struct PlatformConfig {
     /// For the installer's storage account.
     allow_shared_key_access: Flag,
     /// `IPv4`, `DualStackIPv4Primary` or `DualStackIPv6Primary`.
-    ip_family: Text,
+    pub ip_family: Text,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]

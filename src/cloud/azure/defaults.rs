@@ -13,6 +13,7 @@ pub const DATA_DISKS: Release = Release(4, 20);
 pub const SUBNET_LIST: Release = Release(4, 21);
 pub const SORTED_ZONES: Release = Release(4, 21);
 pub const MARKETPLACE_IMAGE: Release = Release(4, 21);
+pub const DUAL_STACK: Release = Release(4, 22);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[expect(clippy::enum_variant_names, reason = "these are install-config's words")]

@@ -1,6 +1,8 @@
 //! Microsoft Azure.
 
 mod change;
+#[cfg(feature = "azure")]
+mod client;
 pub mod cluster_api;
 #[cfg(feature = "azure")]
 mod collect;

@@ -19,8 +19,9 @@ use crate::facts::retry::{Failure, retry};
 use crate::source::SourceFile;
 
 pub const TRUST: &str = "set SSL_CERT_FILE to a bundle that holds your CA";
-const NO_CREDENTIALS: &str = "no credentials: there is no ~/.azure/osServicePrincipal.json (or AZURE_AUTH_LOCATION), \
-    no workload identity and no `az login`; add one, or use --facts";
+const NO_CREDENTIALS: &str = "no credentials: there is no client secret or certificate in \
+    ~/.azure/osServicePrincipal.json (or AZURE_AUTH_LOCATION), no workload identity and no `az login`; add one, or use \
+    --facts. A host's managed identity works after `az login --identity`";
 
 /// It has no `Debug`, since it holds a token.
 pub struct Session {
@@ -80,21 +81,21 @@ impl Principal {
             }
             None => Value::Null,
         };
-        let member = |key: &str, fallback: &str| {
+        let in_file = |key: &str| {
             let found = file.as_object().into_iter().flatten().find(|(name, _)| name.eq_ignore_ascii_case(key));
-            found
-                .and_then(|(_, value)| value.as_str())
-                .filter(|it| !it.is_empty())
-                .map(str::to_owned)
-                .or_else(|| variable(fallback))
-                .unwrap_or_default()
+            found.and_then(|(_, value)| value.as_str()).filter(|it| !it.is_empty()).map(str::to_owned)
         };
+        let member = |key: &str, fallback: &str| in_file(key).or_else(|| variable(fallback)).unwrap_or_default();
+        // A variable's certificate must not displace the file's secret: it may be another client's.
+        let complete = in_file("clientSecret").is_some();
         Ok(Self {
             subscription: member("subscriptionId", "AZURE_SUBSCRIPTION_ID"),
             tenant: member("tenantId", "AZURE_TENANT_ID"),
             client: member("clientId", "AZURE_CLIENT_ID"),
             secret: member("clientSecret", "AZURE_CLIENT_SECRET"),
-            certificate: member("clientCertificate", "AZURE_CLIENT_CERTIFICATE_PATH"),
+            certificate: in_file("clientCertificate")
+                .or_else(|| variable("AZURE_CLIENT_CERTIFICATE_PATH").filter(|_| !complete))
+                .unwrap_or_default(),
             token_file: variable("AZURE_FEDERATED_TOKEN_FILE").unwrap_or_default(),
         })
     }
@@ -131,7 +132,7 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
     } else if !principal.token_file.is_empty() {
         assertion(String::from_utf8_lossy(&read(&principal.token_file)?).trim().to_owned())
     } else {
-        let (subscription, token) = from_cli(&principal.subscription, timeout).await?;
+        let (subscription, token) = from_cli(&principal.subscription, environment, timeout).await?;
         return Ok(Session { client, endpoint, subscription, token });
     };
     for (value, key) in
@@ -143,7 +144,7 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
             ));
         }
     }
-    let scope = format!("{}/.default", endpoint.origin().ascii_serialization());
+    let scope = format!("{}/.default", environment.resource_manager);
     form.extend([
         ("grant_type", "client_credentials".into()),
         ("client_id", principal.client.clone()),
@@ -159,7 +160,7 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
             .filter(|code| code.starts_with("AADSTS"));
         if let 400 | 401 = reply.status {
             return Err(Failure::Lasting(format!(
-                "the credentials were refused (HTTP {} {}); check the client id and secret",
+                "the credentials were refused (HTTP {} {}); check the tenant, the client id and its secret or certificate",
                 reply.status,
                 code.unwrap_or_default()
             )));
@@ -176,10 +177,16 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
 }
 
 /// The subscription and a token, from whoever ran `az login`.
-async fn from_cli(subscription: &str, timeout: Duration) -> Result<(String, String), String> {
+async fn from_cli(
+    subscription: &str,
+    environment: &Environment,
+    timeout: Duration,
+) -> Result<(String, String), String> {
     let mut command = tokio::process::Command::new("az");
     command
         .args(["account", "get-access-token", "--output", "json"])
+        // Otherwise the token is for whichever cloud `az` is set to.
+        .arg(format!("--resource={}/", environment.resource_manager))
         .stdin(std::process::Stdio::null())
         .kill_on_drop(true);
     if !subscription.is_empty() {

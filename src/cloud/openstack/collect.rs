@@ -1,46 +1,32 @@
-//! Asks Nova, Cinder, Glance and Neutron. Every request is a GET.
+//! What is asked of Nova, Cinder, Glance and Neutron.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use openstack::session::{ServiceType, Session};
-use reqwest::Url;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::Mutex;
 
-use super::clouds_yaml::Entry;
+use super::client::{CINDER, GLANCE, NEUTRON, NOVA, Project, Query, Service};
 use super::facts::{Facts, Flavor, FloatingIp, Image, Named, Network, Quota, Quotas, Subnet, Tagged, VolumeType, Zone};
-use super::sign_in::{self, TRUST};
-use crate::facts::retry::{Failure, retry};
-use crate::facts::{Access, Account, Collect, Scope, Stamp, fill_all, http};
+use crate::facts::{Access, Account, Collect, Scope, fill_all, http};
 
 pub struct Collector {
-    timeout: Duration,
-    secret: Option<std::path::PathBuf>,
+    access: Access,
     /// By clouds.yaml entry.
     projects: Mutex<BTreeMap<String, Arc<Project>>>,
 }
 
 impl Collector {
     pub fn new(access: &Access) -> Self {
-        Self { timeout: access.timeout, secret: access.secret.clone(), projects: Mutex::default() }
+        Self { access: access.clone(), projects: Mutex::default() }
     }
 }
 
 impl Collect<Facts> for Collector {
     async fn fill(&self, scope: &Scope, account: &mut Account<Facts>) -> bool {
-        let new = || {
-            Arc::new(Project {
-                name: scope.name.clone(),
-                timeout: self.timeout,
-                secret: self.secret.clone(),
-                session: OnceCell::new(),
-            })
-        };
+        let new = || Arc::new(Project::new(&scope.name, self.access.clone()));
         let project = self.projects.lock().await.entry(scope.name.clone()).or_insert_with(new).clone();
         let facts = &mut account.facts;
         let asked = fill_all!(
@@ -59,113 +45,14 @@ impl Collect<Facts> for Collector {
             facts.volume_quota.fill(project.quotas(CINDER, "os-quota-sets/{}", &[("usage", "true")], "quota_set")),
             facts.network_quota.fill(project.quotas(NEUTRON, "quotas/{}/details", &[], "quota")),
         );
-        if let Some(Ok((_, stamp))) = project.session.get() {
+        if let Some(stamp) = project.stamp() {
             account.stamp = stamp.clone();
         }
         asked
     }
 }
 
-#[derive(Clone, Copy)]
-struct Service(&'static str);
-
-const NOVA: Service = Service("compute");
-const CINDER: Service = Service("block-storage");
-const GLANCE: Service = Service("image");
-const NEUTRON: Service = Service("network");
-
-impl ServiceType for Service {
-    fn catalog_type(&self) -> &'static str {
-        self.0
-    }
-
-    /// Discovery costs a round trip, and drops the project from Cinder's URL.
-    fn version_discovery_supported(&self) -> bool {
-        false
-    }
-}
-
-struct Project {
-    name: String,
-    timeout: Duration,
-    secret: Option<std::path::PathBuf>,
-    session: OnceCell<Result<(Session, Stamp), String>>,
-}
-
-type Query<'a> = &'a [(&'a str, &'a str)];
-
 impl Project {
-    async fn session(&self) -> Result<&(Session, Stamp), String> {
-        let open = || async {
-            let entry = self
-                .secret
-                .as_ref()
-                .map_or_else(|| Entry::load(&self.name), |it| Entry::from_secret(it, &self.name))?;
-            let client = sign_in::client(&entry)?;
-            let token = sign_in::sign_in(&entry, &client, self.timeout).await?;
-            let stamp = Stamp {
-                name: entry.name,
-                region: token.region.clone(),
-                project: token.project.clone(),
-                ..Stamp::default()
-            };
-            Ok((Session::new_with_client(client, token).await.map_err(|error| error.to_string())?, stamp))
-        };
-        self.session.get_or_init(open).await.as_ref().map_err(String::clone)
-    }
-
-    /// `{}` in `path` stands for the project's id.
-    async fn url(&self, service: Service, path: &[&str], query: Query<'_>) -> Result<Url, String> {
-        let (session, stamp) = self.session().await?;
-        let segments: Vec<&str> =
-            path.iter().map(|part| if *part == "{}" { stamp.project.as_str() } else { part }).collect();
-        let mut url = session.get_endpoint(service, segments).await.map_err(|error| error.to_string())?;
-        if !query.is_empty() {
-            url.query_pairs_mut().extend_pairs(query);
-        }
-        Ok(url)
-    }
-
-    async fn get(&self, url: &Url) -> Result<Value, String> {
-        let (session, _) = self.session().await?;
-        let client = session.client().inner();
-        let send = |newer_api: bool| async move {
-            let request = client.get(url.clone());
-            let request = if newer_api { request.header("X-OpenStack-Nova-API-Version", "2.61") } else { request };
-            let request = session.auth_type().authenticate(client, request).await;
-            http::send(request.map_err(|error| Failure::Lasting(error.to_string()))?, TRUST).await
-        };
-        let attempt = || async {
-            // From 2.61 on, Nova lists each flavor's extra specs. An older one refuses that version.
-            let reply = send(url.path().ends_with("/flavors/detail")).await?;
-            if reply.status == 406 { send(false).await? } else { reply }.accepted()
-        };
-        Ok(retry(&http::call("GET", url), self.timeout, attempt).await?.body)
-    }
-
-    async fn list<T: DeserializeOwned>(
-        &self,
-        service: Service,
-        path: &str,
-        query: Query<'_>,
-        key: &str,
-    ) -> Result<Vec<T>, String> {
-        let first = self.url(service, &path.split('/').collect::<Vec<_>>(), query).await?;
-        http::list(first, |url| async move {
-            let mut body = self.get(&url).await?;
-            let links = body.as_object().into_iter().flatten().filter(|(name, _)| name.ends_with("_links"));
-            let linked = links.filter_map(|(_, links)| links.as_array()).flatten().find(|link| link["rel"] == "next");
-            // Only the link's query is used. Its host is often an internal one, and must not get the token.
-            let next = linked.map_or(&body["next"], |link| &link["href"]).as_str().map(|link| {
-                let mut next = url.clone();
-                next.set_query(link.split_once('?').map(|(_, query)| query));
-                next
-            });
-            Ok((body.get_mut(key).map(Value::take).unwrap_or_default(), next))
-        })
-        .await
-    }
-
     async fn flavors(&self) -> Result<Vec<Flavor>, String> {
         #[derive(Deserialize)]
         struct Listed {
@@ -195,7 +82,8 @@ impl Project {
 
     async fn is_bare_metal(&self, id: String) -> Result<Option<bool>, String> {
         let url = self.url(NOVA, &["flavors", &id, "os-extra_specs"], &[]).await?;
-        Ok(Some(self.get(&url).await?["extra_specs"]["baremetal"] == "true"))
+        let specs: BTreeMap<String, Value> = http::decode(&url, self.get(&url).await?["extra_specs"].clone())?;
+        Ok(Some(specs.get("baremetal").is_some_and(|value| value == "true")))
     }
 
     async fn zones(&self, service: Service) -> Result<Vec<Zone>, String> {

@@ -1,6 +1,8 @@
 //! OpenStack.
 
 mod change;
+#[cfg(feature = "openstack")]
+mod client;
 mod clouds_yaml;
 pub mod cluster_api;
 #[cfg(feature = "openstack")]

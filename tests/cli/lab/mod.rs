@@ -3,6 +3,8 @@
 #[cfg(all(feature = "cluster", feature = "openstack"))]
 mod cluster;
 mod cpms;
+#[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
+mod faults;
 mod install_dir;
 mod manifests;
 mod upstream;

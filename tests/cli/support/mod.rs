@@ -1,5 +1,8 @@
 //! The one way in which tests run the binary.
 
+#[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
+pub mod mock;
+pub mod pools;
 pub mod table;
 pub mod tree;
 

@@ -1,14 +1,14 @@
 //! Regions, zones, instance types and AMIs, and how they fit together.
 
-use crate::cloud::aws::Spec;
-use crate::cloud::aws::facts::{Facts, Image, InstanceType};
+use crate::cloud::aws::facts::{Facts, Image, InstanceType, Zone};
 use crate::cloud::aws::provider_spec::{ConfidentialCompute, Tenancy};
+use crate::cloud::aws::{Spec, defaults};
 use crate::facts::NOT_ASKED;
 use crate::finding::{Report, rules, suggest};
 use crate::install_config::Architecture;
 use crate::install_config::rules::check_disk_size;
 use crate::machine_api::rules::machine::REFUSED;
-use crate::plan::Request;
+use crate::plan::{Request, Role};
 use crate::source::Text;
 
 rules! {
@@ -51,6 +51,8 @@ rules! {
 
 /// The zones that offer a type: none if there is no such type. `None` while that is not known.
 pub fn offered_zones<'f>(name: &str, facts: &'f Facts) -> Option<&'f [String]> {
+    // An unreadable type has no name to ask about.
+    let name = Some(name).filter(|name| !name.is_empty())?;
     Some(facts.instance_type(name).ok()?.map_or(&[], |found| found.zones.as_slice()))
 }
 
@@ -59,8 +61,7 @@ pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
     if region.is_invalid() {
         return false;
     }
-    let well_formed = region.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    if !well_formed {
+    if !defaults::is_region_name(region) {
         report.add(&REGION_NOT_FOUND, region, format!("{region} is not a region's name, such as us-east-1"));
         return false;
     }
@@ -80,7 +81,7 @@ pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
 /// Returns whether the machine's zone is known to be usable.
 pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> bool {
     let spec = machine.spec;
-    let zone_exists = check_zone(spec, facts, report);
+    let zone_exists = check_zone(machine, facts, report);
     let image = check_image(machine, facts, report);
     if let Some(volume) = spec.root_volume().filter(|volume| volume.volume_size.is_given()) {
         check_disk_size(&volume.volume_size, image.map_or(0, |image| image.root_gib.into()), report);
@@ -89,9 +90,9 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> boo
         report.add(&REFUSED, &spec.placement.tenancy, "host is refused for a control-plane machine");
     }
     let name = &spec.instance_type;
-    let Some(found) = machine.look_up("instance type", name, |name| facts.instance_type(name), report) else {
-        return zone_exists;
-    };
+    let found = machine.look_up("instance type", name, |name| facts.instance_type(name), report);
+    check_image_architecture(machine, image, found.flatten(), report);
+    let Some(found) = found else { return zone_exists };
     let wanted = machine.architecture.map(|pool| pool.value).or_else(|| Architecture::parse(&image?.architecture));
     let advice = Advice { machine, facts, architecture: wanted };
     match found {
@@ -101,11 +102,39 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> boo
     zone_exists
 }
 
-fn check_zone(spec: &Spec, facts: &Facts, report: &mut Report) -> bool {
-    let (region, Some(zone)) = (&spec.placement.region, spec.placement.availability_zone.given()) else { return false };
-    let usable = facts.zones.get().into_iter().flatten().filter(|zone| zone.is_usable()).map(|zone| zone.name.as_str());
+/// Where the type agrees with the AMI, it is the pool that differs from both, and `check_type` says so.
+fn check_image_architecture(
+    machine: &Request<Spec>,
+    image: Option<&Image>,
+    kind: Option<&InstanceType>,
+    report: &mut Report,
+) {
+    let (id, built_for) = (&machine.spec.ami.id, image.and_then(|image| Architecture::parse(&image.architecture)));
+    let Some((built_for, pool)) = built_for.zip(machine.architecture.filter(|pool| pool.is_set())) else { return };
+    if built_for != pool.value && !kind.is_some_and(|kind| kind.runs(built_for)) {
+        let text = format!("AMI {id} is {}, but the {} pool is {}", built_for.name(), machine.role.base(), pool.name());
+        report.add(&ARCHITECTURE, id, text);
+    }
+}
+
+/// The zones that the machine could move to. A pool keeps to edge zones or to the others.
+fn open_zones<'f>(machine: &Request<Spec>, facts: &'f Facts) -> Vec<&'f str> {
+    let own_kind = |zone: &&Zone| !machine.is_planned() || zone.is_edge() == (machine.role == Role::Edge);
+    let usable = facts.zones.get().into_iter().flatten().filter(|zone| zone.is_usable()).filter(own_kind);
+    let mut names: Vec<&str> = usable.map(|zone| zone.name.as_str()).collect();
+    let offered = machine.spec.instance_type.given().and_then(|kind| offered_zones(kind, facts)).unwrap_or_default();
+    if offered.iter().any(|zone| names.contains(&zone.as_str())) {
+        names.retain(|name| offered.iter().any(|zone| zone == name));
+    }
+    names
+}
+
+fn check_zone(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> bool {
+    let placement = &machine.spec.placement;
+    let (region, Some(zone)) = (&placement.region, placement.availability_zone.given()) else { return false };
+    let usable = || open_zones(machine, facts);
     if !zone.starts_with(region.as_str()) {
-        let help = facts.zones.peek().map(|_| format!("its zones are {}", suggest::list(usable)));
+        let help = facts.zones.peek().map(|_| format!("its zones for this machine are {}", suggest::list(usable())));
         report
             .add(&ZONE_NOT_FOUND, zone, format!("zone {zone} is not in region {region}"))
             .related(region, "the region")
@@ -117,11 +146,15 @@ fn check_zone(spec: &Spec, facts: &Facts, report: &mut Report) -> bool {
         Some(found) if found.is_usable() => return true,
         Some(found) if found.opted_in => report
             .add(&ZONE_NOT_FOUND, zone, format!("zone {zone} is not available"))
-            .help(format!("available: {}", suggest::list(usable))),
+            .help(format!("available: {}", suggest::list(usable()))),
         Some(found) => report
             .add(&ZONE_NOT_FOUND, zone, format!("the account has not opted in to zone {zone}"))
             .help(format!("opt in to the zone group {}", found.group)),
-        None => report.not_found(&ZONE_NOT_FOUND, "zone", zone, usable),
+        None => report.not_found(&ZONE_NOT_FOUND, "zone", zone, []).help(suggest::choices(
+            zone,
+            "this machine can use",
+            usable(),
+        )),
     };
     false
 }
@@ -155,7 +188,6 @@ fn check_image<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Repor
 fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zone_exists: bool, report: &mut Report) {
     let machine = advice.machine;
     let (spec, name, zone) = (machine.spec, &machine.spec.instance_type, &machine.spec.placement.availability_zone);
-    let built_for = image.and_then(|image| Architecture::parse(&image.architecture));
     // The webhook's default follows the cluster's architecture, which a manifest does not tell.
     let certain = name.is_written() || machine.is_planned();
     if let Some(wanted) = advice.architecture.filter(|wanted| certain && !found.runs(*wanted)) {
@@ -168,15 +200,9 @@ fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zone
         draft.related(at, wanted.name()).maybe_help(advice.alternatives(Some(found)));
         return;
     }
-    if let Some((built_for, pool)) = built_for.zip(advice.architecture).filter(|(image, pool)| image != pool) {
-        let text = format!(
-            "AMI {} is {}, but the {} pool is {}",
-            spec.ami.id,
-            built_for.name(),
-            machine.role.base(),
-            pool.name()
-        );
-        report.add(&ARCHITECTURE, &spec.ami.id, text);
+    // The bootstrap shares the control plane's type, and what is wrong with that has been told.
+    if machine.role == Role::Bootstrap && report.has_errors_at(name) {
+        return;
     }
     if let Some(reason) = machine.role.shortfall(found.vcpus.into(), found.memory_mib) {
         report.add(&TOO_SMALL, name, format!("instance type {name} {reason}")).maybe_help(advice.alternatives(None));
@@ -184,7 +210,12 @@ fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zone
         let text = format!("instance type {name} is offered in no zone of {}", spec.region());
         report.add(&NOT_OFFERED, name, text).about(name).maybe_help(advice.alternatives(Some(found)));
     } else if zone_exists && !found.zones.contains(zone) {
-        let elsewhere = format!("it is offered in {}", suggest::list(&found.zones));
+        let mut open = open_zones(machine, advice.facts);
+        open.retain(|name| found.zones.iter().any(|zone| zone == name));
+        let elsewhere = format!(
+            "it is offered in {}",
+            if open.is_empty() { suggest::list(&found.zones) } else { suggest::list(open) }
+        );
         let help = advice.alternatives(Some(found)).map_or(elsewhere.clone(), |types| format!("{elsewhere}; {types}"));
         // With the zones left open, or all of them lacking it, the type is what to change.
         let nowhere = !machine.pool_zones.iter().any(|zone| found.zones.contains(zone)) && machine.pool_zones.len() > 1;
@@ -232,6 +263,7 @@ impl Advice<'_> {
         let passes = |it: &InstanceType| {
             machine.role.shortfall(it.vcpus.into(), it.memory_mib).is_none()
                 && self.architecture.is_none_or(|wanted| it.runs(wanted))
+                && (it.sev_snp || machine.spec.cpu_options.confidential_compute.value != ConfidentialCompute::SevSnp)
                 && !it.zones.is_empty()
                 && machine.pool_zones.iter().filter(real).all(|zone| it.zones.contains(zone))
         };

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod compute;
 pub mod install;
+pub mod layout;
 pub mod network;
 pub mod pool;
 pub mod quota;
@@ -19,6 +20,7 @@ pub fn all() -> Vec<&'static Rule> {
         placement,
         volume::RULES,
         network::RULES,
+        layout::RULES,
         subnets::RULES,
         resources::RULES,
         install::RULES,

@@ -98,7 +98,7 @@ pub fn check(machine: &Request<Spec>, zone_exists: bool, facts: &Facts, report: 
             "is not set, so the instance lands in the default VPC, outside the cluster",
         );
     }
-    let subnets: Vec<&Subnet> = find(machine, &spec.subnet, facts, report);
+    let subnets: Vec<&Subnet> = find(machine, &spec.subnet, None, facts, report);
     let in_zone = subnets.iter().find(|subnet| subnet.zone == zone.value);
     if let (Some(subnet), Some(name), None, true) = (subnets.first(), lead(&spec.subnet), in_zone, zone_exists) {
         let neighbours =
@@ -115,7 +115,7 @@ pub fn check(machine: &Request<Spec>, zone_exists: bool, facts: &Facts, report: 
     let vpc = in_zone.or(subnets.first()).map(|subnet| &subnet.vpc);
     let mut strays = Vec::new();
     for reference in spec.security_groups.iter() {
-        let groups: Vec<&SecurityGroup> = find(machine, reference, facts, report);
+        let groups: Vec<&SecurityGroup> = find(machine, reference, vpc, facts, report);
         strays.extend(
             groups
                 .first()
@@ -144,7 +144,7 @@ pub fn check(machine: &Request<Spec>, zone_exists: bool, facts: &Facts, report: 
 
 /// The subnets that a machine's reference selects, in any zone.
 pub fn subnets_of<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report) -> Vec<&'f Subnet> {
-    find(machine, &machine.spec.subnet, facts, report)
+    find(machine, &machine.spec.subnet, None, facts, report)
 }
 
 /// The value that tells most about what a reference selects.
@@ -160,9 +160,11 @@ fn label(object: &impl Selectable) -> String {
 }
 
 /// Everything that a reference selects. Empty when that has been reported, or could not be found out.
+/// Suggestions keep to `vpc`.
 fn find<'f, T: Selectable>(
     machine: &Request<Spec>,
     reference: &Reference,
+    vpc: Option<&String>,
     facts: &'f Facts,
     report: &mut Report,
 ) -> Vec<&'f T> {
@@ -172,15 +174,17 @@ fn find<'f, T: Selectable>(
     let Some(all) = machine.look_up(T::NOUN, name, |_| listed.get(), report).filter(|_| !unreadable) else {
         return Vec::new();
     };
+    let usable = || all.iter().filter(|it| vpc.is_none_or(|vpc| it.attribute("vpc-id") == Some(vpc)));
+    let place = vpc.map_or("the region", String::as_str);
     if reference.id.is_given() {
         let found: Vec<&T> = all.iter().filter(|it| it.id() == name.as_str()).collect();
         if found.is_empty() {
-            let nearest = suggest::by_likeness(name, all.iter().map(T::id))
+            let nearest = suggest::by_likeness(name, usable().map(T::id))
                 .into_iter()
                 .filter_map(|id| all.iter().find(|it| it.id() == id));
             report
                 .not_found(T::rule(), T::NOUN, name, [])
-                .help(format!("the region has {}", suggest::list(nearest.map(label))));
+                .help(format!("{place} has {}", suggest::list(nearest.map(label))));
         }
         return found;
     }
@@ -203,11 +207,7 @@ fn find<'f, T: Selectable>(
         let (key, value) =
             culprit.map_or(("", name), |filter| (filter.name.as_str(), filter.values.first().unwrap_or(&filter.name)));
         let help = local.then(|| {
-            suggest::choices(
-                value,
-                &format!("values of {key} in the region:"),
-                all.iter().filter_map(|it| tested(it, key)),
-            )
+            suggest::choices(value, &format!("values of {key} in {place}:"), usable().filter_map(|it| tested(it, key)))
         });
         report.add(T::rule(), value, format!("no {} matches the filter {key:?} = {value}", T::NOUN)).maybe_help(help);
     }

@@ -1,15 +1,21 @@
 //! What only a pool of an install-config has, and a machine does not.
 
+use std::collections::HashSet;
+
+use super::compute::{TOO_SMALL, TYPE_NOT_FOUND};
 use super::resources::{PROFILE_NOT_FOUND, check_host};
 use super::subnets::Network;
 use super::volume::INVALID;
+use crate::cloud::aws::facts::Facts;
 use crate::cloud::aws::placement::Placer;
 use crate::cloud::aws::{PoolConfig, defaults};
 use crate::finding::Report;
 use crate::install_config::rules::CONFLICT;
+use crate::plan::Role;
+use crate::source::Text;
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
 
-pub fn check(placer: &Placer, own: &PoolConfig, pool: &PoolConfig, report: &mut Report) {
+pub fn check(placer: &Placer, role: Role, own: &PoolConfig, pool: &PoolConfig, report: &mut Report) {
     let (install, facts) = (placer.install, placer.facts);
     let platform = &install.config.platform.aws;
     install.require_release(defaults::INSTANCE_PROFILES, &pool.iam_profile, report);
@@ -31,11 +37,16 @@ pub fn check(placer: &Placer, own: &PoolConfig, pool: &PoolConfig, report: &mut 
         report.require_present(&pool.cpu_options.confidential_compute);
     }
 
-    let role = &pool.iam_role;
-    if role.is_given() && pool.iam_profile.is_given() {
-        report.add(&CONFLICT, role, "cannot stand beside `iamProfile`").related(&pool.iam_profile, "the profile");
-    } else if role.is_given() && matches!(report.need(facts.roles.get(role), "IAM role", role), Some(None)) {
-        report.add(&PROFILE_NOT_FOUND, role, format!("IAM role {role} does not exist"));
+    if role == Role::Master && !own.instance_type.is_blank() {
+        check_default_type(&platform.default_machine_platform.instance_type, facts, report);
+    }
+
+    let iam_role = &pool.iam_role;
+    if iam_role.is_given() && pool.iam_profile.is_given() {
+        report.add(&CONFLICT, iam_role, "cannot stand beside `iamProfile`").related(&pool.iam_profile, "the profile");
+    } else if iam_role.is_given() && matches!(report.need(facts.roles.get(iam_role), "IAM role", iam_role), Some(None))
+    {
+        report.add(&PROFILE_NOT_FOUND, iam_role, format!("IAM role {iam_role} does not exist"));
     }
 
     let groups = &pool.additional_security_group_ids;
@@ -50,13 +61,45 @@ pub fn check(placer: &Placer, own: &PoolConfig, pool: &PoolConfig, report: &mut 
         );
     }
 
-    let hosts = &pool.host_placement;
-    if hosts.is_set() && hosts.dedicated_host.is_empty() == (hosts.affinity.as_str() == "DedicatedHost") {
+    check_hosts(role, pool, facts, report);
+}
+
+/// The installer holds the default type to the control plane's minimum, even when only workers use it.
+fn check_default_type(name: &Text, facts: &Facts, report: &mut Report) {
+    let Some(found) = name.given().and_then(|name| report.need(facts.instance_type(name), "instance type", name))
+    else {
+        return;
+    };
+    let Some(found) = found else {
+        let known = facts.all_types.get().into_iter().flat_map(|all| all.keys()).map(String::as_str);
+        report.not_found(&TYPE_NOT_FOUND, "instance type", name, known);
+        return;
+    };
+    if let Some(reason) = Role::Master.shortfall(found.vcpus.into(), found.memory_mib) {
+        let text = format!("instance type {name} {reason}, and the installer asks that of `defaultMachinePlatform`");
+        report.add(&TOO_SMALL, name, text).help("move `type` to the compute pool");
+    }
+}
+
+fn check_hosts(role: Role, pool: &PoolConfig, facts: &Facts, report: &mut Report) {
+    let Some(hosts) = pool.host_placement.set() else { return };
+    if role != Role::Worker {
+        report.add(&CONFLICT, hosts, "is for the worker pool only");
+    } else if hosts.dedicated_host.is_empty() == (hosts.affinity.as_str() == "DedicatedHost") {
         report.add(
             &CONFLICT,
             hosts,
             "needs `dedicatedHost` with affinity DedicatedHost, and takes none with any other",
         );
     }
-    hosts.dedicated_host.iter().for_each(|host| check_host(&host.id, facts, report));
+    let mut taken = HashSet::new();
+    for id in hosts.dedicated_host.iter().map(|host| &host.id) {
+        check_host(id, facts, report);
+        let Some(zone) = facts.hosts.peek().and_then(|known| known.get(&id.value)) else { continue };
+        if pool.zones.is_given() && !pool.zones.iter().any(|own| own.value == *zone) {
+            report.add(&CONFLICT, id, format!("dedicated host {id} is in {zone}, which is not a zone of the pool"));
+        } else if !taken.insert(zone) {
+            report.add(&CONFLICT, id, format!("dedicated host {id} is a second one in {zone}"));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::cloud::aws::Spec;
 use crate::cloud::aws::facts::Facts;
-use crate::facts::{Lookup, Unknown};
+use crate::facts::{Lookup, NOT_ASKED, Unknown};
 use crate::finding::rules;
 use crate::plan::quota::{Allowance, Charge};
 
@@ -45,7 +45,14 @@ fn quota_of(kind: &str) -> &str {
 
 pub fn charges(spec: &Spec, facts: &Facts) -> Vec<Charge> {
     let kind = spec.instance_type.given().filter(|_| spec.spot_market_options.is_absent());
-    let found = kind.and_then(|kind| facts.instance_type(kind).ok().flatten());
+    let found = kind.and_then(|kind| {
+        // Asking beside the type, not after it, saves a round trip.
+        let found = facts.instance_type(kind);
+        if found.is_err_and(|why| why.0 == NOT_ASKED) {
+            _ = allowance(quota_of(kind), facts);
+        }
+        found.ok().flatten()
+    });
     found.map(|found| Charge::new(quota_of(&spec.instance_type), found.vcpus.into())).into_iter().collect()
 }
 

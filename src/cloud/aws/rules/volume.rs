@@ -7,7 +7,7 @@ use crate::plan::Request;
 
 rules! {
     INVALID = Error "aws-volume-invalid" {
-        finds: "A volume type that does not exist or cannot boot, or IOPS or throughput that the type does not take.",
+        finds: "A volume type that does not exist or cannot boot, or a size, IOPS or throughput that the type does not take.",
         breaks: "The installer or the webhook refuses it, or the launch fails.",
         fix: "Use gp3, or stay within the range that the message gives.",
     }
@@ -30,19 +30,36 @@ pub fn check(machine: &Request<Spec>, report: &mut Report) {
         } else if device.device_name.is_blank() && ["sc1", "st1"].contains(&kind.as_str()) {
             report.add(&INVALID, kind, format!("{kind} cannot be a boot volume")).help("use gp3");
         } else {
+            check_size(&device.ebs, report);
             check_iops(&device.ebs, machine.is_planned(), report);
             check_throughput(&device.ebs, report);
         }
     }
 }
 
+fn check_size(ebs: &Ebs, report: &mut Report) {
+    let Ebs { volume_type: kind, volume_size: size, .. } = ebs;
+    let most = match kind.as_str() {
+        "standard" => 1024,
+        "gp3" | "io2" => 65_536,
+        _ => 16_384,
+    };
+    if size.is_set() && size.value > most {
+        report.add(
+            &INVALID,
+            size,
+            format!("{size} GiB is more than a {} volume can have, which is {most}", kind.value),
+        );
+    }
+}
+
 fn check_iops(ebs: &Ebs, planned: bool, report: &mut Report) {
     let Ebs { volume_type: kind, volume_size: size, iops, .. } = ebs;
     match PROVISIONED.iter().find(|(name, ..)| *name == kind.as_str()) {
-        // The machine controller drops the value; the installer refuses it.
+        // The machine controller drops the value; the installer refuses it beside a type that was written.
         None if iops.is_given() => {
             let draft = report.add(&INVALID, iops, format!("a {} volume takes no iops", kind.value));
-            draft.related(kind, "the type").help("remove it, or use gp3").warning_if(!planned);
+            draft.related(kind, "the type").help("remove it, or use gp3").warning_if(!planned || !kind.is_written());
         }
         Some((name, ..)) if *name != "gp3" && iops.is_blank() => {
             report.missing(&INVALID, iops.origin, &format!("for an {name} volume"))

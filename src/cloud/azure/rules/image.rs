@@ -1,5 +1,6 @@
 //! Boot images, and how they fit the size.
 
+use super::size::UNTOLD;
 use crate::cloud::azure::Spec;
 use crate::cloud::azure::defaults::short_name;
 use crate::cloud::azure::facts::{self, Facts, Size, path};
@@ -58,7 +59,13 @@ pub fn check(machine: &Request<Spec>, size: Option<&Size>, facts: &Facts, report
     let wanted = machine.architecture.map(|pool| pool.value).or_else(|| size?.architecture());
     let built_for = image.architecture.as_deref().and_then(Architecture::parse);
     let generation = image.generation.as_deref().unwrap_or_default();
-    if let Some((built_for, wanted)) = built_for.zip(wanted).filter(|(image, machine)| image != machine) {
+    if let Some(size) = size.filter(|_| !generation.is_empty()) {
+        let what = format_args!("that size {} boots Hyper-V generation {generation}", spec.vm_size);
+        report.consult(size.boots(generation).ok_or(UNTOLD), what);
+    }
+    // Where the size agrees with the image, it is the pool that differs from both, and that has been told.
+    let odd_one = built_for.filter(|own| size.and_then(Size::architecture) != Some(*own));
+    if let Some((built_for, wanted)) = odd_one.zip(wanted).filter(|(image, machine)| image != machine) {
         let text = format!(
             "image {name} is {}, but the machine, of size {}, is {}",
             built_for.name(),

@@ -17,7 +17,7 @@ use crate::source::{StringMap, Text};
 
 rules! {
     SUBNET = Error "azure-subnet-unusable" {
-        finds: "A subnet outside `machineNetwork`, or one that has a NAT gateway when the installer is to add its own.",
+        finds: "A subnet outside `machineNetwork`, without IPv6 in a dual-stack cluster, or with a NAT gateway when the installer is to add its own.",
         breaks: "The installer refuses it.",
         fix: "Widen `machineNetwork`, or use another subnet.",
     }
@@ -66,8 +66,12 @@ pub fn check(install: &Install, facts: &Facts, report: &mut Report) {
     if platform.default_machine_platform.data_disks.is_given() {
         report.add(&NOT_ALLOWED, &platform.default_machine_platform.data_disks, "belongs in a pool");
     }
+    if platform.user_tags.is_given() && platform.cloud_name.value == CloudName::AzureChinaCloud {
+        report.add(&TAG, &platform.user_tags, "is for the public and US Government clouds only");
+    }
     check_tags(&platform.user_tags, report);
     check_outbound(install, report);
+    install.require_release(defaults::DUAL_STACK, &platform.ip_family, report);
     let dns_group = &platform.base_domain_resource_group_name;
     let public_dns = config.publish.value != Publish::Internal
         && report.require_as(&REQUIRED, dns_group, "unless `publish` is Internal");
@@ -124,7 +128,7 @@ fn check_network_fields(install: &Install, report: &mut Report) -> bool {
         report.add(&CONFLICT, *second, "is a second subnet for the control plane").related(*first, "the first");
     }
     let (network, group) = (&platform.virtual_network, &platform.network_resource_group_name);
-    if [network, group, &platform.control_plane_subnet, &platform.compute_subnet].iter().all(|field| field.is_blank()) {
+    if network.is_blank() && group.is_blank() && masters.is_empty() && nodes.is_empty() {
         return false;
     }
     let subnets = [
@@ -150,6 +154,10 @@ fn check_subnets(install: &Install, facts: &Facts, report: &mut Report) {
             let Some(subnet) = find_subnet(network, name, report) else { continue };
             if let Some(prefix) = subnet.prefixes.first() {
                 check_in_machine_network(&SUBNET, install.config, name, *prefix, report);
+            }
+            if platform.ip_family.starts_with("DualStack") && !subnet.prefixes.iter().any(|it| it.addr().is_ipv6()) {
+                let text = format!("subnet {name} has no IPv6 range, and the cluster is dual-stack");
+                report.add(&SUBNET, name, text).about("ipv6");
             }
             if subnet.nat_gateway
                 && role == SubnetRole::Node

@@ -8,9 +8,20 @@ pub mod quota;
 pub mod resources;
 pub mod security;
 pub mod size;
+pub mod zone;
 
 use crate::finding::Rule;
 
 pub fn all() -> Vec<&'static Rule> {
-    [size::RULES, pool::RULES, image::RULES, resources::RULES, security::RULES, install::RULES, quota::RULES].concat()
+    [
+        size::RULES,
+        zone::RULES,
+        pool::RULES,
+        image::RULES,
+        resources::RULES,
+        security::RULES,
+        install::RULES,
+        quota::RULES,
+    ]
+    .concat()
 }

@@ -15,14 +15,24 @@ rules! {
 }
 
 pub fn charges(spec: &Spec, facts: &Facts) -> Vec<Charge> {
-    let Some(size) = facts.size(&spec.vm_size).filter(|size| !size.restricted && spec.spot_vm_options.is_absent())
-    else {
+    if spec.spot_vm_options.is_set() {
         return Vec::new();
-    };
+    }
+    // Asking beside the sizes, not after them, saves a round trip.
+    if facts.sizes.is_open() {
+        facts.usages.want();
+    }
+    let Some(size) = facts.size(&spec.vm_size).filter(|size| !size.restricted) else { return Vec::new() };
     // A constrained size is charged for all its vCPUs.
-    let vcpus = size.number("vCPUs").unwrap_or_default() as i32;
-    let by_vcpu = ["cores"].into_iter().chain(size.family.as_deref()).map(|quota| Charge::new(quota, vcpus.into()));
-    by_vcpu.chain([Charge::new("virtualMachines", 1)]).collect()
+    let vcpus = size.number("vCPUs").map(|vcpus| i64::from(vcpus as i32));
+    // No quota has this name, so it is listed as not checked.
+    let untold = Charge::new(format!("of size {}", size.name), 1);
+    let family = size.family.as_ref().zip(vcpus).map_or(untold, |(family, vcpus)| Charge::new(family, vcpus));
+    vcpus
+        .map(|vcpus| Charge::new("cores", vcpus))
+        .into_iter()
+        .chain([family, Charge::new("virtualMachines", 1)])
+        .collect()
 }
 
 pub fn allowance<'f>(quota: &str, facts: &'f Facts) -> Lookup<'f, Allowance> {

@@ -66,7 +66,16 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> boo
         .zip(network_group)
         .and_then(|(name, group)| find_network(group, name, facts, report));
     if let Some(network) = network {
-        if spec.location.is_given() && network.location != short_name(&spec.location) {
+        let elsewhere = spec.location.is_given() && network.location != short_name(&spec.location);
+        // A cluster's region is a decision, and a manifest's is often a leftover from another cluster.
+        if elsewhere && machine.is_planned() {
+            let text =
+                format!("virtual network {} is in {}, not in {}", spec.vnet, network.location, spec.location.value);
+            report
+                .add(&REGION, &spec.vnet, text)
+                .related(&spec.location, "the region")
+                .help("use a network of the cluster's region");
+        } else if elsewhere {
             let text = format!(
                 "{} is not the region of virtual network {}, which is in {}",
                 spec.location, spec.vnet, network.location
@@ -74,7 +83,7 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> boo
             report.add(&REGION, &spec.location, text).related(&spec.vnet, "the network");
             return false;
         }
-        find_subnet(network, &spec.subnet, report);
+        machine.existing(&spec.subnet).and_then(|name| find_subnet(network, name, report));
     } else if spec.vnet.is_given() && network_group.is_none() && !group_missing && !machine.is_planned() {
         report.unverified(
             format!("virtual network {}", spec.vnet),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::zone::{check_ultra_zone, check_zone, check_zone_exists};
 use crate::cloud::azure::Spec;
 use crate::cloud::azure::facts::{Facts, Size};
 use crate::cloud::azure::provider_spec::SecurityType;
@@ -22,11 +23,6 @@ rules! {
         breaks: "SkuNotAvailable, after network, storage and DNS have been built.",
         fix: "Use the open zones or another size, or ask Azure support for access.",
     }
-    ZONE_NOT_FOUND = Error "azure-zone-not-found" {
-        finds: "A zone that the region, or the size there, does not have.",
-        breaks: "The VM is never created.",
-        fix: "Use the zones that the message lists, or none in a region without zones.",
-    }
     TOO_SMALL = Error "azure-size-too-small" {
         finds: "A size below 4 vCPUs and 16 GiB for the control plane, or 2 and 8 for a worker.",
         breaks: "The installer refuses it; a Node of that size cannot carry its load.",
@@ -41,6 +37,8 @@ rules! {
 
 /// Families that the installer refuses: one runs only Windows, and its image cannot boot the NVMe-only others.
 const REFUSED_FAMILIES: [&str; 3] = ["standardNVSv4Family", "standardEIBDSv5Family", "standardEIBSv5Family"];
+
+pub const UNTOLD: Unknown = Unknown("Azure's list of sizes does not say");
 
 type Sizes = BTreeMap<String, Size>;
 /// Gives `None` where Azure's reply does not say.
@@ -59,6 +57,7 @@ pub fn check<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report)
     let sizes = machine.look_up("VM size", name, |_| facts.sizes.get(), report)?;
     let needs = needs(machine, sizes);
     let advice = Advice { machine, sizes, needs: &needs };
+    let zone_exists = check_zone_exists(&advice, facts.size(name), report);
     let Some(size) = facts.size(name) else {
         report
             .add(&NOT_FOUND, name, format!("size {name} is not listed in {region}"))
@@ -71,15 +70,16 @@ pub fn check<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report)
         report.add(&RESTRICTED, name, text).help(advice.alternatives(Some(size)));
         return None;
     }
+    report.consult(size.dimensions().ok_or(UNTOLD), format_args!("that size {name} is large enough"));
     if let Some(reason) = shortfall(machine.role, size) {
         report.add(&TOO_SMALL, name, format!("size {name} {reason}")).help(advice.alternatives(Some(size)));
         return None;
     }
-    if check_zone(&advice, size, report) {
-        check_ultra_zone(machine, size, report);
+    if zone_exists && check_zone(&advice, size, report) {
+        check_ultra_zone(&advice, size, report);
     }
     for need in &needs {
-        let known = (need.met)(size).ok_or(Unknown("Azure's list of sizes does not say"));
+        let known = (need.met)(size).ok_or(UNTOLD);
         // Most machines ask for these without saying so, and old replies never tell.
         if report.consult(known, format_args!("that size {name} supports {}", need.what)) == Some(false) {
             let draft = report.add(
@@ -111,6 +111,10 @@ impl Size {
         ))
     }
 
+    pub fn lacks_ultra_in(&self, zone: &String) -> bool {
+        !self.ultra_zones.is_empty() && !self.ultra_zones.contains(zone)
+    }
+
     fn has_ultra(&self) -> bool {
         !self.ultra_zones.is_empty() || self.flag("UltraSSDAvailable") == Some(true)
     }
@@ -120,7 +124,7 @@ fn shortfall(role: Role, size: &Size) -> Option<String> {
     size.dimensions().and_then(|(vcpus, memory)| role.shortfall(vcpus, memory))
 }
 
-fn wants_ultra(spec: &Spec) -> Option<Origin> {
+pub fn wants_ultra(spec: &Spec) -> Option<Origin> {
     let disk = spec.managed_disks().map(|disk| &disk.storage_account_type).find(|kind| kind.as_str() == "UltraSSD_LRS");
     (spec.ultra_ssd_capability.value == Toggle::Enabled)
         .then_some(spec.ultra_ssd_capability.origin)
@@ -171,7 +175,13 @@ fn needs(machine: &Request<Spec>, sizes: &Sizes) -> Vec<Need> {
         |size: &Size| size.capability("ConfidentialComputingType").is_some_and(|kind| ["SNP", "TDX"].contains(&kind));
     if let Some(at) = wants_ultra(spec) {
         let told = sizes.values().any(Size::has_ultra);
-        need("Ultra disks", at, Box::new(move |size| told.then(|| size.has_ultra())));
+        // The installer takes them only with a size that has zones.
+        let planned = machine.is_planned();
+        need(
+            "Ultra disks",
+            at,
+            Box::new(move |size| told.then(|| size.has_ultra() && !(planned && size.zones.is_empty()))),
+        );
     }
     match spec.security_type() {
         Some(kind) if kind.value == SecurityType::ConfidentialVM => {
@@ -191,80 +201,37 @@ fn needs(machine: &Request<Spec>, sizes: &Sizes) -> Vec<Need> {
     needs
 }
 
-/// Returns whether the machine has a zone that it can use.
-fn check_zone(advice: &Advice, size: &Size, report: &mut Report) -> bool {
-    let Spec { zone, vm_size: name, location, .. } = advice.machine.spec;
-    if !zone.is_given() || size.open_zones().any(|open| *open == zone.value) {
-        return zone.is_given();
-    }
-    let mut open: Vec<&String> = size.open_zones().collect();
-    open.sort();
-    let elsewhere =
-        if open.is_empty() { String::new() } else { format!("its open zones are {}; ", suggest::list(&open)) };
-    let help = format!("{elsewhere}{}", advice.alternatives(Some(size)));
-    // Where no zone would do, the size is what to change.
-    let (at, other) = if open.is_empty() && name.is_written() { (name, zone) } else { (zone, name) };
-    if advice.sizes.values().all(|size| size.zones.is_empty()) {
-        let text = format!("region {location} has no zones, so there is no zone {zone}");
-        report.add(&ZONE_NOT_FOUND, zone, text).help("leave the zones out; the machines will not be zone-redundant");
-    } else if size.restricted_zones.contains(zone) {
-        let text = format!(
-            "size {name} is restricted: it is closed to this subscription in zone {}",
-            if open.is_empty() { suggest::list(&size.restricted_zones) } else { zone.to_string() }
-        );
-        report.add(&RESTRICTED, at, text).about(name).related(other, "chosen here").help(help);
-    } else if advice.exists(zone) {
-        report
-            .add(&ZONE_NOT_FOUND, at, format!("size {name} is not offered in zone {zone} of {}", location.value))
-            .about(name)
-            .related(other, "chosen here")
-            .help(help);
-    } else {
-        report
-            .add(&ZONE_NOT_FOUND, zone, format!("region {location} has no zone {zone}"))
-            .help(format!("size {name} is open in zones {}", suggest::list(open)));
-    }
-    false
-}
-
-fn check_ultra_zone(machine: &Request<Spec>, size: &Size, report: &mut Report) {
-    let Spec { zone, vm_size: name, .. } = machine.spec;
-    if let Some(asked) =
-        wants_ultra(machine.spec).filter(|_| !size.ultra_zones.is_empty() && !size.ultra_zones.contains(zone))
-    {
-        let mut zones: Vec<&String> = size.open_zones().filter(|zone| size.ultra_zones.contains(zone)).collect();
-        zones.sort();
-        let draft = report.add(
-            &INCAPABLE,
-            if zone.is_written() { zone.origin } else { asked },
-            format!("size {name} has no Ultra disks in zone {zone}"),
-        );
-        draft.about(zone).related(asked, "asked for here").help(format!("use `zones: {zones:?}`"));
-    }
-}
-
-struct Advice<'a> {
-    machine: &'a Request<'a, Spec>,
-    sizes: &'a Sizes,
+pub struct Advice<'a> {
+    pub machine: &'a Request<'a, Spec>,
+    pub sizes: &'a Sizes,
     needs: &'a [Need],
 }
 
 impl Advice<'_> {
-    fn exists(&self, zone: &Text) -> bool {
+    pub fn exists(&self, zone: &Text) -> bool {
         self.sizes.values().any(|size| size.zones.contains(zone))
     }
 
     /// Sizes that would pass, nearest first: by name, and by dimensions where the size exists.
-    fn alternatives(&self, like: Option<&Size>) -> String {
+    pub fn alternatives(&self, like: Option<&Size>) -> String {
         let machine = self.machine;
         let zones: Vec<&Text> =
             machine.pool_zones.iter().filter(|zone| zone.is_written() && self.exists(zone)).collect();
+        // A manifest states no architecture, but its image has one.
+        let architecture = like.filter(|_| !machine.is_planned()).and_then(Size::architecture);
+        let ultra = wants_ultra(machine.spec).is_some();
+        let lacks_ultra = |size: &Size| match zones.as_slice() {
+            [] => size.zones.iter().any(|zone| size.lacks_ultra_in(zone)),
+            listed => listed.iter().any(|zone| size.lacks_ultra_in(zone)),
+        };
         let passes = |size: &&Size| {
             !size.restricted
                 && size.dimensions().is_some()
                 && shortfall(machine.role, size).is_none()
                 && zones.iter().all(|zone| size.open_zones().any(|open| *open == zone.value))
                 && (size.restricted_zones.is_empty() || !zones.is_empty())
+                && architecture.zip(size.architecture()).is_none_or(|(wanted, own)| wanted == own)
+                && !(ultra && lacks_ultra(size))
                 && self.needs.iter().all(|need| (need.met)(size) != Some(false))
         };
         let mut names = suggest::by_likeness(
@@ -276,6 +243,9 @@ impl Advice<'_> {
             names.sort_by_key(|name| dimensions(name).map(|it| (it.0.abs_diff(vcpus), it.1.abs_diff(memory))));
         }
         names.truncate(3);
+        if names.is_empty() {
+            return "no size of this region has all that is asked for, in all the zones".into();
+        }
         format!("sizes that fit, in all the zones: {}", suggest::list(names))
     }
 }

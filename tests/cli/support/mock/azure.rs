@@ -1,0 +1,82 @@
+//! Microsoft Entra's token endpoint, and Resource Manager.
+
+use serde_json::{Value, json};
+
+use super::{Reply, Request, SUBSCRIPTION, TOKEN, entries, items, page, refusal};
+
+pub fn answer(request: &Request, facts: &Value) -> Reply {
+    if request.is_sign_in() {
+        return Reply::new(200, json!({"access_token": TOKEN, "token_type": "Bearer"}));
+    }
+    if request.method != "GET" || request.header("authorization") != format!("Bearer {TOKEN}") {
+        return refusal(request, 401);
+    }
+    let missing = |code: &str| Reply::new(404, json!({"error": {"code": code, "message": "There is none."}}));
+    let Some(path) = request.url.path().strip_prefix(&format!("/subscriptions/{SUBSCRIPTION}")) else {
+        return missing("SubscriptionNotFound");
+    };
+    let list = |all: Vec<Value>| {
+        let (listed, more) = page(request, all);
+        Reply::new(200, json!({"value": listed, "nextLink": more.then(|| format!("{}&$skiptoken=2", request.url))}))
+    };
+    match path.rsplit('/').next().unwrap_or_default() {
+        "locations" => list(vec![json!({"name": "northeurope"}), json!({"name": "westeurope"})]),
+        "skus" if request.parameter("$filter").contains("atlantis") => list(Vec::new()),
+        "skus" => {
+            let filter = request.parameter("$filter");
+            let region = filter.split('\'').nth(1).unwrap_or_default();
+            list(entries(&facts["sizes"]["found"]).map(|(_, size)| sku(size, region)).collect())
+        }
+        "usages" => {
+            let usage = |(_, it): (_, &Value)| {
+                json!({
+                    "name": {"value": it["name"], "localizedValue": it["label"]},
+                    "limit": it["limit"],
+                    "currentValue": it["used"],
+                    "unit": "Count",
+                })
+            };
+            list(entries(&facts["usages"]["found"]).map(usage).collect())
+        }
+        "resources" => list(Vec::new()),
+        "versions" => Reply::new(200, json!([{"name": "1.0.0"}])),
+        _ => resource(path, facts).map_or_else(|| missing("ResourceNotFound"), |body| Reply::new(200, body)),
+    }
+}
+
+fn sku(size: &Value, region: &str) -> Value {
+    let capabilities: Value =
+        entries(&size["capabilities"]).map(|(name, value)| json!({"name": name, "value": value})).collect();
+    let closed = size
+        .get("restrictedZones")
+        .map(|zones| json!({"type": "Zone", "values": [region], "restrictionInfo": {"zones": zones}}));
+    let barred = size.get("restricted").map(|_| json!({"type": "Location", "values": [region], "reasonCode": "Novel"}));
+    let ultra = json!({"name": null, "Name": size["ultraZones"], "capabilities": [{"name": "UltraSSDAvailable", "value": "True"}]});
+    json!({
+        "resourceType": "virtualMachines",
+        "name": size["name"],
+        "family": size["family"],
+        "locationInfo": [{"location": region.to_uppercase(), "zones": size["zones"], "zoneDetails": [ultra]}],
+        "capabilities": capabilities,
+        "restrictions": closed.into_iter().chain(barred).collect::<Value>(),
+    })
+}
+
+fn resource(path: &str, facts: &Value) -> Option<Value> {
+    let found = |table: &str| facts[table][path].get("found");
+    let network = found("networks").map(|it| {
+        let subnet = |it: &Value| json!({"name": it["name"], "properties": {"addressPrefixes": it["prefixes"]}});
+        json!({"location": it["location"], "properties": {"subnets": items(&it["subnets"]).map(subnet).collect::<Value>()}})
+    });
+    let image = found("images").map(|it| {
+        let plan = it.get("plan").map(|plan| json!({"publisher": plan[0], "product": plan[1], "name": plan[2]}));
+        json!({"name": "image", "location": "westeurope", "properties": {
+            "hyperVGeneration": it["generation"],
+            "architecture": it["architecture"],
+            "osDiskImage": {"operatingSystem": "Linux", "sizeInGb": it["diskGib"]},
+            "plan": plan,
+        }})
+    });
+    let agreement = found("agreements").map(|accepted| json!({"properties": {"accepted": accepted}}));
+    network.or(image).or(agreement).or(found("resources").cloned())
+}

@@ -148,7 +148,7 @@ impl HealthCheck {
             labels.insert(crate::machine_api::SET_LABEL.into(), Text::derived(&set.name));
             machines.push((Labels::new(&labels), set.replicas));
         }
-        let machines: Vec<_> = machines.iter().map(|(labels, count)| (labels, *count)).collect();
+        let machines = machines.iter().map(|(labels, count)| (labels, *count)).collect();
         self.findings.iter().cloned().chain(self.watch.as_ref().and_then(|watch| watch.check(&machines))).collect()
     }
 }

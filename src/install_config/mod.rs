@@ -1,5 +1,6 @@
 //! The cloud-neutral part of install-config.yaml.
 
+mod ranges;
 pub mod rules;
 mod types;
 

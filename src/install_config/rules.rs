@@ -1,7 +1,7 @@
 //! Rules about an install-config that hold on every cloud.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
 
 use ipnet::IpNet;
 
@@ -12,7 +12,7 @@ use crate::finding::{Report, Rule, rules, suggest};
 use crate::machine_api::names::is_subdomain;
 use crate::plan::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Role};
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
-use crate::source::{Field, Int, List, Node, Text};
+use crate::source::{Int, List, Node, Text};
 
 rules! {
     CONFLICT = Error "config-conflict" {
@@ -118,7 +118,7 @@ pub fn check(
     check_names(config, platform, report);
     check_pools(config, platform, report);
     check_architectures(config, platform, release_architecture, report);
-    check_networks(config, report);
+    super::ranges::check(config, report);
     check_modes(config, platform, report);
     check_capabilities(config, report);
 }
@@ -190,53 +190,6 @@ fn check_architectures(config: &InstallConfig, platform: Platform, release: Opti
         } else if let Some(peer) = peer.filter(|peer| peer.is_set() && *peer != field && release.is_none()) {
             let text = format!("the pool is {name}, but must match `{}`, which is {}", report.path(peer), peer.name());
             report.add(&ARCHITECTURE, field, text).related(peer, "set here");
-        }
-    }
-}
-
-fn check_networks(config: &InstallConfig, report: &mut Report) {
-    let networking = &config.networking;
-    let listed =
-        |lists: [Vec<Text>; 2], default: Text| lists.into_iter().find(|list| !list.is_empty()).unwrap_or(vec![default]);
-    let old = |field: &Text| field.given().cloned().into_iter().collect();
-    let machines = networking.machine_network.iter().map(|entry| entry.cidr.clone()).collect();
-    let pods = [&networking.cluster_network, &networking.cluster_networks]
-        .map(|list| list.iter().map(|entry| entry.cidr.clone()).collect());
-    let services = [networking.service_network.value.clone(), old(&networking.service_cidr)];
-    let ranges = [
-        (
-            networking.cluster_network.is_invalid(),
-            listed(pods, networking.cluster_network.standing_for("10.128.0.0/14")),
-        ),
-        (
-            networking.service_network.is_invalid(),
-            listed(services, networking.service_network.standing_for("172.30.0.0/16")),
-        ),
-        (
-            networking.machine_network.is_invalid(),
-            listed([machines, old(&networking.machine_cidr)], networking.machine_network.standing_for("10.0.0.0/16")),
-        ),
-    ];
-    // These never overlap, so a new range can only meet its neighbours.
-    let mut earlier: BTreeMap<IpNet, Field<IpNet>> = BTreeMap::new();
-    for text in ranges.into_iter().filter(|(unreadable, _)| !unreadable).flat_map(|(_, list)| list) {
-        let parsed = text.parse::<IpNet>().ok();
-        let exact = parsed.is_some_and(|range| range == range.trunc());
-        let expected = parsed.map_or("an address range such as 10.0.0.0/16".into(), |range| {
-            format!("a network address, {}", range.trunc())
-        });
-        let valid = report.require(&text) && report.allow(&text, exact, &expected);
-        let Some(range) = parsed.filter(|_| valid).map(|range| text.with(range)) else { continue };
-        let neighbours = [earlier.range(..range.value).next_back(), earlier.range(range.value..).next()];
-        let overlaps = |other: &&Field<IpNet>| other.contains(&range.value) || range.contains(&other.value);
-        if let Some(other) =
-            neighbours.map(|entry| entry.map(|(_, other)| other).filter(overlaps)).iter().find_map(|it| *it)
-        {
-            let (this, other) = if range.is_written() { (&range, other) } else { (other, &range) };
-            let text = format!("{} overlaps {} of `{}`", this.value, other.value, report.path(other));
-            report.add(&NETWORK_OVERLAP, this, text).related(other, "the other range");
-        } else {
-            earlier.insert(range.value, range);
         }
     }
 }

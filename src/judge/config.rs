@@ -1,8 +1,8 @@
 //! Judges an install-config: plans its machines, then judges each like any other.
 
-use super::Judge;
+use super::{Judge, MAX_POOL_ZONES, MAX_SPREAD};
 use crate::cloud::{Cloud, on_cloud};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::finding::Report;
 use crate::install_config::{InstallConfig, MAX_REPLICAS, rules};
 use crate::plan::quota::Demand;
@@ -15,6 +15,7 @@ impl Judge<'_> {
         let config = InstallConfig::read(options.architectures.0, report);
         let Some(platform) = rules::platform(&config, report)? else { return Ok(None) };
         crate::cloud::azure::refuse_unsupported(&config, report)?;
+        refuse_vast_spread(report)?;
         rules::check(&config, platform, options.architectures.1, report);
         // The installer picks the last five characters at random, later.
         let infra_id = options.infra_id.clone().unwrap_or_else(|| format!("{}-xxxxx", config.infra_prefix()));
@@ -50,7 +51,7 @@ impl Judge<'_> {
                 }
             };
             let pool = config.pool(role);
-            let pool_zones: Vec<Text> = specs.iter().map(|spec| C::shape(spec).zone).collect();
+            let pool_zones: Vec<Text> = specs.iter().take(MAX_POOL_ZONES).map(|spec| C::shape(spec).zone).collect();
             for spec in specs {
                 let architecture = Some(&pool.architecture);
                 C::judge(
@@ -67,6 +68,19 @@ impl Judge<'_> {
         );
         Blueprint::new(install, plan, report)
     }
+}
+
+/// Each zone, or volume type, gets a copy of its pool.
+fn refuse_vast_spread(report: &Report) -> Result<()> {
+    let document = report.document;
+    let keys = report.subject.subtree().filter_map(|id| document.node(id)).filter(|node| node.is_key());
+    let lists = keys.filter(|key| ["zones", "types"].iter().any(|name| key.text().eq_ignore_ascii_case(name)));
+    let places: usize = lists.map(|key| key.value().items().count()).sum();
+    if places * (document.node_count() as usize - places) > MAX_SPREAD {
+        let limit = format!("its zones times its other values may come to {MAX_SPREAD}");
+        return Err(Error::Limit { place: format!("the install-config {}", document.chunk.file.name), limit });
+    }
+    Ok(())
 }
 
 fn peak_demand<C: Cloud>(

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{Judge, foreign};
+use super::{Judge, MAX_POOL_ZONES, MAX_SPREAD, foreign};
 use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::finding::{Report, suggest};
 use crate::machine_api::compare::Comparable;
@@ -19,7 +19,7 @@ use crate::machine_api::{
 };
 use crate::plan::{self, Request, Role};
 use crate::rollout::{ControlPlane, Member, Variant};
-use crate::source::read::{read, report_duplicates};
+use crate::source::read::{NOT_ALLOWED, read, report_duplicates};
 use crate::source::{Dialect, Field, Kind, Node, StringMap, Text};
 
 /// A Machine, or the template of one.
@@ -153,10 +153,15 @@ impl Judge<'_> {
         machine::check_user_data(role, C::user_data(&spec), report);
 
         let specs = match machine.domains {
+            Some(domains) if C::domains(domains).len() * node.subtree().len() > MAX_SPREAD => {
+                let text = format!("is over the limit: its length times the providerSpec's may come to {MAX_SPREAD}");
+                report.add(&NOT_ALLOWED, C::domains(domains), text);
+                return Vec::new();
+            }
             Some(domains) => spread::<C>(&spec, domains, report),
             None => vec![spec.value],
         };
-        let pool_zones: Vec<Text> = specs.iter().map(|spec| C::shape(spec).zone).collect();
+        let pool_zones: Vec<Text> = specs.iter().take(MAX_POOL_ZONES).map(|spec| C::shape(spec).zone).collect();
         for spec in &specs {
             let account = C::accounts(self.facts).get(C::spec_scope(spec, &self.options.os_cloud));
             let request =

@@ -37,6 +37,11 @@ rules! {
     }
 }
 
+/// Advice looks at this many zones of a pool, which is more than any region has.
+const MAX_POOL_ZONES: usize = 128;
+/// The most values that copying a machine into each of its zones may come to.
+const MAX_SPREAD: usize = 500_000;
+
 #[derive(Clone)]
 pub struct Options {
     pub release: Release,

@@ -1,5 +1,6 @@
 //! Finding inputs, parsing each document once into a tree with positions, and reading that tree into types.
 
+mod build;
 pub mod edit;
 mod field;
 mod go_yaml;

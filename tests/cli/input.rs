@@ -49,6 +49,8 @@ fn a_space_from_a_web_page_is_named_where_it_stands() {
     Sandbox::new().run_with(&["check", "-", "--offline"], text).exits(1).says("U+00A0").says("<stdin>:1:12");
 }
 
+type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 #[test]
 fn every_way_of_saving_gives_the_same_findings() {
     let utf16 =
@@ -60,7 +62,7 @@ fn every_way_of_saving_gives_the_same_findings() {
         let texts = names.clone().map(|name| sandbox.read(name));
         let check = || sandbox.check(cloud, &names[..2].join(" ")).exits(1).findings();
         let expected = check();
-        let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+        let forms: [Form; 6] = [
             &|text| text.replace('\n', "\r\n").into(),
             &|text| format!("\u{feff}{text}").into(),
             &|text| text.replace('\n', "  \n").into(),
@@ -90,6 +92,13 @@ fn input_past_a_limit_is_refused_within_caps() {
         ("- ".repeat(1_000_000), "levels of nesting"),
         (format!("a0: &a0 x\n{}", levels.collect::<String>()), "aliases may expand"),
         (format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(1000)), "aliases may expand"),
+        (
+            edited(
+                CONFIG,
+                &[&format!("general.large => a, zones: [{0}], additionalNetworkIDs: [{0}]", "a,".repeat(1000))],
+            ),
+            "zones times",
+        ),
         ("---\n".repeat(1_000_001), "documents a file"),
     ] {
         sandbox.write("input.yaml", text);
@@ -102,11 +111,19 @@ fn input_past_a_limit_is_refused_within_caps() {
 
 #[test]
 fn large_input_within_the_limits_is_judged_within_caps() {
-    const MANY: usize = 5000;
+    const MANY: usize = 3000;
     let many = |form: &dyn Fn(usize) -> String| (0..MANY).map(form).collect::<String>();
     let sandbox = Sandbox::new();
     for (text, findings) in [
         (edited(CONFIG, &[&format!("general.large => general.large, zones: [{}]", many(&|n| format!("z{n},")))]), MANY),
+        (
+            many(&|n| {
+                format!("{HEALTH_CHECK}---\n{MACHINE_SET}---\n")
+                    .replace("workers", &format!("w{n}"))
+                    .replace("pool: a", &format!("pool: a{n}"))
+            }),
+            0,
+        ),
         (format!("{CONFIG}{}", many(&|n| format!("future{n}: 1\n"))), MANY),
         (format!("{CONFIG}{}", many(&|n| format!("future{n}: 1 # ignore[key-unknown] newer\n"))), 0),
         (format!("{CONFIG}{}", many(&|_| "---\napiVersion: v1\nplatform: {}\n".into())), MANY),

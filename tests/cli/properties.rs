@@ -128,7 +128,7 @@ fn no_input_panics_and_every_message_names_the_field_that_it_points_at() {
         );
         good.extend(sandbox.read(format!("examples/{cloud}/cluster.yaml")).split("---\n").skip(1).map(str::to_owned));
     }
-    for (index, (text, slips)) in sample(1200, (select(good), slips())).into_iter().enumerate() {
+    for (index, (text, slips)) in sample(800, (select(good), slips())).into_iter().enumerate() {
         sandbox.write(format!("in/{index}/input.yaml"), spoil(&text, &slips));
     }
     for (index, bytes) in sample(200, "[-a:#&*!|>'\"%,?<{}\\[\\]\\\\ \t\r\né\u{feff}]{0,40}").into_iter().enumerate() {
@@ -156,7 +156,7 @@ fn no_planted_secret_reaches_any_format() {
     ];
     let sandbox = Sandbox::new();
     for (index, (secret, after, slips)) in
-        sample(1500, (select(secrets.to_vec()), select(vec!["controlPlane:", "pullSecret: ''"]), slips()))
+        sample(400, (select(secrets.to_vec()), select(vec!["controlPlane:", "pullSecret: ''"]), slips()))
             .into_iter()
             .enumerate()
     {

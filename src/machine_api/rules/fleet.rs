@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::health_check::Watch;
+use super::health_check::{Census, Watch};
 use crate::cloud::Platform;
 use crate::finding::{Finding, Severity, rules, suggest};
 use crate::machine_api::{CLUSTER_LABEL, Labels, ObjectKind, SET_LABEL};
@@ -132,7 +132,7 @@ fn drift(set: &Digest, masters: &[&Digest]) -> Option<Finding> {
 }
 
 /// The machines that the objects stand for. A set counts only when none of its own Machines was given.
-fn census(objects: &[Digest]) -> Vec<(&Labels, i64)> {
+fn census(objects: &[Digest]) -> Census<'_> {
     let owner = |object: &'_ Digest| {
         (object.labels.get(CLUSTER_LABEL).map(str::to_owned), object.labels.get(SET_LABEL).map(str::to_owned))
     };

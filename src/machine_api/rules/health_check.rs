@@ -1,5 +1,7 @@
 //! Rules about a MachineHealthCheck.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use crate::finding::{Finding, Report, rules, suggest};
@@ -146,20 +148,39 @@ fn check_condition(condition: &Field<UnhealthyCondition>, report: &mut Report) {
     check_duration(timeout, report);
 }
 
+/// The machines given, as their labels and their count, by each label that they have.
+#[derive(Default)]
+pub struct Census<'a> {
+    all: Vec<(&'a Labels, i64)>,
+    by_label: HashMap<(&'a str, &'a str), Vec<(&'a Labels, i64)>>,
+}
+
+impl<'a> FromIterator<(&'a Labels, i64)> for Census<'a> {
+    fn from_iter<I: IntoIterator<Item = (&'a Labels, i64)>>(machines: I) -> Self {
+        let mut census = Self { all: machines.into_iter().collect(), by_label: HashMap::new() };
+        for machine in &census.all {
+            machine.0.pairs().for_each(|label| census.by_label.entry(label).or_default().push(*machine));
+        }
+        census
+    }
+}
+
 impl Watch {
-    /// `machines` are the labels and counts of the machines given; empty when none was.
-    pub fn check(&self, machines: &[(&Labels, i64)]) -> Option<Finding> {
+    pub fn check<'a>(&'a self, census: &Census<'a>) -> Option<Finding> {
         let added_later =
             |key: &str| key.strip_prefix("machine.openshift.io/").is_some_and(|name| ADDED_LATER.contains(&name));
         let selects = |labels: &Labels| {
             self.selector.misses(|key| labels.get(key)).all(|(key, _)| added_later(key) && labels.get(key).is_none())
         };
+        let with = |label: (&'a str, &'a str)| census.by_label.get(&label).map_or(&[][..], Vec::as_slice);
+        let required = self.selector.match_labels.iter().filter(|(key, _)| !added_later(key));
+        let machines = required.map(|(key, value)| with((key, value))).min_by_key(|it| it.len()).unwrap_or(&census.all);
         let selected: Vec<i64> =
             machines.iter().filter(|(labels, _)| selects(labels)).map(|(_, count)| *count).collect();
         let is_master = |key: &str| [ROLE_LABEL, TYPE_LABEL].contains(&key).then_some("master");
         let for_masters = !self.selector.is_empty() && self.selector.first_miss(is_master).is_none();
-        let masters_given = machines.iter().any(|(labels, _)| labels.get(ROLE_LABEL) == Some("master"));
-        if selected.is_empty() && !machines.is_empty() && (masters_given || !for_masters) {
+        let masters_given = !with((ROLE_LABEL, "master")).is_empty();
+        if selected.is_empty() && !census.all.is_empty() && (masters_given || !for_masters) {
             let text = "matches none of the Machines and MachineSets given";
             return Some(Finding::new(&NEVER_ACTS, Some(self.selector_at.clone()), text));
         }

@@ -34,14 +34,14 @@ fn each_gives_one_error(cloud: &str, changes: &[&str]) {
         }
         assert!(expected.len() > count, "no {old:?}");
     }
-    let findings = sandbox.run("check in --format json").exits(1).findings();
+    let findings = sandbox.run("check in --format json --timeout 300").exits(1).findings();
     let errors: Vec<_> = findings.iter().filter(|finding| finding["severity"] == "error").collect();
     let wrong = expected.iter().filter_map(|(name, line)| {
         let found: Vec<_> = errors.iter().filter(|finding| finding["file"] == **name).collect();
         (found.len() != 1 || found[0]["line"] != *line).then(|| format!("{name}:{line} gave {found:?}\n"))
     });
     assert_eq!(wrong.collect::<String>(), "");
-    sandbox.run("facts in --out facts.json").exits(0);
+    sandbox.run("facts in --out facts.json --timeout 300").exits(0);
     assert_eq!(sandbox.run("check in --format json --facts facts.json").exits(1).findings(), findings);
 }
 
@@ -141,8 +141,8 @@ fn install_configs_get_the_same_findings_from_facts_as_live() {
                 sandbox.write(std::path::Path::new("in").join(file.file_name()), fs::read(file.path()).unwrap());
             }
         }
-        let live = sandbox.run("check in --format json").exits(1).json();
-        sandbox.run("facts in --out facts.json").exits(0);
+        let live = sandbox.run("check in --format json --timeout 300").exits(1).json();
+        sandbox.run("facts in --out facts.json --timeout 300").exits(0);
         let recorded = sandbox.run("check in --format json --facts facts.json").exits(1).json();
         assert_eq!((&recorded["findings"], &recorded["machines"]), (&live["findings"], &live["machines"]));
     }

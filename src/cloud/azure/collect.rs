@@ -103,8 +103,9 @@ impl Regional<'_> {
         query: &[(&str, &str)],
         take: impl FnOnce(Value) -> Option<T>,
     ) -> Result<Option<T>, String> {
-        let taken = self.find(address, query).await?.map(take);
-        taken.map(|it| it.ok_or_else(|| format!("GET {address}: the reply has an unexpected shape"))).transpose()
+        let Some(body) = self.find(address, query).await? else { return Ok(None) };
+        let call = http::call("GET", &self.url(address, query).await?);
+        take(body).map(Some).ok_or_else(|| format!("{call}: the reply has an unexpected shape"))
     }
 
     async fn located(&self, address: &str) -> Result<Option<(String, Value)>, String> {

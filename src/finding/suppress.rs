@@ -21,7 +21,7 @@ rules! {
 }
 
 /// What every suppressing comment contains.
-pub const MARKER: &str = "ignore[";
+const MARKER: &str = "ignore[";
 
 #[derive(Clone)]
 pub struct Suppression {
@@ -42,9 +42,12 @@ pub enum Reach {
 /// A comment covers the entry on its line, or the next one if it stands alone, with everything below that entry.
 pub fn from_comments(document: &Document) -> Vec<Suppression> {
     let mut found = Vec::new();
+    if !document.chunk.text.contains(MARKER) {
+        return found;
+    }
     let nodes = (1..document.node_count()).filter_map(|id| document.node(id));
     let mut entries = nodes.filter(|node| !node.is_copied() && (node.is_key() || node.key().is_none())).peekable();
-    for comment in &document.comments {
+    for comment in document.comments() {
         let text = comment.text.trim_start_matches([' ', '#']);
         let text = text.strip_prefix("shiftvet:").unwrap_or(text).trim_start();
         let Some((rules, reason)) = text.strip_prefix(MARKER).and_then(|rest| rest.split_once(']')) else { continue };

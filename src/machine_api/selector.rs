@@ -33,10 +33,14 @@ pub struct Expression {
 pub struct Labels(Box<str>);
 
 impl Labels {
+    /// Most keys start with the same 33 bytes, which a mark that no valid key has stands for.
+    fn shorten(key: &str) -> [&str; 2] {
+        key.strip_prefix("machine.openshift.io/cluster-api-").map_or(["", key], |rest| ["~", rest])
+    }
+
     pub fn new(labels: &StringMap) -> Self {
-        Self(
-            labels.iter().flat_map(|(key, value)| [key.as_str(), "=", value, "\n"]).collect::<Vec<_>>().concat().into(),
-        )
+        let lines = labels.iter().flat_map(|(key, value)| Self::shorten(key).into_iter().chain(["=", value, "\n"]));
+        Self(lines.collect::<Vec<_>>().concat().into())
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -44,7 +48,8 @@ impl Labels {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+        let [mark, rest] = Self::shorten(key);
+        self.0.lines().find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
     }
 }
 

@@ -112,7 +112,7 @@ pub fn manifests(verified: Verified, health_checks: &[HealthCheck]) -> Result<Ve
             &page,
         )?);
     }
-    manifests.iter().try_for_each(|manifest| manifest.validate(plan))?;
+    manifests.chunk_by(|a, b| a.kind == b.kind).try_for_each(|alike| validate(alike, plan))?;
     Ok(manifests)
 }
 
@@ -131,20 +131,26 @@ impl Manifest {
     pub fn value(&self) -> Result<Value> {
         crate::source::edit::value_of(&self.file.text)
     }
+}
 
-    /// Holds the text against its schema, and against the rules for any manifest.
-    fn validate(&self, plan: &Blueprint) -> Result<()> {
-        let name = &self.file.name;
-        if let Err(error) = jsonschema::validate(&schema::of_object(self.kind), &self.value()?) {
+/// Holds manifests of one kind against their schema, and against the API server's rules.
+fn validate(manifests: &[Manifest], plan: &Blueprint) -> Result<()> {
+    let Some(first) = manifests.first() else { return Ok(()) };
+    let schema = jsonschema::validator_for(&schema::of_object(first.kind));
+    let schema =
+        schema.map_err(|cause| Error::Refused(format!("the {} schema is broken: {cause}", first.kind.name())))?;
+    let options = Options { offline: true, creates: plan.creates.clone(), ..Options::new(plan.release) };
+    for manifest in manifests {
+        let name = &manifest.file.name;
+        if let Err(error) = schema.validate(&manifest.value()?) {
             refuse!("{name} would break its schema at {}: {}", error.instance_path(), error.masked());
         }
-        let options = Options { offline: true, creates: plan.creates.clone(), ..Options::new(plan.release) };
-        let verdict = judge::judge(std::slice::from_ref(&self.file), &options, &Facts::default());
-        match verdict.findings.iter().find(|finding| finding.is_error() && finding.rule.id.starts_with("schema-")) {
-            Some(finding) => refuse!("{name} would be refused by the cluster: {}", finding.message),
-            None => Ok(()),
+        let verdict = judge::judge(std::slice::from_ref(&manifest.file), &options, &Facts::default());
+        if let Some(finding) = verdict.findings.iter().find(|it| it.is_error() && it.rule.id.starts_with("schema-")) {
+            refuse!("{name} would be refused by the cluster: {}", finding.message);
         }
     }
+    Ok(())
 }
 
 type LabelSet<'a> = BTreeMap<&'static str, &'a str>;

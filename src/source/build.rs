@@ -5,11 +5,11 @@ use std::collections::HashMap;
 
 use serde_saphyr::granit_parser::{Event, Marker, ScalarStyle, Span};
 
-use super::tree::{Comment, Slot};
+use super::tree::Slot;
 use super::{Chunk, Document, Kind, ParseError};
 
 pub(super) const MAX_DEPTH: u8 = 64;
-pub(super) const MAX_NODES: usize = 2_000_000;
+const MAX_NODES: usize = 2_000_000;
 const MAX_COPIED_NODES: usize = 200_000;
 const MAX_COPIED_BYTES: usize = 16 << 20;
 
@@ -42,7 +42,7 @@ pub(super) struct Builder<'t> {
 impl<'t> Builder<'t> {
     pub fn new(chunk: Chunk<'t>) -> Self {
         let slots = Vec::with_capacity((chunk.text.len() / 12).min(4096));
-        let document = Document { chunk, slots, duplicates: Vec::new(), comments: Vec::new() };
+        let document = Document { chunk, slots, duplicates: Vec::new() };
         Self { document, open: Vec::new(), anchors: HashMap::new(), copied: (0, 0) }
     }
 
@@ -71,12 +71,6 @@ impl<'t> Builder<'t> {
                 self.extend_parent(offset(&span.end));
                 let id = self.graft(&nodes)?;
                 self.complete(id, 0)
-            }
-            Event::Comment { value, .. } => {
-                let line = self.document.chunk.lines_before + span.start.line() as u32;
-                let column = span.start.col() as u32 + 1;
-                self.document.comments.push(Comment { text: value.into_owned(), line, column });
-                Ok(())
             }
             Event::DocumentStart { .. } if !self.document.slots.is_empty() => {
                 Err(self.wrong("a second document starts here; put a line `---` before it", offset(&span.start)))

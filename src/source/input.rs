@@ -124,7 +124,12 @@ fn read_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 fn read_bounded(reader: impl Read, expected: usize) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(expected + 1);
-    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    let mut reader = reader.take(MAX_FILE_BYTES + 1);
+    // Growing by doubling would hold a long stream twice. Memory that is reserved and never touched costs nothing.
+    if expected == 0 && reader.by_ref().take(1 << 20).read_to_end(&mut bytes)? == 1 << 20 {
+        _ = bytes.try_reserve_exact(MAX_FILE_BYTES as usize);
+    }
+    reader.read_to_end(&mut bytes)?;
     Ok((bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes))
 }
 

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use serde_saphyr::granit_parser::{ErrorKind, Options, Parser, ScanError};
+use serde_saphyr::granit_parser::{ErrorKind, Parser, ScanError};
 
-use super::build::{Builder, Keep, MAX_DEPTH, MAX_NODES, offset};
+use super::build::{Builder, Keep, MAX_DEPTH, offset};
 use super::{Chunk, Document, Location, go_yaml};
 use crate::error::Error;
-use crate::finding::suppress::MARKER;
 
 /// Each repair parses the document again, so this many bytes may be parsed in all.
 const REPAIR_BUDGET: usize = 4 << 20;
@@ -41,10 +40,7 @@ impl<'t> Chunk<'t> {
     /// The inner error is the parser's own, which a repair may overcome.
     fn build<'s>(self, text: &'s str, keep: impl Keep<'s, 't>) -> Result<Result<Document<'t>, ScanError>, ParseError> {
         let mut builder = Builder::new(self);
-        let mut options = Options::default();
-        options.set_emit_comments(text.contains(MARKER));
-        options.max_buffered_comment_events = MAX_NODES;
-        for event in Parser::new_from_str_with_options(text, options) {
+        for event in Parser::new_from_str(text) {
             match event {
                 Ok((event, span)) => builder.take(event, span, keep)?,
                 Err(error) => return Ok(Err(error)),

@@ -43,12 +43,10 @@ pub struct Document<'t> {
     pub(super) slots: Vec<Slot<'t>>,
     /// Keys that stand twice in one mapping: the earlier, then the later. Sorted by the later.
     pub(super) duplicates: Vec<(u32, u32)>,
-    /// Kept only when the text may hold a suppression.
-    pub comments: Vec<Comment>,
 }
 
-pub struct Comment {
-    pub text: String,
+pub struct Comment<'t> {
+    pub text: &'t str,
     pub line: u32,
     pub column: u32,
 }
@@ -67,6 +65,22 @@ impl Document<'_> {
 
     pub fn node(&self, id: u32) -> Option<Node<'_>> {
         (id < self.node_count()).then_some(Node { document: self, id })
+    }
+
+    /// A comment starts at any `#` that lies in no scalar.
+    pub fn comments(&self) -> impl Iterator<Item = Comment<'_>> {
+        let scalars = self.slots.iter().filter(|slot| matches!(slot.kind, Kind::Plain | Kind::Quoted));
+        let mut spans: Vec<(usize, usize)> = scalars.map(|slot| (slot.start as usize, slot.end as usize)).collect();
+        spans.sort_unstable();
+        let mut line_start = 0;
+        self.chunk.text.split_inclusive('\n').zip(self.chunk.lines_before + 1..).filter_map(move |(text, line)| {
+            let start = line_start;
+            line_start = start + text.len();
+            let in_scalar =
+                |at: usize| spans[..spans.partition_point(|span| span.0 <= at)].last().is_some_and(|span| at < span.1);
+            let (hash, _) = text.match_indices('#').find(|(at, _)| !in_scalar(start + at))?;
+            Some(Comment { text: text[hash..].trim_end(), line, column: text[..hash].chars().count() as u32 + 1 })
+        })
     }
 
     pub fn node_count(&self) -> u32 {

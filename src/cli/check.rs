@@ -30,6 +30,9 @@ pub struct Check {
     /// Show what --fix would change, and change nothing
     #[arg(long)]
     diff: bool,
+    /// Pass when the paths hold nothing to check, as a hook needs
+    #[arg(long)]
+    allow_empty: bool,
 }
 
 impl Check {
@@ -42,6 +45,9 @@ impl Check {
             self.apply(fix::corrections(&inputs.files, &options, &settings), &mut inputs, shared)?;
         }
         let verdict = oracle.settle(|facts| Ok(inputs.judge(&options, facts)))?;
+        if self.allow_empty && verdict.is_empty() && verdict.refusals.is_empty() {
+            return Ok(Status::Passed);
+        }
         let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
         inputs.directories.iter().for_each(|(directory, _)| harden(&mut outcome, directory));
         shared.report(&outcome)

@@ -17,7 +17,11 @@ pub struct Explain {
 
 impl Explain {
     pub fn text(self, format: Format) -> Result<String> {
-        let as_json = |rule: &Rule| json!({"id": rule.id, "severity": rule.severity, "finds": rule.finds, "breaks": rule.breaks, "fix": rule.fix});
+        let groups = catalogue::groups();
+        let topic = |rule: &Rule| {
+            groups.iter().find(|(_, rules)| rules.iter().any(|it| it.id == rule.id)).map(|(topic, _)| *topic)
+        };
+        let as_json = |rule: &Rule| json!({"id": rule.id, "topic": topic(rule), "severity": rule.severity, "finds": rule.finds, "breaks": rule.breaks, "fix": rule.fix});
         let Some(id) = self.rule else {
             let rows = catalogue::all().map(|rule| [rule.id, rule.severity.name(), rule.finds].map(str::to_owned));
             return Ok(match format {

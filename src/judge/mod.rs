@@ -93,6 +93,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn is_empty(&self) -> bool {
+        self.findings.is_empty() && self.objects.is_empty() && self.blueprints.is_empty()
+    }
+
     pub fn merge(mut self, mut later: Self) -> Self {
         self.findings.append(&mut later.findings);
         self.refusals.append(&mut later.refusals);

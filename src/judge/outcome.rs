@@ -51,9 +51,10 @@ impl<'a> Verified<'a> {
 
 impl Outcome {
     pub fn new(verdict: Verdict, options: &Options, oracle: &Oracle, settings: &Settings) -> Result<Self> {
+        let is_empty = verdict.is_empty();
         let Verdict { mut findings, unverified, mut refusals, blueprints, objects, mut suppressions, configs, skipped } =
             verdict;
-        if findings.is_empty() && objects.is_empty() && blueprints.is_empty() {
+        if is_empty {
             if !refusals.is_empty() {
                 return Err(refusals.remove(0));
             }

@@ -1,6 +1,6 @@
-//! The shipped examples and schemas.
+//! The shipped examples.
 
-use crate::support::{CLOUDS, ROOT, Sandbox};
+use crate::support::{CLOUDS, Sandbox};
 
 #[test]
 fn good_examples_pass_without_a_finding() {
@@ -23,18 +23,6 @@ fn broken_examples_give_their_two_errors() {
     ];
     for (cloud, rules) in CLOUDS.into_iter().zip(expected) {
         assert_eq!(sandbox.check(cloud, &format!("examples/{cloud}/broken.yaml")).exits(1).rules(), rules);
-    }
-}
-
-#[test]
-fn schema_files_are_what_the_binary_prints() {
-    let sandbox = Sandbox::new();
-    for kind in
-        ["install-config", "machine", "machine-set", "control-plane-machine-set", "machine-health-check", "settings"]
-    {
-        let stored = std::fs::read_to_string(format!("{ROOT}/schemas/{kind}.json")).unwrap();
-        let printed = sandbox.run(&format!("schema {kind}")).exits(0).stdout;
-        assert!(printed == stored, "run: shiftvet schema {kind} > schemas/{kind}.json");
     }
 }
 

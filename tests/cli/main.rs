@@ -18,6 +18,7 @@ mod lab;
 #[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
 mod live;
 mod manifests;
+mod manual;
 mod openstack;
 mod properties;
 mod recorded;

@@ -73,6 +73,33 @@ impl<'d> Pair<'d> {
         self.links(platform, spec).into_iter().filter(differs).collect()
     }
 
+    /// Values that follow from the machine's name and are wrong: the file, the dotted path, and the right value.
+    pub fn miswired(
+        self,
+        platform: Platform,
+        infra_id: &str,
+        name: &str,
+        spec: &Value,
+    ) -> Vec<(&'d Entry, &'static str, Value)> {
+        let (own, kind) = (format!("{infra_id}-{name}"), format!("{}Machine", platform.name()));
+        let secret = format!("{infra_id}-{}", if name == "bootstrap" { name } else { "master" });
+        let mut wiring = vec![
+            (self.infrastructure, "kind", kind.clone()),
+            (self.infrastructure, "metadata.name", own.clone()),
+            (self.paired, "metadata.name", own.clone()),
+            (self.paired, "spec.clusterName", infra_id.to_owned()),
+            (self.paired, "spec.bootstrap.dataSecretName", secret),
+            (self.paired, "spec.infrastructureRef.kind", kind),
+            (self.paired, "spec.infrastructureRef.name", own),
+        ];
+        wiring.extend(
+            azure::cluster_api::gallery_image(self.infrastructure, spec)
+                .map(|id| (self.infrastructure, "spec.image.id", id)),
+        );
+        wiring.retain(|(entry, path, right)| at(&entry.value, path).as_str().is_some_and(|has| has != right));
+        wiring.into_iter().map(|(entry, path, right)| (entry, path, right.into())).collect()
+    }
+
     /// The providerSpec that says what this machine says, and otherwise what `base` does.
     pub fn as_provider_spec(self, platform: Platform, base: &Value) -> Value {
         let mut spec = base.clone();

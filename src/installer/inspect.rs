@@ -10,8 +10,8 @@ use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::facts::Facts;
 use crate::finding::{Finding, Report, Severity, rules};
 use crate::judge::{self, Options, Outcome, Verdict};
-use crate::machine_api::TEMPLATE_KEY;
 use crate::machine_api::rules::fleet::{DRIFT, DUPLICATE};
+use crate::machine_api::{ROLE_LABEL, TEMPLATE_KEY, TYPE_LABEL};
 use crate::plan::quota::Demand;
 use crate::plan::{Mode, Role};
 use crate::source::read::read;
@@ -137,6 +137,19 @@ impl<'a> Inspector<'a> {
         if directory.entries.iter().any(|entry| entry.value.is_null()) {
             return;
         }
+        for (master, label) in masters.iter().flat_map(|master| [(master, ROLE_LABEL), (master, TYPE_LABEL)]) {
+            if master.value["metadata"]["labels"][label] != "master" {
+                self.within(master, "metadata.labels", |node, report| {
+                    report
+                        .add(
+                            &DISAGREES,
+                            node,
+                            format!("{label} must be \"master\", or the cluster does not count this one"),
+                        )
+                        .help(MEND);
+                });
+            }
+        }
         let count = masters.len();
         match (directory.objects("ControlPlaneMachineSet").next(), masters.as_slice()) {
             (_, []) => self.unusable(format!("{} has no master Machine", directory.path.display()), MEND),
@@ -195,6 +208,12 @@ impl<'a> Inspector<'a> {
             };
             if ![master, pair.infrastructure, pair.paired].into_iter().all(is_current) {
                 continue;
+            }
+            for (entry, path, right) in pair.miswired(self.platform, &directory.infra_id, name, master.provider_spec())
+            {
+                self.within(entry, path, |node, report| {
+                    report.add(&DISAGREES, node, format!("must be {right} for {name} to be built")).help(MEND);
+                });
             }
             if name == "bootstrap" {
                 bootstrap = Some(bootstrap::check(self, pair, master.provider_spec(), facts));

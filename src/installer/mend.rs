@@ -162,6 +162,12 @@ impl Mender<'_> {
                 edits.sort_by_key(|edit| matches!(edit, Edit::Remove(_)));
                 let first_removal = edits.partition_point(|edit| matches!(edit, Edit::Set(..)));
                 edits[first_removal..].reverse();
+                let miswired = pair.miswired(plan.platform, &before.infra_id, &name, spec).into_iter();
+                edits.extend(
+                    miswired
+                        .filter(|(holder, ..)| std::ptr::eq(*holder, entry))
+                        .map(|(_, path, right)| Edit::set(path, right)),
+                );
                 self.patch(entry, |value| edits.iter().for_each(|edit| edit.apply_to(value)))?;
             }
         }

@@ -13,7 +13,7 @@ mod pin;
 mod precedent;
 mod program;
 
-pub use directory::{CONFIG_FILE, Directory};
+pub use directory::{CONFIG_FILE, Directory, Entry};
 pub use inspect::{RULES, harden, inspect};
 pub use mend::mend;
 pub use pin::{is_pinned_copy, member, pinned_copy};

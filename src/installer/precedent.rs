@@ -49,9 +49,12 @@ impl Directory {
                 own(index)["failureDomain"] == zone(of)
                     || own(index)["subnet"].is_object() && subnet(own(index)) == subnet(of)
             };
-            let repeated = |of: &Value| listed.iter().filter(|other| zone(other) == zone(of)).count() != 1;
-            said.sort_by_key(|of| (!confirmed(of), !own(index)["subnet"].to_string().contains(zone(of)), repeated(of)));
-            zones.extend(said.first().map(|of| zone(of).to_owned()));
+            let taken =
+                |of: &Value| listed.iter().enumerate().any(|(at, other)| at != index && zone(other) == zone(of));
+            said.sort_by_key(|of| (!confirmed(of), !own(index)["subnet"].to_string().contains(zone(of)), taken(of)));
+            // Where they still disagree both are kept, and a zone that does not exist then counts for nothing.
+            let kept = said.iter().enumerate().filter(|(rank, of)| *rank == 0 || !taken(of));
+            zones.extend(kept.map(|(_, of)| zone(of).to_owned()));
         }
         let specs = machines.iter().copied().chain(set).map(Entry::provider_spec);
         let built = ["master-0", "bootstrap"]

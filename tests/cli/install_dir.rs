@@ -114,7 +114,10 @@ fn prepare_keeps_out_of_a_directory_that_holds_other_work() {
 fn a_spoilt_file_is_caught_and_mended() {
     let (master, set, built) =
         (format!("{MASTER}1.yaml"), format!("{SET}0.yaml"), BOOTSTRAP.replace("bootstrap", "master-2"));
-    let cases: [(&str, &str, &str, &[&str]); 8] = [
+    let paired = BOOTSTRAP.replace("inframachine", "machine");
+    let cases: [(&str, &str, &str, &[&str]); 10] = [
+        (&paired, "clusterName: demo-b2c4d", "clusterName: other", &["install-dir-stale-id"]),
+        (&master, "role: master", "role: worker", &["install-dir-disagrees"]),
         (BOOTSTRAP, "Standard_D8s_v3", "Standard_D2s_v3", &["azure-size-too-small"]),
         (BOOTSTRAP, "\"1\"", "\"4\"", &["azure-zone-not-found"]),
         (&built, "1024", "512", &["install-dir-disagrees"]),

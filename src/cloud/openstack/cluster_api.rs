@@ -25,6 +25,19 @@ pub fn links(own: &Value, spec: &Value) -> Vec<Link> {
         links.push(Link::new(format!("securityGroups.{index}.id"), format!("securityGroups.{index}.uuid")));
     }
     let port = &own["ports"][0];
+    // The bootstrap has no server group, and an existing subnet has no tag.
+    let optional = [
+        (&own["securityGroups"][0]["filter"], "securityGroups.0.filter.name", "securityGroups.0.name"),
+        (&own["serverGroup"], "serverGroup.filter.name", "serverGroupName"),
+        (
+            &port["fixedIPs"][0]["subnet"]["filter"]["tagsAny"],
+            "ports.0.fixedIPs.0.subnet.filter.tagsAny.0",
+            "networks.0.subnets.0.filter.tags",
+        ),
+    ];
+    links.extend(
+        optional.into_iter().filter(|(present, ..)| !present.is_null()).map(|(_, own, spec)| Link::new(own, spec)),
+    );
     if port["network"]["id"].is_string() && spec["networks"][0]["filter"]["id"].is_string() {
         links.push(Link::new("ports.0.network.id", "networks.0.filter.id"));
     }

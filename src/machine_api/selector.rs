@@ -34,7 +34,7 @@ pub struct Labels(Box<str>);
 
 impl Labels {
     /// Most keys start with the same 33 bytes, which a mark that no valid key has stands for.
-    fn shorten(key: &str) -> [&str; 2] {
+    pub fn shorten(key: &str) -> [&str; 2] {
         key.strip_prefix("machine.openshift.io/cluster-api-").map_or(["", key], |rest| ["~", rest])
     }
 
@@ -43,8 +43,10 @@ impl Labels {
         Self(lines.collect::<Vec<_>>().concat().into())
     }
 
-    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.lines().filter_map(|line| line.split_once('='))
+    /// Each key as [`Self::shorten`] gives it, and its value.
+    pub fn pairs(&self) -> impl Iterator<Item = ([&str; 2], &str)> {
+        let pairs = self.0.lines().filter_map(|line| line.split_once('='));
+        pairs.map(|(key, value)| (key.strip_prefix('~').map_or(["", key], |rest| ["~", rest]), value))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

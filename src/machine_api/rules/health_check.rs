@@ -152,7 +152,7 @@ fn check_condition(condition: &Field<UnhealthyCondition>, report: &mut Report) {
 #[derive(Default)]
 pub struct Census<'a> {
     all: Vec<(&'a Labels, i64)>,
-    by_label: HashMap<(&'a str, &'a str), Vec<(&'a Labels, i64)>>,
+    by_label: HashMap<([&'a str; 2], &'a str), Vec<(&'a Labels, i64)>>,
 }
 
 impl<'a> FromIterator<(&'a Labels, i64)> for Census<'a> {
@@ -172,7 +172,9 @@ impl Watch {
         let selects = |labels: &Labels| {
             self.selector.misses(|key| labels.get(key)).all(|(key, _)| added_later(key) && labels.get(key).is_none())
         };
-        let with = |label: (&'a str, &'a str)| census.by_label.get(&label).map_or(&[][..], Vec::as_slice);
+        let with = |(key, value): (&'a str, &'a str)| {
+            census.by_label.get(&(Labels::shorten(key), value)).map_or(&[][..], Vec::as_slice)
+        };
         let required = self.selector.match_labels.iter().filter(|(key, _)| !added_later(key));
         let machines = required.map(|(key, value)| with((key, value))).min_by_key(|it| it.len()).unwrap_or(&census.all);
         let selected: Vec<i64> =

@@ -9,6 +9,7 @@ use crate::machine_api::TEMPLATE_KEY;
 use crate::machine_api::rules::fleet::DRIFT;
 use crate::settings::Settings;
 use crate::source::SourceFile;
+use crate::source::read::WRONG_TYPE;
 use crate::source::secrets::{mask_values, names_secret};
 
 /// A corrected key can bring further slips to light below it.
@@ -43,8 +44,15 @@ pub fn corrections(files: &[SourceFile], options: &Options, settings: &Settings)
 /// `None` if nothing can be corrected.
 fn round(files: &[SourceFile], findings: &[Finding], spare_machines: bool) -> Option<Vec<SourceFile>> {
     let mut by_file: std::collections::HashMap<&str, Vec<&Fix>> = std::collections::HashMap::new();
-    for (at, fix) in findings.iter().filter_map(|it| it.location.as_ref().zip(it.fix.as_ref())) {
-        if !(spare_machines && at.field.contains("spec.providerSpec") && !at.field.contains("template")) {
+    // Without its set in sight, there is no telling what a master can take; quotes alone change no value.
+    let blind = !files.iter().any(|file| file.text.contains(TEMPLATE_KEY));
+    let masters: Vec<&str> =
+        files.iter().filter(|file| blind && file.text.contains("master")).map(|file| &*file.name).collect();
+    for (rule, (at, fix)) in
+        findings.iter().filter_map(|it| Some((it.rule.id, it.location.as_ref().zip(it.fix.as_ref())?)))
+    {
+        let spared = spare_machines || rule != WRONG_TYPE.id && masters.contains(&&*at.file);
+        if !(spared && at.field.contains("spec.providerSpec") && !at.field.contains("template")) {
             by_file.entry(&at.file).or_default().push(fix);
         }
     }

@@ -42,6 +42,11 @@ impl Check {
         let mut oracle = if self.offline { Oracle::offline() } else { shared.oracle()? };
         let options = Options { offline: self.offline, ..inputs.options(shared) };
         if self.fix || self.diff {
+            if !inputs.directories.is_empty() {
+                output::note(
+                    "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it.\n",
+                );
+            }
             self.apply(fix::corrections(&inputs.files, &options, &settings), &mut inputs, shared)?;
         }
         let verdict = oracle.settle(|facts| Ok(inputs.judge(&options, facts)))?;

@@ -1,15 +1,12 @@
 //! `shiftvet render --install-dir`, which is also the second half of `prepare`.
 
-use serde_json::{Value, json};
-
 use super::render::write_nothing;
 use super::shared::{Shared, examine};
 use crate::error::{Result, refuse};
 use crate::facts::Oracle;
-use crate::installer::{Directory, harden, inspect, member, mend};
+use crate::installer::{Directory, harden, inspect, mend, plan_difference};
 use crate::judge::{self, Options, Outcome, Status};
-use crate::machine_api::compare::is_zero;
-use crate::plan::Blueprint;
+
 use crate::render::manifests;
 use crate::settings::Settings;
 use crate::source::SourceFile;
@@ -17,11 +14,12 @@ use crate::source::edit::value_of;
 
 pub const NO_CLUSTER_API: &str = "--bootstrap-type needs Cluster API files, and this release has none: it builds the bootstrap like the first master";
 
-/// `config` is the user's own file, if it was named.
+/// `config` is the user's own file, if it was named. A directory `made_earlier` may have been made from another.
 pub fn render(
     shared: &Shared,
     directory: &Directory,
     config: Option<&SourceFile>,
+    made_earlier: bool,
     options: Options,
     oracle: &mut Oracle,
 ) -> Result<Status> {
@@ -38,8 +36,8 @@ pub fn render(
     let architecture =
         consumed["controlPlane"]["architecture"].as_str().and_then(crate::install_config::Architecture::parse);
     options.architectures.0 = architecture.unwrap_or(options.architectures.0);
-    if let Some(own) = config.and_then(|config| value_of(&config.text).ok()) {
-        refuse_other(directory, identity_difference(&own, &consumed))?;
+    if let Some(own) = config.filter(|_| made_earlier).and_then(|config| value_of(&config.text).ok()) {
+        refuse_other(directory, directory.setting_difference(&own))?;
     }
 
     let settings = shared.settings()?;
@@ -53,7 +51,7 @@ pub fn render(
             theirs
                 .blueprints
                 .first()
-                .map_or(Some("the platform"), |theirs| plan_difference(verified.blueprint(), theirs)),
+                .map_or(Some("the platform".into()), |theirs| plan_difference(verified.blueprint(), theirs)),
         )?;
     }
     let mended = mend(directory, verified, &manifests(verified, &settings.health_checks)?)?;
@@ -86,45 +84,10 @@ pub fn render(
     Ok(Status::Passed)
 }
 
-fn refuse_other(directory: &Directory, difference: Option<&str>) -> Result<()> {
+pub fn refuse_other(directory: &Directory, difference: Option<String>) -> Result<()> {
     let Some(difference) = difference else { return Ok(()) };
     refuse!(
         "{} belongs to another install-config: they differ in {difference}. Name the config that it was made from, or start again in an empty directory",
         directory.path.display()
     )
-}
-
-fn identity_difference(own: &Value, consumed: &Value) -> Option<&'static str> {
-    const PATHS: [&str; 6] = [
-        "metadata.name",
-        "baseDomain",
-        "platform.aws.region",
-        "platform.azure.region",
-        "platform.openstack.cloud",
-        "platform.openstack.externalNetwork",
-    ];
-    PATHS.into_iter().find(|path| {
-        let [own, consumed] = [own, consumed].map(|config| path.split('.').fold(config, member));
-        own.is_string() && own != consumed
-    })
-}
-
-fn plan_difference(own: &Blueprint, theirs: &Blueprint) -> Option<&'static str> {
-    let control_plane = |plan: &Blueprint| meaning(json!([plan.masters, plan.failure_domains]));
-    let sets =
-        |plan: &Blueprint| meaning(plan.sets.iter().map(|set| json!([set.name, set.replicas, set.spec])).collect());
-    (control_plane(own) != control_plane(theirs))
-        .then_some("the control plane")
-        .or((sets(own) != sets(theirs)).then_some("the compute pools"))
-}
-
-/// The installer's copy of a config spells out empty values that the user left out.
-fn meaning(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            fields.into_iter().map(|(key, value)| (key, meaning(value))).filter(|(_, value)| !is_zero(value)).collect()
-        }
-        Value::Array(items) => items.into_iter().map(meaning).collect(),
-        other => other,
-    }
 }

@@ -14,6 +14,7 @@ use crate::plan::Mode;
 use crate::release::Release;
 use crate::render::write::Changes;
 use crate::source::SourceFile;
+use crate::source::edit::value_of;
 
 /// The installer's exit code for an install-config that it refuses.
 const BAD_CONFIG: i32 = 3;
@@ -74,7 +75,14 @@ impl Prepare {
                 return Ok(if status.code() == Some(BAD_CONFIG) { Status::Wrong } else { Status::CouldNotRun });
             }
         }
-        let status = install_dir::render(shared, &Directory::read(&self.dir)?, Some(&config), options, &mut oracle)?;
+        let directory = Directory::read(&self.dir)?;
+        if generated {
+            install_dir::refuse_other(
+                &directory,
+                value_of(&config.text).ok().and_then(|own| directory.secret_difference(&own)),
+            )?;
+        }
+        let status = install_dir::render(shared, &directory, Some(&config), generated, options, &mut oracle)?;
         if status == Status::Passed {
             shared
                 .say(&format!("Next: {} create cluster --dir {word}", shell_word(&installer.path.to_string_lossy())))?;
@@ -85,6 +93,12 @@ impl Prepare {
     /// Whether an earlier run got past `create manifests`. A directory that holds other work is refused.
     fn is_generated(&self) -> Result<bool> {
         let (dir, copy) = (self.dir.display(), self.dir.join(CONFIG_FILE));
+        let resumable = copy.exists() || Directory::is_one(&self.dir);
+        if Directory::has_installed(&self.dir) || Directory::is_used(&self.dir) && !resumable {
+            refuse!(
+                "{dir} holds the files of an earlier install, which may be all that can destroy it; name an empty --dir"
+            );
+        }
         if copy.exists() {
             let is_own = self.config.canonicalize().ok() == copy.canonicalize().ok();
             if is_own || !is_pinned_copy(&SourceFile::read(&copy)?) {
@@ -94,11 +108,6 @@ impl Prepare {
                 );
             }
             return Ok(false);
-        }
-        if !Directory::is_one(&self.dir) && Directory::is_used(&self.dir) {
-            refuse!(
-                "{dir} holds the files of an earlier install, which may be all that can destroy it; name an empty --dir"
-            );
         }
         Ok(Directory::is_one(&self.dir))
     }

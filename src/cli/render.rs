@@ -62,7 +62,7 @@ impl Render {
             (Some(path), config, _) => {
                 let directory = Directory::read(&path)?;
                 options.release = shared.openshift_version.unwrap_or_else(|| directory.release());
-                install_dir::render(shared, &directory, config.as_ref(), options, &mut shared.oracle()?)
+                install_dir::render(shared, &directory, config.as_ref(), true, options, &mut shared.oracle()?)
             }
             (None, Some(config), Some(out)) => render_to(&out, config, options, shared),
             _ => refuse!("name an install-config and --out, or --install-dir"),

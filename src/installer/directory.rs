@@ -45,9 +45,12 @@ impl Directory {
 
     /// Whether the installer has worked in `path` at all.
     pub fn is_used(path: &Path) -> bool {
-        [STATE, "metadata.json", "auth", "bootstrap.ign", CLUSTER_API, INFRASTRUCTURE]
-            .iter()
-            .any(|name| path.join(name).exists())
+        Self::has_installed(path) || [STATE, CLUSTER_API, INFRASTRUCTURE].iter().any(|name| path.join(name).exists())
+    }
+
+    /// Whether it has gone past `create manifests` there.
+    pub fn has_installed(path: &Path) -> bool {
+        ["metadata.json", "auth", "bootstrap.ign"].iter().any(|name| path.join(name).exists())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -69,7 +72,9 @@ impl Directory {
         for folder in ["manifests", MACHINE_API, CLUSTER_API] {
             for name in names_in(&path.join(folder))?.into_iter().filter(|name| is_manifest_name(Path::new(name))) {
                 let file = SourceFile::read(&path.join(folder).join(&name))?;
+                let added = folder == MACHINE_API && !name.starts_with("99_") && !name.starts_with("openshift-install");
                 if folder == CLUSTER_API
+                    || added
                     || crate::render::is_rendered_name(&name)
                     || file.text.contains(&format!("{GROUP}/v1"))
                 {
@@ -100,6 +105,12 @@ impl Directory {
                     format!("only the installer can make it; {again}"),
                 ));
             }
+        }
+        let state =
+            || SourceFile::read(&self.path.join(STATE)).is_ok_and(|state| state.text.contains("10_inframachine_"));
+        if !self.has_cluster_api() && state() {
+            let why = format!("{shown} lacks {CLUSTER_API}, from which this installer builds the masters");
+            defects.push((why, format!("only the installer can make it; {again}")));
         }
         defects
     }
@@ -157,8 +168,28 @@ impl Entry {
         at(&self.value, self.spec_path())
     }
 
-    /// Infra IDs in the file that are not `own`: in its cluster's name, or anywhere in the shape of a sibling's.
-    pub fn stale_ids(&self, own: &str) -> Vec<String> {
+    /// Infra IDs in the file that are not `own`: in its cluster's name, or shaped and used like one. A word of the user's own config is none.
+    pub fn stale_ids(&self, directory: &Directory) -> Vec<String> {
+        const BEFORE: [&str; 3] = ["cluster/", "cluster.", "openshiftClusterID="];
+        const AFTER: [&str; 16] = [
+            "ami",
+            "bootstrap",
+            "cloud",
+            "controlplane",
+            "ext",
+            "gen2",
+            "identity",
+            "int",
+            "internal",
+            "lb",
+            "master",
+            "node",
+            "rg",
+            "rhcos",
+            "subnet",
+            "vnet",
+        ];
+        let own = directory.infra_id.as_str();
         // Kubernetes draws the suffix from letters that spell no word.
         const ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
         let prefix = own.trim_end_matches(|c| c != '-');
@@ -170,11 +201,21 @@ impl Entry {
             .filter(|(at, _)| !prefix.is_empty() && !text[..*at].ends_with(char::is_alphanumeric))
             .filter_map(|(at, _)| {
                 let suffix = text[at + prefix.len()..].split(|c: char| !c.is_ascii_alphanumeric()).next()?;
-                (suffix.len() == 5 && suffix.chars().all(|c| ALPHABET.contains(c))).then(|| format!("{prefix}{suffix}"))
+                let next = text[at + prefix.len() + suffix.len()..]
+                    .strip_prefix('-')
+                    .and_then(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric()).next());
+                let used_as_id = BEFORE.iter().any(|mark| text[..at].ends_with(mark))
+                    || next.is_some_and(|word| word == "worker" || AFTER.contains(&word));
+                (used_as_id && suffix.len() == 5 && suffix.chars().all(|c| ALPHABET.contains(c)))
+                    .then(|| format!("{prefix}{suffix}"))
             });
         let named =
             ["-master-", "-bootstrap"].iter().find_map(|role| self.object_name().rsplit_once(role)).map(|(id, _)| id);
-        let named = named.filter(|_| !self.object_name().starts_with(own));
+        let named = named.filter(|_| {
+            !self.object_name().starts_with(own)
+                && self.value["kind"].as_str().is_some_and(|kind| kind.ends_with("Machine"))
+        });
+        let shaped = shaped.filter(|id| !directory.config.text.contains(id));
         let mut ids: Vec<String> =
             labelled.into_iter().filter_map(Value::as_str).chain(named).map(str::to_owned).chain(shaped).collect();
         ids.retain(|id| id != own && !id.is_empty());

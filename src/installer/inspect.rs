@@ -19,7 +19,7 @@ use crate::source::{Dialect, Field, Location, Node, Origin, SourceFile};
 
 rules! {
     UNUSABLE = Error "install-dir-unusable" {
-        finds: "An install directory that still holds install-config.yaml, or lacks a user-data secret or a Cluster API machine.",
+        finds: "An install directory that still holds install-config.yaml or a file that the installer cannot load, or lacks a user-data secret or a Cluster API machine.",
         breaks: "The installer silently drops the manifests, or cannot provision.",
         fix: "Do what the message says; usually, start again with `shiftvet prepare`.",
     }
@@ -61,6 +61,7 @@ pub fn inspect(directory: &Directory, options: &Options, facts: &Facts) -> Verdi
         current.iter().filter(|it| it.folder != CLUSTER_API || it.value.is_null()).map(|it| it.file.clone()).collect();
     inspector.verdict = std::mem::take(&mut inspector.verdict).merge(judge::judge(&files, &options, facts));
     inspector.check_counts();
+    inspector.check_strays(blueprint.sets.iter().any(|set| set.replicas > 0));
     let bootstrap =
         directory.has_cluster_api().then(|| inspector.check_cluster_api(&current, open_zones, facts)).flatten();
     on_cloud!(platform, C => inspector.check_quota::<C>(bootstrap, facts));
@@ -111,7 +112,7 @@ impl<'a> Inspector<'a> {
     fn report_stale(&mut self) -> Vec<&'a Entry> {
         let (own, mut current) = (&self.directory.infra_id, Vec::new());
         for entry in &self.directory.entries {
-            let Some(stale) = entry.stale_ids(own).pop() else {
+            let Some(stale) = entry.stale_ids(self.directory).pop() else {
                 current.push(entry);
                 continue;
             };
@@ -169,6 +170,38 @@ impl<'a> Inspector<'a> {
                     .warning();
             }),
             _ => {}
+        }
+    }
+
+    fn check_strays(&mut self, wants_workers: bool) {
+        let directory = self.directory;
+        for (index, entry) in directory.entries.iter().enumerate().filter(|(_, entry)| !entry.value.is_null()) {
+            let same = |other: &Entry| {
+                (other.folder, &other.value["kind"], other.object_name())
+                    == (CLUSTER_API, &entry.value["kind"], entry.object_name())
+            };
+            let fault = match entry.folder {
+                _ if !entry.value["kind"].is_string() => {
+                    "holds no Kubernetes object, and the installer stops at such a file"
+                }
+                CLUSTER_API if directory.entries[..index].iter().any(same) => {
+                    "describes the same machine as another file here"
+                }
+                _ => continue,
+            };
+            self.within(entry, "", |node, report| {
+                _ = report.add(&UNUSABLE, node, format!("{} {fault}", entry.name)).help("move it out")
+            });
+        }
+        if let (true, None, Some(master)) =
+            (wants_workers, directory.objects("MachineSet").next(), self.masters().first())
+        {
+            self.within(master, "", |node, report| {
+                report
+                    .add(&DISAGREES, node, "install-config asks for workers, and the directory has no MachineSet")
+                    .help(MEND)
+                    .warning();
+            });
         }
     }
 

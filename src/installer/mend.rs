@@ -10,7 +10,7 @@ use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::error::{Result, refuse};
 use crate::judge::Verified;
 use crate::machine_api::{ObjectKind, TEMPLATE_KEY};
-use crate::plan::Blueprint;
+use crate::plan::{Blueprint, Role};
 use crate::render::write::{Changes, is_leftover, names_in};
 use crate::render::yaml::to_text;
 use crate::render::{HEALTH_CHECK_PREFIX, Manifest, OS_STREAM_LABEL, is_rendered_name};
@@ -73,8 +73,11 @@ impl Mender<'_> {
                 .map(|part| part.replace(stale, own).replace(&stale.replace('-', "_"), &own.replace('-', "_")));
             parts.collect::<Vec<_>>().join(own)
         };
-        let text =
-            entry.stale_ids(own).iter().filter(|stale| stale.contains('-')).fold(entry.file.text.clone(), replace);
+        let text = entry
+            .stale_ids(self.before)
+            .iter()
+            .filter(|stale| stale.contains('-'))
+            .fold(entry.file.text.clone(), replace);
         let mut value = value_of(&text)?;
         change(&mut value);
         let mut changes = Vec::new();
@@ -126,18 +129,19 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// A MachineSet named as the installer names its own: for a zone, or by number.
+    /// A MachineSet that the installer made for one of its default zones. The plan has all of those that work.
     fn is_planned_shape(&self, entry: &Entry) -> bool {
         let spec = entry.provider_spec();
         let region = spec["placement"]["region"].as_str().or(spec["location"].as_str()).unwrap_or_default();
         let rest = entry.object_name().strip_prefix(&format!("{}-worker-{region}", self.before.infra_id));
-        rest.is_some_and(|rest| rest.len() <= 1 || rest.parse::<u8>().is_ok())
+        let open_zones = self.plan.choices.iter().any(|choice| choice.role == Role::Worker && choice.zones.is_some());
+        open_zones && rest.is_some_and(|rest| rest.len() <= 1)
     }
 
     /// A MachineSet that the user added for this cluster stays, whatever its file is called.
     fn is_users_own(&self, entry: &Entry) -> bool {
         entry.value["kind"] == "MachineSet"
-            && entry.stale_ids(&self.before.infra_id).is_empty()
+            && entry.stale_ids(self.before).is_empty()
             && !self.is_planned_shape(entry)
             && !self.plan.sets.iter().any(|set| set.name == entry.object_name())
     }
@@ -208,6 +212,10 @@ impl Mender<'_> {
 
 fn overlay(directory: &Directory, entry: &Entry, kind: ObjectKind, value: &mut Value, desired: &Value) {
     let mut desired = desired.clone();
+    // Whether the operator may replace machines is the user's to say.
+    if value["spec"]["state"] == "Inactive" {
+        Edit::remove("spec.state").apply_to(&mut desired);
+    }
     // The installer knows its own stream.
     for labels in ["metadata", "spec.template.metadata", &format!("spec.template.{TEMPLATE_KEY}.metadata")] {
         let path = labels.split('.').chain(["labels", OS_STREAM_LABEL]).map(str::to_owned);

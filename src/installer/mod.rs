@@ -12,9 +12,11 @@ mod merge;
 mod pin;
 mod precedent;
 mod program;
+mod same_config;
 
 pub use directory::{CONFIG_FILE, Directory, Entry};
 pub use inspect::{RULES, harden, inspect};
 pub use mend::mend;
 pub use pin::{is_pinned_copy, member, pinned_copy};
 pub use program::Installer;
+pub use same_config::plan_difference;

@@ -9,7 +9,8 @@ use crate::render::yaml::to_text;
 use crate::source::SourceFile;
 use crate::source::edit::{self, Edit, value_of};
 
-const HEADER: &str = "# Written by `shiftvet prepare`, for the installer to consume. Your own file is unchanged.";
+const HEADER: &str =
+    "# Written by `shiftvet prepare`, for the installer to consume. Edit your own file, not this copy.";
 
 pub fn is_pinned_copy(file: &SourceFile) -> bool {
     file.content().starts_with(HEADER)

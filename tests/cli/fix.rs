@@ -52,6 +52,10 @@ fn masters_are_not_set_apart_from_their_active_set() {
     sandbox.write(CLUSTER, sandbox.read(CLUSTER).replace("acceleratedNetworking", "acceleratedNetwroking"));
     sandbox.check("azure", &format!("{CLUSTER} --fix")).exits(1);
     assert_eq!(sandbox.read(CLUSTER).matches("acceleratedNetwroking").count(), 4);
+    let alone = sandbox.read(CLUSTER).split("---\n").nth(2).unwrap().to_owned();
+    sandbox.write("master.yaml", &alone);
+    sandbox.check("azure", "master.yaml --fix").exits(1);
+    assert_eq!(sandbox.read("master.yaml"), alone);
 }
 
 #[test]

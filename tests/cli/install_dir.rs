@@ -65,6 +65,14 @@ fn prepare_pins_a_private_copy_and_leaves_the_users_file() {
     assert!(copy.contains("controlPlane:\n  name: master\n  platform:\n    azure:\n      type: Standard_D8s_v3\n      zones:\n      - \"1\""), "{copy}");
     assert_eq!(sandbox.path("consumed.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     prepare(&sandbox, CONFIG, "").exits(0).says("nothing was changed");
+    for (added, key) in [
+        ("fips: true", "fips"),
+        ("sshKey: other", "sshKey"),
+        ("networking: {machineNetwork: [{cidr: 10.1.0.0/16}]}", "networking.machineNetwork"),
+    ] {
+        sandbox.write(CONFIG, format!("{own}{added}\n"));
+        prepare(&sandbox, CONFIG, "").exits(2).says(&format!("they differ in {key}"));
+    }
 }
 
 #[test]
@@ -152,6 +160,8 @@ fn what_shiftvet_does_not_know_survives() {
         format!("dir/{SET}infra.yaml"),
         sandbox.read(format!("dir/{SET}0.yaml")).replace("worker-westeurope1", "infra"),
     );
+    sandbox.edit(&format!("dir/{SET}infra.yaml"), "metadata: {}", "metadata: {labels: {pool: demo-https}}");
+    sandbox.edit(&format!("dir/{CONTROL_PLANE}"), "state: Active", "state: Inactive");
     let wanted = sandbox.tree("dir");
     sandbox.edit(&master, "1024", "200");
     mend(&sandbox, "").exits(0).says("osDisk.diskSizeGB: 200 -> 1024");
@@ -219,4 +229,23 @@ fn health_checks_are_rendered_only_when_asked_for_and_are_judged() {
     sandbox.write("shiftvet.yaml", "");
     mend(&sandbox, "").exits(0);
     assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"));
+}
+
+#[test]
+fn files_that_would_stop_the_installer_are_errors() {
+    let sandbox = generated();
+    let copy = sandbox.read(format!("dir/{BOOTSTRAP}"));
+    let cases = [
+        ("openshift/notes.yaml", "foo: bar", "install-dir-unusable"),
+        ("openshift/notes.yaml", "a: [", "yaml-syntax"),
+        ("cluster-api/machines/copy.yaml", &copy, "install-dir-unusable"),
+    ];
+    for (name, text, rule) in cases {
+        sandbox.plant("dir", &sandbox.tree("generated"));
+        sandbox.write(format!("dir/{name}"), text);
+        assert_eq!(check(&sandbox).exits(1).rules(), [rule]);
+    }
+    sandbox.write("dir/.openshift_install_state.json", "cluster-api/machines/10_inframachine_");
+    std::fs::remove_dir_all(sandbox.path("dir/cluster-api")).unwrap();
+    check(&sandbox).exits(1).says("from which this installer builds the masters");
 }

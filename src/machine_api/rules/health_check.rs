@@ -152,7 +152,7 @@ fn check_condition(condition: &Field<UnhealthyCondition>, report: &mut Report) {
 #[derive(Default)]
 pub struct Census<'a> {
     all: Vec<(&'a Labels, i64)>,
-    by_label: HashMap<([&'a str; 2], &'a str), Vec<(&'a Labels, i64)>>,
+    by_label: HashMap<Label<'a>, Vec<(&'a Labels, i64)>>,
 }
 
 impl<'a> FromIterator<(&'a Labels, i64)> for Census<'a> {
@@ -164,6 +164,9 @@ impl<'a> FromIterator<(&'a Labels, i64)> for Census<'a> {
         census
     }
 }
+
+/// A key as [`Labels::shorten`] gives it, and a value.
+type Label<'a> = ([&'a str; 2], &'a str);
 
 impl Watch {
     pub fn check<'a>(&'a self, census: &Census<'a>) -> Option<Finding> {

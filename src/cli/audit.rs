@@ -21,6 +21,8 @@ impl Audit {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         use cluster::{audit, client};
 
+        use crate::judge::{Outcome, judge};
+
         let (settings, mut oracle) = (shared.settings()?, shared.oracle()?);
         let cluster = client::Cluster::connect(&self.target, shared.access().timeout)?;
         let objects = cluster.list(&crate::machine_api::ObjectKind::ALL)?;
@@ -31,7 +33,10 @@ impl Audit {
             );
         }
         let files = objects.iter().map(client::source).collect::<Result<Vec<_>>>()?;
-        let mut outcome = super::shared::examine(&files, &shared.options(), &mut oracle, &settings)?;
+        let options = shared.options();
+        let verdict = oracle
+            .settle(|facts| Ok(judge(&files, &options, facts).merge(audit::check_headroom(&files, &options, facts))))?;
+        let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
         audit::excuse_replaceable(&objects, &mut outcome.findings);
         let status = shared.report(&outcome)?;
         if self.events {

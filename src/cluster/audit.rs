@@ -9,18 +9,51 @@ use kube::api::{Api, DynamicObject, Patch, PatchParams, PostParams};
 use serde_json::json;
 
 use super::client::{Cluster, name};
+use crate::cloud::{Cloud, on_cloud};
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Severity};
+use crate::facts::Facts;
+use crate::finding::{Finding, Report, Severity};
+use crate::judge::{Options, Verdict};
+use crate::machine_api::ObjectKind;
+use crate::plan::quota::Demand;
+use crate::rollout::set::{Set, TEMPLATE, place_in, platform_at};
+use crate::source::SourceFile;
 
 const AT_ONCE: usize = 8;
 /// The API server's limit on an event's note, in bytes.
 const MAX_MESSAGE: usize = 1024;
 
-/// A running Machine that has a set is replaced from the set's template, so what has gone stale in its own
+/// A ControlPlaneMachineSet creates before it deletes, so a repair needs quota for one more machine. Nothing is broken
+/// yet, so a lack is a warning.
+pub fn check_headroom(files: &[SourceFile], options: &Options, facts: &Facts) -> Verdict {
+    let mut verdict = Verdict::default();
+    let sets = files.iter().filter(|file| file.name.starts_with(ObjectKind::ControlPlaneMachineSet.name()));
+    for document in sets.flat_map(SourceFile::chunks).filter_map(|chunk| chunk.parse().ok()) {
+        let Some(platform) = platform_at(document.root(), TEMPLATE) else { continue };
+        let mut report = Report::new(document.root());
+        on_cloud!(platform, C => check_one_more::<C>(options, facts, &mut report));
+        verdict.absorb(report, options);
+    }
+    verdict.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+    verdict
+}
+
+fn check_one_more<C: Cloud>(options: &Options, facts: &Facts, report: &mut Report) {
+    for place in Set::<C>::read(report.subject).places() {
+        let account = C::accounts(facts).get(C::spec_scope(&place, &options.os_cloud));
+        let mut demand = Demand::default();
+        demand.add(&C::charges(&place, &account.facts), 1, place_in(report.subject, TEMPLATE));
+        demand.check::<C>("to replace a control-plane machine", &account.facts, report);
+    }
+}
+
+/// A running or departing Machine that has a set is replaced from the set's template, so what has gone stale in its own
 /// providerSpec (an old image, say) cannot stop that.
 pub fn excuse_replaceable(objects: &[DynamicObject], findings: &mut [Finding]) {
     let sets: HashSet<&String> = objects.iter().filter_map(|object| object.metadata.uid.as_ref()).collect();
-    let replaceable = objects.iter().filter(|object| object.data["status"]["phase"] == "Running").filter_map(|it| {
+    let is_created =
+        |it: &&DynamicObject| it.data["status"]["phase"] == "Running" || it.metadata.deletion_timestamp.is_some();
+    let replaceable = objects.iter().filter(is_created).filter_map(|it| {
         let mut owners = it.metadata.owner_references.iter().flatten();
         let owner = owners.find(|owner| owner.controller == Some(true) && sets.contains(&owner.uid))?;
         Some((name(it), format!("{}/{}", owner.kind, owner.name)))
@@ -30,7 +63,7 @@ pub fn excuse_replaceable(objects: &[DynamicObject], findings: &mut [Finding]) {
         let in_spec = finding.location.as_ref().filter(|at| at.field.starts_with("spec.providerSpec"));
         if let Some(owner) = in_spec.and_then(|at| owners.get(&*at.file)) {
             finding.severity = Severity::Warning;
-            finding.help = Some(format!("the machine is running, and {owner} would replace it from its own template"));
+            finding.help = Some(format!("{owner} replaces this machine from its own template"));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::hazards::LostBalancer;
 use super::layout;
 use super::set::{Machine, Set, TEMPLATE, is_active};
 use crate::cloud::Cloud;
@@ -51,6 +52,13 @@ pub trait Changeable: Cloud {
     const LISTS_ONE_DOMAIN: bool;
     /// Whether root volumes have zones and types of their own in a failure domain.
     const PLACES_VOLUMES: bool = false;
+    /// Where a finding about a lost load balancer points.
+    const BALANCER_FIELD: &'static str = "loadBalancers";
+
+    /// The API load balancers that `old` joins and `new` does not.
+    fn lost_balancers(_old: &Self::Spec, _new: &Self::Spec, _facts: &Self::Facts) -> Vec<LostBalancer> {
+        Vec::new()
+    }
 
     /// New values for the size and the root disk, where they differ from the template's.
     fn resize(now: &Situation<Self>) -> Result<Vec<(String, Value)>>;

@@ -8,7 +8,7 @@ use super::change::Changeable;
 use super::rules::{CREATE_REFUSED, FEWER_ZONES, MISSING, STALLS};
 use super::set::{DOMAINS, Machine, Set, TEMPLATE, is_active, place_in, replicas};
 use super::simulate::{Seating, Step};
-use super::{ControlPlane, Member, Outline, Variant, simulate};
+use super::{ControlPlane, Member, Outline, Variant, hazards, simulate};
 use crate::finding::{Report, suggest};
 use crate::machine_api::StrategyKind;
 use crate::machine_api::compare::Comparable;
@@ -64,6 +64,9 @@ impl<C: Changeable> Forecaster<'_, '_, C> {
         let members: Vec<&Member> = members.iter().collect();
         let (seating, steps) = (after.seat(&members), simulate(&after, &members));
         self.check_seating(&after, &seating, members.len(), !steps.is_empty());
+        hazards::check_owners(machines, !steps.is_empty(), self.report);
+        hazards::check_replacements(&after, machines, &members, self.report);
+        hazards::check_balancers(current, result, machines, self.facts, self.report);
         self.check_zones(&seating, &steps);
         let drifted = self.check_drift(&simulate(&before, &members), &steps);
         self.note_boot_image(&steps);

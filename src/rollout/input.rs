@@ -73,9 +73,13 @@ impl<'d> Objects<'d> {
             ([a, b].map(with_machines), "it stands with the Machines"),
             ([in_order || file_of(a) == file_of(b), false], "it comes first"),
         ];
-        match signs.into_iter().find(|([first, second], _)| first != second) {
-            Some(([first, _], why)) => Ok((if first { [a, b] } else { [b, a] }, why)),
-            None => {
+        // An edit can start from an export as well, and a wrong guess would reverse it. So no sign outranks another.
+        let mut telling = signs.into_iter().filter(|([first, second], _)| first != second);
+        match telling.next() {
+            Some((sign, why)) if telling.all(|(other, _)| other == sign) => {
+                Ok((if sign[0] { [a, b] } else { [b, a] }, why))
+            }
+            _ => {
                 refuse!("cannot tell which of {} and {} is the edited one; name it with --edited", place(a), place(b))
             }
         }

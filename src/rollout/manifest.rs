@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::{Result, refuse};
 use crate::render::yaml::to_text;
@@ -81,6 +81,15 @@ impl Manifest {
 
     pub fn value(&self) -> Result<Value> {
         self.read(|root| root.to_json())
+    }
+
+    /// What a patch may change. The maps are always there, so that a patch removes single keys and never a whole map.
+    pub fn patchable(&self) -> Result<Value> {
+        let object = self.value()?;
+        let [labels, mut annotations] =
+            ["labels", "annotations"].map(|key| object["metadata"][key].as_object().cloned().unwrap_or_default());
+        annotations.remove(LAST_APPLIED);
+        Ok(json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]}))
     }
 
     pub fn edited(&self, edits: &[Edit]) -> Result<Self> {

@@ -3,13 +3,14 @@
 pub mod change;
 mod forecast;
 mod generate;
+pub mod hazards;
 pub mod input;
 mod layout;
 mod manifest;
 mod mapping;
 pub mod preview;
 pub mod rules;
-mod set;
+pub mod set;
 pub mod show;
 mod simulate;
 

@@ -1,6 +1,6 @@
 //! Makes a change, judges the resulting text as any other manifest, and forecasts what follows from it.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::change::{Change, Changeable, Remarks};
 use super::forecast::{Forecast, Forecaster};
@@ -115,8 +115,7 @@ impl Preview<'_> {
     fn propose(&self, result: &Manifest, forecast: Forecast, mut notes: Vec<String>) -> Result<Proposal> {
         let (mut before, mut patch) = (None, None);
         if let Some(current) = &self.input.current {
-            let [old, new] = [current.value()?, result.value()?].map(|object| json!({"spec": object["spec"]}));
-            let changes = merge_patch(&old, &new);
+            let changes = merge_patch(&current.patchable()?, &result.patchable()?);
             if removes_a_key(&changes) {
                 notes
                     .push("The change removes a key, which `oc apply` may leave. Use `oc replace`, or --patch.".into());

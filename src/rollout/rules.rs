@@ -31,8 +31,13 @@ rules! {
         breaks: "The loss of one more zone takes etcd's quorum with it.",
         fix: "Keep at least three zones.",
     }
+    LOSES_BALANCER = Error "cpms-load-balancer-lost" {
+        finds: "A template without a load balancer that the current one or a Machine has. A warning for the external one, which a private cluster lacks.",
+        breaks: "The load balancer has no target left once the machines are replaced, and the API cannot be reached through it.",
+        fix: "Keep the load balancer in the template.",
+    }
     STALLS = Error "cpms-rollout-stalls" {
-        finds: "More machine indexes than replicas, or a Machine that gets no index. A warning when nothing is to be replaced.",
+        finds: "More machine indexes than replicas, a Machine that gets no index or has another controlling owner, or a failed replacement that the change does not outdate. A warning when nothing is to be replaced.",
         breaks: "The operator reports Degraded, and neither creates nor deletes a machine.",
         fix: "Remove or replace the Machines that the message names.",
     }

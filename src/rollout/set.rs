@@ -3,7 +3,9 @@
 use crate::cloud::{Cloud, Platform};
 use crate::finding::{Finding, Report};
 use crate::judge::platform_of;
-use crate::machine_api::{CLUSTER_LABEL, ControlPlaneSpec, ControlPlaneState, MachineSpec, Object, Selector};
+use crate::machine_api::{
+    CLUSTER_LABEL, ControlPlaneSpec, ControlPlaneState, MachineSpec, Object, ObjectKind, Selector,
+};
 use crate::plan;
 use crate::source::read::{REQUIRED, read, report_duplicates};
 use crate::source::{Dialect, Kind, Node, Origin};
@@ -76,6 +78,10 @@ pub struct Machine<C: Cloud> {
     pub name: String,
     pub created: String,
     pub deleting: bool,
+    /// Its status has an error message.
+    pub failed: bool,
+    /// Its controller as `Kind/name`, unless that is a ControlPlaneMachineSet.
+    pub other_owner: Option<String>,
     pub spec: C::Spec,
 }
 
@@ -97,10 +103,15 @@ impl<C: Cloud> Machine<C> {
         let unreadable = |it: &Finding| it.is_error() && !["key-misspelt", "key-misplaced"].contains(&it.rule.id);
         faults.extend(report.finish().0.into_iter().filter(unreadable));
         C::admit(&mut spec, metadata.labels.text(CLUSTER_LABEL).unwrap_or_default(), false, &mut Report::new(node));
+        let mut owners = node.find("metadata.ownerReferences").into_iter().flat_map(Node::items);
+        let controller = owners.find(|owner| owner.get_text("controller").eq_ignore_ascii_case("true"));
+        let other = controller.filter(|owner| owner.get_text("kind") != ObjectKind::ControlPlaneMachineSet.name());
         Self {
             name: metadata.name.value.clone(),
             created: metadata.creation_timestamp.value.clone(),
             deleting: metadata.deletion_timestamp.is_given(),
+            failed: node.get("status").is_some_and(|status| !status.get_text("errorMessage").is_empty()),
+            other_owner: other.map(|owner| format!("{}/{}", owner.get_text("kind"), owner.get_text("name"))),
             spec,
         }
     }

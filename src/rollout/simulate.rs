@@ -33,10 +33,13 @@ impl ControlPlane {
         mapped.filter_map(|(index, domain)| Some((index, variant(domain)?))).collect()
     }
 
+    pub fn is_current(&self, member: &Member) -> bool {
+        self.variants.iter().any(|variant| variant.spec == member.variant.spec)
+    }
+
     pub fn seat<'a>(&self, members: &[&'a Member]) -> Seating<'a> {
         let mut ranked = members.to_vec();
-        let is_current = |member: &Member| self.variants.iter().any(|variant| variant.spec == member.variant.spec);
-        ranked.sort_by_key(|member| (!member.deleting, is_current(member), &member.created, &member.name));
+        ranked.sort_by_key(|member| (!member.deleting, self.is_current(member), &member.created, &member.name));
         let mut seated: BTreeMap<_, _> = ranked.iter().filter_map(|it| Some((it.index()?, *it))).collect();
         let current = seated.iter().map(|(index, it)| (*index, (it.variant.domain.as_str(), it.deleting))).collect();
         let mapped = self.map(&current);

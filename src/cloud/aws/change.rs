@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::facts::{Facts, Subnet};
-use super::provider_spec::{Filter, Reference};
+use super::provider_spec::{Filter, LoadBalancer, LoadBalancerKind, Reference};
 use super::rules::network::{SUBNET_NOT_FOUND, subnets_of};
 use super::rules::subnets::is_public;
 use super::{Aws, Domain, Spec};
@@ -13,12 +13,27 @@ use crate::error::Result;
 use crate::finding::{Report, suggest};
 use crate::plan::{Request, Role};
 use crate::rollout::change::{Changeable, Remarks, Situation, differing};
+use crate::rollout::hazards::LostBalancer;
 use crate::rollout::rules::UNDECIDED;
 use crate::source::{Field, List, Text};
 
 impl Changeable for Aws {
     const DOMAIN_FIELDS: &'static [&'static str] = &["placement.availabilityZone", "subnet"];
     const LISTS_ONE_DOMAIN: bool = true;
+
+    /// The installer ends the external one's name in `-ext`. Any other may be the internal one.
+    fn lost_balancers(old: &Spec, new: &Spec, facts: &Facts) -> Vec<LostBalancer> {
+        let is_kept = |it: &LoadBalancer| new.load_balancers.iter().any(|kept| kept.name.value == it.name.value);
+        // Dropping the name of one that does not exist is a repair.
+        let may_exist = |it: &LoadBalancer| {
+            let is_network = matches!(it.kind.value, LoadBalancerKind::Network);
+            let listed = if is_network { &facts.network_load_balancers } else { &facts.classic_load_balancers };
+            listed.get().map_or(true, |names| names.contains(&it.name.value))
+        };
+        let lost = old.load_balancers.iter().filter(|it| it.name.is_given() && !is_kept(it) && may_exist(it));
+        let vital = |name: &str| new.load_balancers.is_empty() || !name.ends_with("-ext");
+        lost.map(|it| LostBalancer { name: it.name.value.clone(), vital: vital(&it.name.value) }).collect()
+    }
 
     fn resize(now: &Situation<Self>) -> Result<Vec<(String, Value)>> {
         let (change, devices) = (now.change, &now.template.block_devices);
@@ -27,7 +42,7 @@ impl Changeable for Aws {
         let disk = size.into_iter().chain(differing("volumeType", &ebs.volume_type.value, change.disk_type.clone()));
         let mut values =
             Vec::from_iter(differing("instanceType", &now.template.instance_type.value, change.size.clone()));
-        if let Some(root) = devices.iter().position(|device| device.device_name.is_blank()) {
+        if let Some(root) = now.template.root_device() {
             values.extend(disk.map(|(key, value)| (format!("blockDevices.{root}.ebs.{key}"), value)));
         } else if change.disk_size.is_some() || change.disk_type.is_some() {
             let device = json!({"ebs": disk.collect::<Value>()});

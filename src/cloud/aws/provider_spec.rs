@@ -339,8 +339,14 @@ impl Spec {
         self.placement.region.given().map_or(&zone[..end], |region| region.as_str())
     }
 
+    /// The root disk's place in `blockDevices`: the entry without a name, or else the one with RHCOS's root device.
+    pub fn root_device(&self) -> Option<usize> {
+        let names = || self.block_devices.iter().map(|device| &device.device_name);
+        names().position(|name| name.is_blank()).or_else(|| names().position(|name| name.value == "/dev/xvda"))
+    }
+
     pub fn root_volume(&self) -> Option<&Field<Ebs>> {
-        self.block_devices.iter().find(|device| device.device_name.is_blank()).map(|device| &device.ebs)
+        self.block_devices.get(self.root_device()?).map(|device| &device.ebs)
     }
 
     pub fn shape(&self) -> Shape {

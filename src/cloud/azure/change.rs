@@ -5,11 +5,22 @@ use serde_json::Value;
 use super::{Azure, Domain, Spec};
 use crate::error::Result;
 use crate::rollout::change::{Changeable, Remarks, Situation, differing};
+use crate::rollout::hazards::LostBalancer;
 use crate::source::Text;
 
 impl Changeable for Azure {
     const DOMAIN_FIELDS: &'static [&'static str] = &["zone", "subnet"];
     const LISTS_ONE_DOMAIN: bool = false;
+    const BALANCER_FIELD: &'static str = "publicLoadBalancer";
+
+    /// The webhook already requires an internal one.
+    fn lost_balancers(old: &Spec, new: &Spec, _: &Self::Facts) -> Vec<LostBalancer> {
+        let lost = old
+            .public_load_balancer
+            .given()
+            .filter(|it| !it.value.eq_ignore_ascii_case(&new.public_load_balancer.value));
+        Vec::from_iter(lost.map(|name| LostBalancer { name: name.value.clone(), vital: false }))
+    }
 
     fn resize(now: &Situation<Self>) -> Result<Vec<(String, Value)>> {
         let (change, disk) = (now.change, &now.template.os_disk);

@@ -129,12 +129,14 @@ impl Subject {
     }
 
     /// What makes a finding the same one after an edit: its rule, its field without list indexes, and the value there.
-    /// A block changes with any member of it, so there the message stands for the value.
+    /// A block changes with any member of it, so there the message stands for the value. The values at
+    /// related places count too, since a finding about two fields sits on only one of them.
     pub fn identify(&self, finding: &Finding) -> (&'static str, String, Value) {
         let field = finding.location.as_ref().map_or("", |at| at.field.as_str());
-        let scalar = find(&self.value, field).filter(|value| !value.is_object() && !value.is_array());
-        let value = scalar.cloned().unwrap_or_else(|| without_indexes(&finding.message).into());
-        (finding.rule.id, without_indexes(field), value)
+        let scalar = |field: &str| find(&self.value, field).filter(|it| !it.is_object() && !it.is_array()).cloned();
+        let value = scalar(field).unwrap_or_else(|| without_indexes(&finding.message).into());
+        let related = finding.related.iter().filter_map(|(at, _)| scalar(&at.field));
+        (finding.rule.id, without_indexes(field), [value].into_iter().chain(related).collect())
     }
 }
 

@@ -152,3 +152,19 @@ fn settings_suppress_findings() {
     webhook.create(&good).passes();
     webhook.create(&with(&good, SET, "availabilityZone", "hall-z")).passes();
 }
+
+#[test]
+fn another_type_that_the_zone_lacks_is_a_new_error() {
+    let sandbox = Sandbox::new();
+    let facts: Value = serde_json::from_str(&sandbox.read("examples/aws/facts.json")).unwrap();
+    let facts = with(&facts, "/accounts/0/facts/allTypes/found", "m5.xlarge/zones", json!(["eu-west-1a"]));
+    sandbox.write("facts.json", facts.to_string());
+    let webhook = Webhook::start(&sandbox, "--facts facts.json");
+    let domains = [("eu-west-1a", "subnet-0aaaaaaaaaaaaaaa1"), ("eu-west-1c", "subnet-0aaaaaaaaaaaaaaa3")]
+        .map(|(zone, id)| json!({"placement": {"availabilityZone": zone}, "subnet": {"type": "ID", "id": id}}));
+    let set = example(&sandbox, "aws", "ControlPlaneMachineSet");
+    let set = with(&set, DOMAINS.trim_end_matches("/openstack"), "aws", domains.to_vec());
+    let old = with(&set, CONTROL_PLANE, "instanceType", "m7i.xlarge");
+    webhook.update(&old, &with(&old, CONTROL_PLANE, "instanceType", "m5.xlarge")).refuses("m5.xlarge");
+    webhook.update(&old, &with(&old, CONTROL_PLANE, "blockDevices/0/ebs/volumeSize", 200)).warns("existing error");
+}

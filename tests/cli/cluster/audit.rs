@@ -17,10 +17,10 @@ fn point_at(sandbox: &Sandbox, server: &str, user: &Value) {
     sandbox.write("kubeconfig", config.to_string());
 }
 
-/// Serves one object to a page, and knows no ControlPlaneMachineSets.
+/// Serves one object to a page, and knows no ControlPlaneMachineSets unless it has one.
 fn serve(sandbox: &Sandbox, objects: Vec<Value>) -> StandIn {
     let server = StandIn::start(move |call| {
-        if call.url.contains("controlplane") {
+        if call.url.contains("controlplane") && objects.iter().all(|it| it["kind"] != "ControlPlaneMachineSet") {
             return (404, json!({"kind": "Status", "code": 404}), String::new());
         }
         let plural = |object: &Value| format!("/{}s?", object["kind"].as_str().unwrap().to_lowercase());
@@ -58,6 +58,30 @@ fn a_running_machine_is_recreated_from_its_set() {
         let _server = serve(&sandbox, vec![set.clone(), machine]);
         let findings = sandbox.run(AUDIT).exits(code).findings();
         assert_eq!(findings.iter().map(|it| &it["severity"]).collect::<Vec<_>>(), [severity]);
+    }
+}
+
+#[test]
+fn a_machine_that_is_being_deleted_is_recreated_from_its_set() {
+    let sandbox = Sandbox::new();
+    let set = with(&example(&sandbox, "openstack", "MachineSet"), "/metadata", "uid", "u1");
+    let mut machine = with(&example(&sandbox, "openstack", "Machine"), MACHINE, "flavor", "retired");
+    machine["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": set["apiVersion"], "kind": "MachineSet", "name": "w", "uid": "u1", "controller": true}]);
+    machine["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+    let _server = serve(&sandbox, vec![set, with(&machine, "", "status/phase", "Deleting")]);
+    assert_eq!(sandbox.run(AUDIT).exits(0).rules(), ["openstack-flavor-not-found"]);
+}
+
+#[test]
+fn a_repair_of_the_control_plane_needs_quota_for_one_more_machine() {
+    let sandbox = Sandbox::new();
+    let facts: Value = serde_json::from_str(&sandbox.read("examples/aws/facts.json")).unwrap();
+    let _server = serve(&sandbox, vec![example(&sandbox, "aws", "ControlPlaneMachineSet")]);
+    // 8 vCPUs are in use, and a machine has 4.
+    for (limit, rules) in [(12, &[][..]), (11, &["aws-quota"])] {
+        sandbox.write("facts.json", with(&facts, "/accounts/0/facts", "quotas/L-1216C47A/found", limit).to_string());
+        assert_eq!(sandbox.run("audit --facts facts.json --format json").exits(0).rules(), rules);
     }
 }
 

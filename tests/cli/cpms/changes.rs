@@ -240,3 +240,16 @@ fn the_example_script_resizes_and_spreads_on_each_cloud() {
     let run = Run::of(sandbox.command("sh").arg("examples/day-2.sh").env("SHIFTVET", BINARY), "").exits(0);
     assert_eq!(["3 replacements", "2 replacements"].map(|text| run.stderr.matches(text).count()), [3, 3]);
 }
+
+#[test]
+fn the_root_disk_may_be_named_by_its_device() {
+    let mut cluster = Cluster::new("aws");
+    cluster.edit("- ebs:", "- deviceName: /dev/xvda\n              ebs:");
+    (0..3).for_each(|index| cluster.spec(index)["blockDevices"][0]["deviceName"] = json!("/dev/xvda"));
+    for (size, replaced) in [(120, 0), (200, 3)] {
+        let run = cluster.change(&format!("--disk-size {size}")).exits(0);
+        let expected = cluster.set.replace("volumeSize: 120", &format!("volumeSize: {size}"));
+        assert_eq!((manifest(&run), moves(&run).len()), (expected, replaced));
+    }
+    cluster.change("--disk-type sc1").exits(1).says("cannot be a boot volume");
+}

@@ -79,8 +79,8 @@ fn of_two_sets_one_is_the_edit() {
     cluster.sandbox.write("export.yaml", format!("{}status:\n  replicas: 3\n", cluster.set));
     let inputs = [
         "set.yaml edited.yaml",
-        "edited.yaml export.yaml",
-        "edited.yaml examples/aws/cluster.yaml",
+        "export.yaml edited.yaml",
+        "examples/aws/cluster.yaml edited.yaml",
         "set.yaml examples/aws/cluster.yaml --edited edited.yaml",
         "edited.yaml machines.yaml",
     ];
@@ -131,4 +131,28 @@ fn without_the_cloud_nothing_is_written() {
     let cluster = Cluster::new("openstack");
     let run = cluster.sandbox.run("cpms examples/openstack/cluster.yaml --type general.2xlarge").exits(3);
     assert_eq!(run.stdout, "");
+}
+
+#[test]
+fn signs_that_disagree_do_not_decide_which_set_is_the_edit() {
+    let cluster = Cluster::new("aws");
+    cluster.sandbox.write("edited.yaml", format!("{}status:\n  replicas: 3\n", resized(&cluster.set)));
+    for paths in
+        ["examples/aws/cluster.yaml edited.yaml", "edited.yaml examples/aws/cluster.yaml", "set.yaml edited.yaml"]
+    {
+        assert_eq!(cluster.run(paths).exits(2).says("--edited").stdout, "");
+    }
+    assert_eq!(cluster.run("examples/aws/cluster.yaml --edited edited.yaml").exits(0).stdout, resized(&cluster.set));
+}
+
+#[test]
+fn the_patch_holds_labels_and_annotations() {
+    let mut cluster = Cluster::new("aws");
+    let metadata = |lines: &str| cluster.set.replacen("metadata:\n  labels:\n", &format!("metadata:\n{lines}"), 1);
+    cluster.sandbox.write("edited.yaml", metadata("  annotations:\n    team: ops\n  labels:\n    tier: one\n"));
+    cluster.set = metadata(
+        "  annotations:\n    old: x\n    kubectl.kubernetes.io/last-applied-configuration: y\n  uid: u\n  labels:\n",
+    );
+    let patch = parse(cluster.run("set.yaml --edited edited.yaml --patch").exits(0).stdout);
+    assert_eq!(patch, json!({"metadata": {"labels": {"tier": "one"}, "annotations": {"team": "ops", "old": null}}}));
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod forecast;
+mod hazards;
 mod input;
 mod properties;
 

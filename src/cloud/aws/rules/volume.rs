@@ -19,7 +19,7 @@ const PROVISIONED: [(&str, i64, i64); 3] = [("gp3", 80_000, 500), ("io1", 64_000
 const GP3_BASELINE_IOPS: i64 = 3000;
 
 pub fn check(machine: &Request<Spec>, report: &mut Report) {
-    for device in machine.spec.block_devices.iter() {
+    for (index, device) in machine.spec.block_devices.iter().enumerate() {
         let Some(kind) = device.ebs.volume_type.given() else { continue };
         if !TYPES.contains(&kind.as_str()) {
             report.add(&INVALID, kind, format!("{kind} is not an EBS volume type")).help(suggest::choices(
@@ -27,7 +27,7 @@ pub fn check(machine: &Request<Spec>, report: &mut Report) {
                 "the types are",
                 TYPES,
             ));
-        } else if device.device_name.is_blank() && ["sc1", "st1"].contains(&kind.as_str()) {
+        } else if machine.spec.root_device() == Some(index) && ["sc1", "st1"].contains(&kind.as_str()) {
             report.add(&INVALID, kind, format!("{kind} cannot be a boot volume")).help("use gp3");
         } else {
             check_size(&device.ebs, report);

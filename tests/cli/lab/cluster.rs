@@ -134,7 +134,10 @@ fn without_openstack_an_object_is_admitted_with_a_warning() {
     let bad = |zone| with(&cluster.object("ControlPlaneMachineSet"), DOMAINS, "2/availabilityZone", zone);
     cluster.apply(&bad("az9")).exits(0).says("Warning: shiftvet: could not verify");
     stopped.store(false, Ordering::Relaxed);
-    cluster.apply(&bad("az8")).exits(1).says("denied the request");
+    // A sign-in that is still being retried may fail one more request.
+    let refused =
+        || cluster.oc("apply --dry-run=server -f -", &bad("az8").to_string()).stderr.contains("denied the request");
+    eventually(|| refused().then_some(()));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use super::output;
 use super::shared::{Shared, read_all};
 use crate::cluster::{Target, client};
 use crate::error::{Result, refuse};
+use crate::finding::Class;
 use crate::finding::suppress::UNUSED;
 use crate::judge::{Outcome, Status, Verdict};
 use crate::machine_api::{ObjectKind, StrategyKind};
@@ -166,7 +167,7 @@ impl Cpms {
             (Some(_), None) => String::new(),
         };
         // A set that is wrong has no rollout. A lack of quota is explained by it, though.
-        let is_wrong = outcome.findings.iter().any(|it| it.is_error() && !it.rule.id.ends_with("-quota"));
+        let is_wrong = outcome.findings.iter().any(|it| it.is_error() && it.class != Class::Quota);
         let proposal = proposal.filter(|_| !is_wrong);
         let forecast = proposal.map(show::text).unwrap_or_default();
         match shared.format {

@@ -30,10 +30,30 @@ impl Severity {
     }
 }
 
+/// What a rule's findings mean for the checks and the manifests that come after them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Text that does not parse, or does not fit its schema. It cannot be suppressed.
+    Unreadable,
+    /// A key or kind that is not understood, so that the value meant by it is never read.
+    Key,
+    /// A name that does not resolve, so that the checks on what it stands for cannot be made.
+    Reference,
+    /// A name that does not resolve, and of which no check asks more than that it exists.
+    Existence,
+    Quota,
+    /// A choice that the installer would make by itself, and that would fail.
+    InstallerDefault,
+    /// A fault in a suppression.
+    Suppression,
+    Other,
+}
+
 #[derive(Debug)]
 pub struct Rule {
     pub id: &'static str,
     pub severity: Severity,
+    pub class: Class,
     pub finds: &'static str,
     pub breaks: &'static str,
     pub fix: &'static str,
@@ -41,10 +61,18 @@ pub struct Rule {
 
 /// Declares a module's rules, and `RULES`, the list of them that the catalogue reads.
 macro_rules! rules {
-    ($($name:ident = $severity:ident $id:literal { finds: $finds:literal, breaks: $breaks:literal, fix: $fix:literal, })+) => {
+    (@class) => { $crate::finding::Class::Other };
+    (@class $class:ident) => { $crate::finding::Class::$class };
+    ($($name:ident = $severity:ident $id:literal {
+        $(class: $class:ident,)?
+        finds: $finds:literal,
+        breaks: $breaks:literal,
+        fix: $fix:literal,
+    })+) => {
         $(pub static $name: $crate::finding::Rule = $crate::finding::Rule {
             id: $id,
             severity: $crate::finding::Severity::$severity,
+            class: $crate::finding::rules!(@class $($class)?),
             finds: $finds,
             breaks: $breaks,
             fix: $fix,
@@ -58,6 +86,8 @@ pub(crate) use rules;
 pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
+    /// The rule's, unless the rule covers names that do not resolve among other faults.
+    pub class: Class,
     pub message: String,
     pub help: Option<String>,
     /// `None` for a finding about the run as a whole.
@@ -81,7 +111,8 @@ impl Finding {
             "" => text.into(),
             name => format!("{name}: {}", text.into()),
         };
-        Self { rule, severity: rule.severity, message, help: None, location, related: Vec::new(), fix: None }
+        let Rule { severity, class, .. } = *rule;
+        Self { rule, severity, class, message, help: None, location, related: Vec::new(), fix: None }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
-use super::{Finding, Fix, Rule, Severity, Unverified, suggest};
+use super::{Class, Finding, Fix, Rule, Severity, Unverified, suggest};
 use crate::facts::Lookup;
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
 use crate::source::{Document, Field, Int, Location, Node, Origin, Scalar, State, Text};
@@ -29,6 +29,7 @@ struct AbsentBlock {
 pub struct Draft {
     rule: &'static Rule,
     severity: Severity,
+    class: Class,
     at: Origin,
     text: String,
     about: String,
@@ -64,6 +65,12 @@ impl Draft {
         self
     }
 
+    /// Says that a name did not resolve, under a rule that is not of [`Class::Reference`] as a whole.
+    pub fn unresolved(&mut self) -> &mut Self {
+        self.class = Class::Reference;
+        self
+    }
+
     /// A rule speaks once about a field, unless its findings there are about different things.
     pub fn about(&mut self, cause: impl Display) -> &mut Self {
         self.about = cause.to_string();
@@ -85,10 +92,17 @@ impl<'d> Report<'d> {
 
     /// `text` follows the field's name in the message.
     pub fn add(&mut self, rule: &'static Rule, at: impl Into<Origin>, text: impl Into<String>) -> &mut Draft {
-        let (at, text, severity) = (at.into(), text.into(), rule.severity);
-        let draft =
-            Draft { rule, severity, at, text, about: String::new(), help: None, related: Vec::new(), fix: None };
-        self.drafts.push_mut(draft)
+        self.drafts.push_mut(Draft {
+            rule,
+            severity: rule.severity,
+            class: rule.class,
+            at: at.into(),
+            text: text.into(),
+            about: String::new(),
+            help: None,
+            related: Vec::new(),
+            fix: None,
+        })
     }
 
     /// The finding that reading has made about this scalar's type, for a rule that knows better what to write.
@@ -250,6 +264,7 @@ impl<'d> Report<'d> {
         });
         Finding {
             severity: draft.severity,
+            class: draft.class,
             help: draft.help.clone(),
             related: written.map(|(at, label)| (self.locate(*at), label.clone())).collect(),
             fix,

@@ -9,11 +9,13 @@ use crate::source::{Document, Location};
 
 rules! {
     UNUSED = Warning "suppression-unused" {
+        class: Suppression,
         finds: "A suppression that matches no finding.",
         breaks: "It would hide a real fault that appears there later.",
         fix: "Remove it.",
     }
     INVALID = Warning "suppression-invalid" {
+        class: Suppression,
         finds: "A suppression with no reason, or for a rule that does not exist or cannot be suppressed.",
         breaks: "It has no effect.",
         fix: "Write `# shiftvet: ignore[rule-id] why this is fine`.",

@@ -19,11 +19,13 @@ use crate::source::{Dialect, Field, Location, Node, Origin, SourceFile};
 
 rules! {
     UNUSABLE = Error "install-dir-unusable" {
+        class: Reference,
         finds: "An install directory that still holds install-config.yaml or a file that the installer cannot load, or lacks a user-data secret or a Cluster API machine.",
         breaks: "The installer silently drops the manifests, or cannot provision.",
         fix: "Do what the message says; usually, start again with `shiftvet prepare`.",
     }
     STALE = Error "install-dir-stale-id" {
+        class: Reference,
         finds: "A file that names the infra ID of another run of the installer.",
         breaks: "It is shipped all the same, and points at things that will never exist.",
         fix: "Run `shiftvet render --install-dir`.",

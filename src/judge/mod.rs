@@ -26,6 +26,7 @@ use crate::source::{Chunk, Kind, Location, Node, ParseError, SourceFile};
 
 rules! {
     SYNTAX = Error "yaml-syntax" {
+        class: Unreadable,
         finds: "A document that is not valid YAML or JSON. Values in its excerpt are masked, since any may be secret.",
         breaks: "Nothing can read it.",
         fix: "Correct the line that the message names, or the one before it.",

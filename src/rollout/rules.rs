@@ -47,6 +47,7 @@ rules! {
         fix: "Give all of the control plane's Machines.",
     }
     UNDECIDED = Error "cpms-zone-undecided" {
+        class: Reference,
         finds: "A new zone whose subnet or volume zone does not follow from the existing failure domains.",
         breaks: "A guess could put a control-plane machine on the wrong network or storage.",
         fix: "Give --volume-zones, or write the failure domain by hand and pass the file with --edited.",

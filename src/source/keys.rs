@@ -14,11 +14,13 @@ use crate::finding::{Report, rules, suggest};
 
 rules! {
     MISSPELT = Error "key-misspelt" {
+        class: Key,
         finds: "An unknown key that is close to a known one, or is another tool's name for it.",
         breaks: "The key is dropped and a default takes its place. The newest installers refuse it.",
         fix: "Use the key that the message names.",
     }
     MISPLACED = Error "key-misplaced" {
+        class: Key,
         finds: "A known key at a level where it means nothing.",
         breaks: "The key is dropped and a default takes its place. The newest installers refuse it.",
         fix: "Move it to where the message says.",

@@ -12,6 +12,7 @@ use crate::source::Text;
 
 rules! {
     DEFAULT_FAILS = Error "aws-default-fails" {
+        class: InstallerDefault,
         finds: "A choice left to the installer that could fail: a default type that no zone offers, or a subnet for nodes or the bootstrap whose zone lacks the type. `render` and `prepare` choose what works, and warn.",
         breaks: "The installer crashes, or machines fail to launch, on every run or on some.",
         fix: "Add the lines that the message gives, or use `shiftvet prepare`.",

@@ -11,6 +11,7 @@ use crate::source::{Field, StringMap, Text};
 
 rules! {
     WRONG_KIND = Error "object-kind" {
+        class: Key,
         finds: "An `apiVersion` or `kind` that the Machine API does not serve.",
         breaks: "The API server has no such resource.",
         fix: "Use the spelling that the message gives.",

@@ -13,16 +13,19 @@ use crate::source::Text;
 
 rules! {
     REGION_NOT_FOUND = Error "aws-region-not-found" {
+        class: Reference,
         finds: "A region that does not exist, or that the account has not enabled.",
         breaks: "Nothing can be created there.",
         fix: "Correct the name, or enable the region.",
     }
     ZONE_NOT_FOUND = Error "aws-zone-not-found" {
+        class: Reference,
         finds: "A zone that is not in the region, is not open to the account, or has none of the cluster's subnets.",
         breaks: "The installer refuses it, or the Machine goes to Failed.",
         fix: "Use one of the zones that the message lists.",
     }
     TYPE_NOT_FOUND = Error "aws-instance-type-not-found" {
+        class: Reference,
         finds: "An instance type that the region does not have. Letter case matters.",
         breaks: "The instance is never launched.",
         fix: "Use the type that the message suggests.",
@@ -43,6 +46,7 @@ rules! {
         fix: "Make them agree.",
     }
     AMI_NOT_FOUND = Error "aws-ami-not-found" {
+        class: Reference,
         finds: "An AMI that does not exist in the region, is not shared with the account, or is not available. For the release's own AMI this is a warning.",
         breaks: "The instance is never launched.",
         fix: "Use an AMI of this region, or leave `amiID` out.",

@@ -11,6 +11,7 @@ use crate::source::Text;
 
 rules! {
     SUBNET_NOT_FOUND = Error "aws-subnet-not-found" {
+        class: Reference,
         finds: "A subnet id that the region does not have, or filters that match no subnet.",
         breaks: "The Machine goes to Failed.",
         fix: "Use the id or name that the message suggests. Generated names changed in 4.16.",
@@ -21,6 +22,7 @@ rules! {
         fix: "Use a subnet of the machine's zone.",
     }
     GROUP_NOT_FOUND = Error "aws-security-group-not-found" {
+        class: Reference,
         finds: "A security group that does not exist, filters that match none, or a group in another VPC than the subnet.",
         breaks: "The launch is refused, or the Node is cut off.",
         fix: "Use a group of the subnet's VPC.",

@@ -8,6 +8,7 @@ use crate::plan::quota::{Allowance, Charge};
 
 rules! {
     EXCEEDED = Error "aws-quota" {
+        class: Quota,
         finds: "More vCPUs of an instance family than are free at the peak, with running instances counted.",
         breaks: "Launches fail with VcpuLimitExceeded part of the way through.",
         fix: "Request the quota and number in the message from Service Quotas.",

@@ -10,6 +10,7 @@ use crate::source::Text;
 
 rules! {
     PROFILE_NOT_FOUND = Error "aws-instance-profile-not-found" {
+        class: Reference,
         finds: "An instance profile or role that does not exist, or a profile without a role.",
         breaks: "The launch is refused, or the Node has no permissions.",
         fix: "Use a name from `aws iam list-instance-profiles`.",
@@ -20,11 +21,13 @@ rules! {
         fix: "Use an enabled key of this region.",
     }
     LOAD_BALANCER_NOT_FOUND = Error "aws-load-balancer-not-found" {
+        class: Reference,
         finds: "A load balancer that does not exist with that name and type.",
         breaks: "The machine is never registered, and a control-plane rollout sticks.",
         fix: "Use the name that the message suggests.",
     }
     NOT_FOUND = Error "aws-resource-not-found" {
+        class: Reference,
         finds: "A key pair, placement group, capacity reservation or dedicated host that does not exist.",
         breaks: "The launch is refused.",
         fix: "Create it, or correct the name.",

@@ -14,6 +14,7 @@ use crate::source::read::REQUIRED;
 
 rules! {
     NOT_FOUND = Error "azure-image-not-found" {
+        class: Reference,
         finds: "A marketplace, gallery or managed image that does not exist. For the release's own image this is a warning.",
         breaks: "The VM is never created.",
         fix: "Use one from `az vm image list --all`.",

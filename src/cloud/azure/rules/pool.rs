@@ -14,6 +14,7 @@ use crate::source::{Field, Text};
 
 rules! {
     DEFAULT_FAILS = Error "azure-default-fails" {
+        class: InstallerDefault,
         finds: "Zones left to the installer, when the size is closed to the subscription in some of them. `render` and `prepare` choose the open ones, and warn.",
         breaks: "The installer ignores restrictions, and puts machines where they cannot be created.",
         fix: "Add the `zones` line that the message gives, or use `shiftvet prepare`.",

@@ -8,6 +8,7 @@ use crate::plan::quota::{Allowance, Charge};
 
 rules! {
     EXCEEDED = Error "azure-quota" {
+        class: Quota,
         finds: "More vCPUs than are free at the peak, in a size's family or in the region as a whole.",
         breaks: "The installer checks no quota, so the install fails part of the way through, or workers never appear.",
         fix: "Request the quota and number in the message, in the portal's Quotas page.",

@@ -11,16 +11,19 @@ use crate::source::Text;
 
 rules! {
     REGION = Error "azure-region-not-found" {
+        class: Reference,
         finds: "A region that the subscription does not have, or that is not the one of the machine's network.",
         breaks: "Nothing can be created there.",
         fix: "Use the region's short name, from `az account list-locations`.",
     }
     NETWORK_NOT_FOUND = Error "azure-network-not-found" {
+        class: Reference,
         finds: "A virtual network that does not exist in its resource group.",
         breaks: "The installer refuses it, or the network interface is never created.",
         fix: "Check the name, and the name of its group.",
     }
     SUBNET_NOT_FOUND = Error "azure-subnet-not-found" {
+        class: Reference,
         finds: "A subnet that its virtual network does not have.",
         breaks: "The installer refuses it, or the network interface is never created.",
         fix: "Use one of the subnets that the message lists.",
@@ -36,6 +39,7 @@ rules! {
         fix: "Use one from `az disk-encryption-set list` in this region.",
     }
     NOT_FOUND = Error "azure-resource-not-found" {
+        class: Reference,
         finds: "A managed identity, load balancer, security group, availability set, capacity reservation group or storage account that does not exist or cannot be used.",
         breaks: "The VM or its network interface is never created.",
         fix: "Create it, or correct the name.",

@@ -14,6 +14,7 @@ use crate::source::{Origin, Text};
 
 rules! {
     NOT_FOUND = Error "azure-size-not-found" {
+        class: Reference,
         finds: "A VM size that the region does not list.",
         breaks: "The installer refuses it, or the Machine goes to Failed.",
         fix: "Use a size that the message suggests.",

@@ -7,6 +7,7 @@ use crate::finding::{Report, rules, suggest};
 
 rules! {
     ZONE_NOT_FOUND = Error "azure-zone-not-found" {
+        class: Reference,
         finds: "A zone that the region, or the size there, does not have.",
         breaks: "The VM is never created.",
         fix: "Use the zones that the message lists, or none in a region without zones.",

@@ -11,6 +11,7 @@ use crate::source::Text;
 
 rules! {
     FLAVOR_NOT_FOUND = Error "openstack-flavor-not-found" {
+        class: Reference,
         finds: "A flavor that the project cannot see, or none at all. An id is not resolved.",
         breaks: "The installer skips all its other checks, and the server is never created.",
         fix: "Use a name from `openstack flavor list`.",
@@ -26,6 +27,7 @@ rules! {
         fix: "Add a `rootVolume`, or use a flavor with a disk.",
     }
     IMAGE_NOT_FOUND = Error "openstack-image-not-found" {
+        class: Reference,
         finds: "An image name that the project cannot see.",
         breaks: "The server is never created.",
         fix: "Use a name from `openstack image list`.",
@@ -36,16 +38,19 @@ rules! {
         fix: "Use another image or flavor.",
     }
     ZONE_NOT_FOUND = Error "openstack-zone-not-found" {
+        class: Reference,
         finds: "A compute zone that does not exist or is not available.",
         breaks: "The Machine fails with \"could not find compute availability zone\".",
         fix: "Use a zone from `openstack availability zone list --compute`.",
     }
     SERVER_GROUP = Error "openstack-server-group-not-found" {
+        class: Reference,
         finds: "A server group id that does not exist or disagrees with the name. A missing name is fine: it is created.",
         breaks: "The Machine goes to Failed.",
         fix: "Use an id from `openstack server group list`, or give only a name.",
     }
     AMBIGUOUS = Error "openstack-name-ambiguous" {
+        class: Reference,
         finds: "A name or filter that matches several objects where one is needed.",
         breaks: "The installer skips its checks; the server is not created, or lands in the wrong place.",
         fix: "Use the id where the field takes one, or rename one of the objects.",

@@ -13,11 +13,13 @@ use crate::source::{Field, Text};
 
 rules! {
     NETWORK_NOT_FOUND = Error "openstack-network-not-found" {
+        class: Reference,
         finds: "A network that does not exist, or that the project cannot see.",
         breaks: "The Machine stays in Provisioning for ever.",
         fix: "Use one from `openstack network list`, or have it shared with the project.",
     }
     SUBNET_NOT_FOUND = Error "openstack-subnet-not-found" {
+        class: Reference,
         finds: "A subnet that does not exist, or that the project cannot see.",
         breaks: "The Machine stays in Provisioning for ever.",
         fix: "Use one from `openstack subnet list`.",
@@ -28,6 +30,7 @@ rules! {
         fix: "Make the two agree.",
     }
     GROUP_NOT_FOUND = Error "openstack-security-group-not-found" {
+        class: Reference,
         finds: "A security group that does not exist, or that the project cannot see.",
         breaks: "The Machine stays in Provisioning for ever.",
         fix: "Use one from `openstack security group list`.",

@@ -8,6 +8,7 @@ use crate::plan::quota::{Allowance, Charge};
 
 rules! {
     EXCEEDED = Error "openstack-quota" {
+        class: Quota,
         finds: "More cores, memory, instances, volumes, ports or floating IPs than are free at the peak.",
         breaks: "The install or the rollout stops part of the way through.",
         fix: "Have the quota raised to the number in the message, or free some of it.",

@@ -9,11 +9,13 @@ use crate::source::Text;
 
 rules! {
     TYPE_NOT_FOUND = Error "openstack-volume-type-not-found" {
+        class: Reference,
         finds: "A volume type that the project cannot see, or that the cloud limits to other zones.",
         breaks: "The Machine stays in Provisioning for ever.",
         fix: "Use a name from `openstack volume type list`.",
     }
     ZONE_NOT_FOUND = Error "openstack-volume-zone-not-found" {
+        class: Reference,
         finds: "A volume zone that does not exist or is not available. Compute zones are a separate list.",
         breaks: "The Machine stays in Provisioning for ever.",
         fix: "Use a zone from `openstack availability zone list --volume`.",

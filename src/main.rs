@@ -6,6 +6,7 @@ mod cloud;
 mod cluster;
 mod error;
 mod facts;
+mod files;
 mod finding;
 mod fix;
 mod install_config;

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use super::inputs::Inputs;
 use super::output;
-use super::shared::Shared;
-use crate::error::Result;
+use super::shared::{Shared, lock_folder};
+use crate::error::{Error, Result};
 use crate::facts::Oracle;
+use crate::files::{self, Allowed, Changes};
 use crate::fix;
 use crate::installer::harden;
 use crate::judge::{Options, Outcome, Status};
-use crate::render::write::Changes;
+use crate::source::secrets::one_line;
 
 /// Judge install-configs, machine manifests and install directories
 #[derive(clap::Args)]
@@ -59,23 +60,27 @@ impl Check {
     }
 
     fn apply(&self, fixed: Vec<(usize, String)>, inputs: &mut Inputs, shared: &Shared) -> Result<()> {
-        let (mut changes, mut written) = (Changes::default(), Vec::new());
+        let mut changes = Changes::protecting(files::Inputs::read_so_far());
+        let mut written = Vec::new();
         for (index, text) in fixed {
             let (path, file) = (&inputs.paths[index], &mut inputs.files[index]);
+            let name = one_line(&file.name);
             if self.diff {
                 shared.say(fix::diff(&file.name, &file.text, &text).trim_end())?;
-            } else if std::fs::read(path).is_ok_and(|bytes| bytes == file.text.as_bytes()) && path.as_os_str() != "-" {
-                changes.write(path, text.clone());
-                written.push(format!("Fixed {}.", file.name));
-                file.text = text;
+            } else if path.as_os_str() == "-" || !path.is_file() {
+                output::note(&format!("{name} is no file that can be rewritten; --diff shows the changes.\n"));
+            } else if std::fs::read(path).is_ok_and(|bytes| std::str::from_utf8(&bytes).is_err()) {
+                output::note(&format!("{name} is not a UTF-8 file, so it was not fixed; --diff shows the changes.\n"));
             } else {
-                output::note(&format!(
-                    "{} is not a UTF-8 file, so it was not fixed; --diff shows the changes.\n",
-                    file.name
-                ));
+                let was = std::mem::replace(&mut file.text, text.clone());
+                changes.replace(path, text, Allowed::Edit { was });
+                written.push((path, name));
             }
         }
-        changes.apply()?;
-        written.iter().try_for_each(|line| shared.say(line))
+        if let Some((first, _)) = written.first() {
+            let first = first.canonicalize().map_err(Error::io("write", first))?;
+            changes.commit(&lock_folder(files::folder_of(&first))?)?;
+        }
+        written.iter().try_for_each(|(_, name)| shared.say(&format!("Fixed {name}.")))
     }
 }

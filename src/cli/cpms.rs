@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::output;
-use super::shared::{Shared, read_all};
+use super::shared::{Shared, lock_folder, read_all};
 use crate::cluster::{Target, client};
 use crate::error::{Result, refuse};
+use crate::files::{self, Allowed, Changes, is_same_file};
 use crate::finding::Class;
 use crate::finding::suppress::UNUSED;
-use crate::judge::{Outcome, Status, Verdict};
+use crate::judge::{Options, Outcome, Status, Verdict};
 use crate::machine_api::{ObjectKind, StrategyKind};
-use crate::render::write::Changes;
+use crate::plan::Mode;
 use crate::report::{Format, json, text};
 use crate::rollout::change::Change;
 use crate::rollout::input::{self, Input, Objects, Provenance};
@@ -87,16 +88,19 @@ fn parse_strategy(text: &str) -> Result<StrategyKind, &'static str> {
 impl Cpms {
     pub fn run(mut self, shared: &Shared) -> Result<Status> {
         self.out.take_if(|out| out.as_os_str() == "-");
-        let (settings, options, mut oracle) = (shared.settings()?, shared.options(), shared.oracle()?);
+        let settings = shared.settings()?;
+        let options = Options { mode: Mode::Choose, ..shared.options() };
+        let mut oracle = shared.oracle()?;
         let (files, provenance) = self.read(shared)?;
         let edited_file = read_all(self.edited.as_slice())?;
         let mut unreadable = Verdict::default();
         let faults = &mut unreadable.findings;
         let documents = [input::parse(&files, faults)?, input::parse(&edited_file, faults)?];
         let [given, edited] = documents.each_ref().map(|documents| Objects::find(documents, faults));
+        let mut allowed = Allowed::NamedByUser;
         let (verdict, proposal) = if faults.is_empty() {
             let input = Input::new(given, self.edited.is_some().then_some(edited), provenance)?;
-            self.guard(&input, files.iter().chain(&edited_file), shared)?;
+            allowed = self.guard(&input, files.iter().chain(&edited_file))?;
             let preview =
                 Preview { input: &input, change: &self.change(), options: &options, release: shared.openshift_version };
             oracle.settle(|facts| preview.run(facts))?
@@ -106,7 +110,7 @@ impl Cpms {
         let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
         // The other objects were not judged, so their suppressions had no chance to match.
         outcome.findings.retain(|finding| finding.rule.id != UNUSED.id);
-        self.deliver(&outcome, proposal.as_ref(), shared)
+        self.deliver(&outcome, proposal.as_ref(), allowed, shared)
     }
 
     fn read(&self, shared: &Shared) -> Result<(Vec<SourceFile>, Provenance)> {
@@ -135,33 +139,35 @@ impl Cpms {
         }
     }
 
-    fn guard<'f>(&self, input: &Input, files: impl Iterator<Item = &'f SourceFile>, shared: &Shared) -> Result<()> {
+    /// Says why `--out` may be replaced. The writer refuses any input but the one that is edited.
+    fn guard<'f>(&self, input: &Input, mut files: impl Iterator<Item = &'f SourceFile>) -> Result<Allowed> {
         if self.patch && input.current.is_none() {
             refuse!("--patch needs the current ControlPlaneMachineSet, and the input has none");
         }
-        let Some(out) = &self.out else { return Ok(()) };
-        let precious = files.filter(|file| self.patch || !input.can_overwrite(&file.name));
-        let mut precious = precious.map(|file| Path::new(&*file.name)).chain(shared.facts.iter().map(PathBuf::as_path));
-        if precious.any(|path| is_same_file(path, out)) {
-            refuse!("--out names an input file, whose other contents would be lost");
-        }
-        Ok(())
+        let Some(out) = self.out.as_ref().filter(|_| !self.patch) else { return Ok(Allowed::NamedByUser) };
+        let edited = files.find(|file| input.can_overwrite(&file.name) && is_same_file(Path::new(&*file.name), out));
+        Ok(edited.map_or(Allowed::NamedByUser, |file| Allowed::Edit { was: file.text.clone() }))
     }
 
-    fn deliver(&self, outcome: &Outcome, proposal: Option<&Proposal>, shared: &Shared) -> Result<Status> {
+    fn deliver(
+        &self,
+        outcome: &Outcome,
+        proposal: Option<&Proposal>,
+        allowed: Allowed,
+        shared: &Shared,
+    ) -> Result<Status> {
         let status = outcome.status();
-        let granted = proposal.filter(|_| status == Status::Passed);
+        let granted = proposal.zip(outcome.verified());
         if status == Status::Passed && granted.is_none() {
             refuse!("the change cannot be made, and the finding that says why is suppressed");
         }
-        let result = granted.map(|proposal| match proposal.patch.as_ref().filter(|_| self.patch) {
-            Some(patch) => format!("{patch:#}\n"),
-            None => proposal.manifest.clone(),
-        });
+        let result = granted.map(|(proposal, verified)| proposal.result(verified, self.patch));
         let fate = match (&result, &self.out) {
             (None, _) => "Nothing was written.\n".to_owned(),
             (Some(result), Some(out)) => {
-                Changes::default().write(out, result.clone()).apply()?;
+                let mut changes = Changes::protecting(files::Inputs::read_so_far());
+                changes.replace(out, result.clone(), allowed);
+                changes.commit(&lock_folder(files::folder_of(out))?)?;
                 format!("Wrote {}. Nothing was applied.\n", one_line(&out.to_string_lossy()))
             }
             (Some(_), None) => String::new(),
@@ -187,8 +193,4 @@ impl Cpms {
         }
         Ok(status)
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::output;
+use super::shared::lock_folder;
 use crate::cloud::Platform;
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::files::{Allowed, Changes, Inputs, Owner};
 use crate::judge::Status;
-use crate::render::write::Changes;
 
 /// Write out example inputs, with made-up facts to run them against
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub struct Example {
     /// The folder to write to [default: examples/CLOUD]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Replace files of the same names
+    #[arg(long)]
+    force: bool,
 }
 
 macro_rules! files {
@@ -38,15 +42,12 @@ impl Example {
             Platform::Azure => files!("azure"),
             Platform::OpenStack => files!("openstack"),
         };
-        let mut changes = Changes::default();
+        let mut changes = Changes::protecting(Inputs::read_so_far()).forced(self.force);
         for (name, text) in files {
-            let path = folder.join(name);
-            if path.exists() {
-                refuse!("{} exists already; name another folder with --out", path.display());
-            }
-            changes.write(path, stamped_today(text));
+            // An example is there to be edited, so it is the user's from the start.
+            changes.replace(folder.join(name), dated_today(text), Allowed::Owned(Owner::User));
         }
-        changes.apply()?;
+        changes.commit(&lock_folder(&folder)?)?;
         let folder = folder.display();
         output::print(&format!(
             "Wrote {folder}. Try:\n  shiftvet check {folder}/broken.yaml --facts {folder}/facts.json\n"
@@ -56,7 +57,7 @@ impl Example {
 }
 
 /// Made-up facts do not age, so they should not be warned about as old.
-fn stamped_today(text: &str) -> String {
+fn dated_today(text: &str) -> String {
     const KEY: &str = "\"recorded\": \"";
     let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
     let parts = text.split_once(KEY).and_then(|(before, rest)| Some((before, rest.get(today.len()..)?)));

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::inputs::Inputs;
 use super::output;
-use super::shared::Shared;
+use super::shared::{Shared, lock_folder};
 use crate::error::{Result, refuse};
 use crate::facts::file;
+use crate::files::{self, Allowed, Changes};
 use crate::judge::{self, Outcome, Status};
-use crate::render::write::Changes;
 use crate::source::secrets::one_line;
 
 /// Record what the cloud says, for use where there are no credentials
@@ -28,13 +28,6 @@ impl Record {
         if !shared.facts.is_empty() {
             refuse!("`facts` asks the cloud, so it takes no --facts; name the file to write with --out");
         }
-        if self
-            .paths
-            .iter()
-            .any(|path| path.canonicalize().is_ok_and(|path| self.out.canonicalize().is_ok_and(|out| out == path)))
-        {
-            refuse!("--out names an input file, which would be overwritten");
-        }
         let inputs = Inputs::read(&self.paths, shared)?;
         let (settings, options, mut oracle) = (shared.settings()?, inputs.options(shared), shared.oracle()?);
         let verdict = oracle.settle(|facts| {
@@ -44,7 +37,9 @@ impl Record {
         })?;
         let outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
         // A recording made without access would replace a good one with nothing.
-        let cut_off = outcome.unverified.iter().any(|entry| entry.blocking && entry.why != judge::UNSUPPORTED_PLATFORM);
+        let not_the_clouds_fault = [judge::UNSUPPORTED_PLATFORM, judge::SUPPRESSED];
+        let cut_off =
+            outcome.unverified.iter().any(|entry| entry.blocking && !not_the_clouds_fault.contains(&&*entry.why));
         let Some((text, places)) = file::record(&oracle.facts)?.filter(|_| !cut_off) else {
             let status = shared.report(&outcome)?;
             output::note("No facts were written.\n");
@@ -60,12 +55,23 @@ impl Record {
         if self.out.as_os_str() == "-" {
             output::print(&text)?;
         } else {
-            Changes::default().write(&self.out, text).apply()?;
+            self.write(text)?;
         }
         output::note(&format!("Recorded {places} in {}.\n", self.out.display()));
         if outcome.errors() > 0 {
             output::note("The input has errors; `shiftvet check` shows them.\n");
         }
         Ok(Status::Passed)
+    }
+
+    fn write(&self, text: String) -> Result<()> {
+        let mut inputs = files::Inputs::read_so_far();
+        // An earlier recording may lie in the folder that is recorded.
+        if file::is_recording(&self.out) {
+            inputs.forget(&self.out);
+        }
+        let mut changes = Changes::protecting(inputs);
+        changes.replace(&self.out, text, Allowed::NamedByUser);
+        changes.commit(&lock_folder(files::folder_of(&self.out))?)
     }
 }

@@ -1,10 +1,12 @@
 //! What the paths on a command line stand for: files, and install directories, which are judged as a whole.
 
+use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 
 use super::shared::{Shared, read_all};
 use crate::error::Result;
 use crate::facts::Facts;
+use crate::files::FileId;
 use crate::installer::{Directory, inspect};
 use crate::judge::{self, Options, Verdict};
 use crate::release::Release;
@@ -22,11 +24,17 @@ impl Inputs {
     pub fn read(named: &[PathBuf], shared: &Shared) -> Result<Self> {
         let mut folders = Vec::new();
         let paths = discover(named, |path| Directory::is_one(path).then(|| folders.push(path.to_owned())).is_some())?;
-        let with_release = |directory: Directory| {
-            let release = shared.openshift_version.unwrap_or_else(|| directory.release());
-            (directory, release)
-        };
-        let directories = folders.iter().map(|path| Directory::read(path).map(with_release)).collect::<Result<_>>()?;
+        let mut directories = Vec::new();
+        let mut seen = HashSet::new();
+        let mut folders = VecDeque::from(folders);
+        while let Some(folder) = folders.pop_front() {
+            if seen.insert(FileId::at(&folder)) {
+                let directory = Directory::read(&folder)?;
+                let release = shared.openshift_version.unwrap_or_else(|| directory.release());
+                folders.extend(directory.nested.iter().cloned());
+                directories.push((directory, release));
+            }
+        }
         Ok(Self { files: read_all(&paths)?, paths, directories })
     }
 

@@ -19,6 +19,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
+use crate::files::standby;
 use crate::judge::Status;
 use crate::schema::SchemaKind;
 use crate::source::secrets::printable;
@@ -65,6 +66,9 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
+    if let Some(folder) = standby::assigned_folder() {
+        return if standby::watch(&folder).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
     let status = Cli::parse().run().unwrap_or_else(|error| {
         output::note(&format!("error: {}\n", printable(&error.to_string())));
         Status::CouldNotRun

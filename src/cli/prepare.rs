@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use super::install_dir::{self, NO_CLUSTER_API};
 use super::output;
 use super::render::write_nothing;
-use super::shared::{Shared, examine};
+use super::shared::{Shared, examine, lock_folder};
 use crate::cloud::Platform;
 use crate::error::{Result, refuse};
-use crate::installer::{CONFIG_FILE, Directory, Installer, is_pinned_copy, pinned_copy};
-use crate::judge::{Options, Status};
+use crate::files::{Allowed, Changes, FolderLock, Inputs, Owner, is_same_file};
+use crate::finding::suggest;
+use crate::installer::{CONFIG_FILE, Directory, Installer, pinned_copy};
+use crate::judge::{Options, Status, Verified};
 use crate::plan::Mode;
 use crate::release::Release;
-use crate::render::write::Changes;
 use crate::source::SourceFile;
-use crate::source::edit::value_of;
+use crate::source::edit::{lost_comments, value_of};
 
 /// The installer's exit code for an install-config that it refuses.
 const BAD_CONFIG: i32 = 3;
@@ -37,6 +38,9 @@ pub struct Prepare {
     /// The bootstrap's size [default: the control plane's]
     #[arg(long, value_name = "TYPE")]
     bootstrap_type: Option<String>,
+    /// Replace or remove files in the directory that shiftvet did not write, or that have been edited since
+    #[arg(long)]
+    force: bool,
 }
 
 impl Prepare {
@@ -53,6 +57,7 @@ impl Prepare {
                  openshift-install create manifests --dir {word}\n  shiftvet render --install-dir {word}"
             );
         };
+        let lock = lock_folder(&self.dir)?;
         let generated = self.is_generated()?;
         let mut options =
             Options { mode: Mode::Choose, bootstrap_size: self.bootstrap_type.clone(), ..shared.options() };
@@ -62,11 +67,11 @@ impl Prepare {
         if !generated {
             let outcome = examine(std::slice::from_ref(&config), &options, &mut oracle, &shared.settings()?)?;
             let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
-            let since = if verified.blueprint().platform == Platform::Azure { Release(4, 17) } else { Release(4, 16) };
+            let since = if verified.blueprint()?.platform == Platform::Azure { Release(4, 17) } else { Release(4, 16) };
             if options.bootstrap_size.is_some() && options.release < since {
                 refuse!("{NO_CLUSTER_API}");
             }
-            Changes::default().write_private(self.dir.join(CONFIG_FILE), pinned_copy(&config, verified)?).apply()?;
+            self.write_copy(&config, verified, &lock)?;
             let status = installer.create_manifests(&self.dir, &options.os_cloud)?;
             if !status.success() {
                 output::note(&format!(
@@ -82,12 +87,34 @@ impl Prepare {
                 value_of(&config.text).ok().and_then(|own| directory.secret_difference(&own)),
             )?;
         }
-        let status = install_dir::render(shared, &directory, Some(&config), generated, options, &mut oracle)?;
+        let job = install_dir::Job {
+            directory: &directory,
+            lock: &lock,
+            config: Some(&config),
+            made_earlier: generated,
+            force: self.force,
+        };
+        let status = job.run(shared, options, &mut oracle)?;
         if status == Status::Passed {
             shared
                 .say(&format!("Next: {} create cluster --dir {word}", shell_word(&installer.path.to_string_lossy())))?;
         }
         Ok(status)
+    }
+
+    fn write_copy(&self, config: &SourceFile, verified: Verified, lock: &FolderLock) -> Result<()> {
+        let copy = pinned_copy(config, verified)?;
+        let lost = lost_comments(&config.text, &copy);
+        let mut changes = Changes::protecting(Inputs::read_so_far()).forced(self.force);
+        changes.replace_private(self.dir.join(CONFIG_FILE), copy, Allowed::Owned(Owner::Shiftvet));
+        changes.commit(lock)?;
+        if !lost.is_empty() {
+            let lines = suggest::list(lost);
+            output::note(&format!(
+                "The installer's copy cannot keep the comments on line {lines}. Your file has them.\n"
+            ));
+        }
+        Ok(())
     }
 
     /// Whether an earlier run got past `create manifests`. A directory that holds other work is refused.
@@ -100,8 +127,7 @@ impl Prepare {
             );
         }
         if copy.exists() {
-            let is_own = self.config.canonicalize().ok() == copy.canonicalize().ok();
-            if is_own || !is_pinned_copy(&SourceFile::read(&copy)?) {
+            if is_same_file(&self.config, &copy) || copy.is_symlink() {
                 refuse!(
                     "{} is your own file, and the installer would consume it; keep it outside, and name an empty --dir",
                     copy.display()
@@ -114,6 +140,5 @@ impl Prepare {
 }
 
 fn shell_word(text: &str) -> String {
-    let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c));
-    if plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    shlex::try_quote(text).unwrap_or_default().into_owned()
 }

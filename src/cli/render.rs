@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use super::install_dir;
-use super::shared::{Shared, examine};
+use super::shared::{Shared, examine, lock_folder};
 use crate::error::{Result, refuse};
+use crate::files::{Allowed, Changes, Inputs, Owner, names_in};
 use crate::installer::{Directory, Installer};
 use crate::judge::{Options, Outcome, Status};
 use crate::machine_api::names::is_subdomain;
 use crate::plan::Mode;
 use crate::plan::stream::Stream;
-use crate::render::write::{Changes, is_leftover, names_in};
-use crate::render::{is_rendered_name, manifests};
+use crate::render::{Manifest, is_rendered_name, manifests, was_rendered};
 use crate::source::SourceFile;
 use crate::source::edit::value_of;
+use crate::source::secrets::one_line;
 
 /// Check an install-config, then write its Machines, MachineSets and ControlPlaneMachineSet
 #[derive(clap::Args)]
@@ -39,6 +40,9 @@ pub struct Render {
     /// With --install-dir, the bootstrap's size [default: the control plane's]
     #[arg(long, value_name = "TYPE", conflicts_with_all = ["out", "infra_id"])]
     bootstrap_type: Option<String>,
+    /// Replace or remove manifests that shiftvet did not write, or that have been edited since
+    #[arg(long)]
+    force: bool,
 }
 
 fn parse_infra_id(text: &str) -> Result<String, String> {
@@ -60,17 +64,26 @@ impl Render {
         let config = self.config.as_deref().map(SourceFile::read).transpose()?;
         match (self.install_dir, config, self.out) {
             (Some(path), config, _) => {
+                Directory::require(&path)?;
+                let lock = lock_folder(&path)?;
                 let directory = Directory::read(&path)?;
                 options.release = shared.openshift_version.unwrap_or_else(|| directory.release());
-                install_dir::render(shared, &directory, config.as_ref(), true, options, &mut shared.oracle()?)
+                let job = install_dir::Job {
+                    directory: &directory,
+                    lock: &lock,
+                    config: config.as_ref(),
+                    made_earlier: true,
+                    force: self.force,
+                };
+                job.run(shared, options, &mut shared.oracle()?)
             }
-            (None, Some(config), Some(out)) => render_to(&out, config, options, shared),
+            (None, Some(config), Some(out)) => render_to(&out, config, options, self.force, shared),
             _ => refuse!("name an install-config and --out, or --install-dir"),
         }
     }
 }
 
-fn render_to(out: &Path, config: SourceFile, mut options: Options, shared: &Shared) -> Result<Status> {
+fn render_to(out: &Path, config: SourceFile, mut options: Options, force: bool, shared: &Shared) -> Result<Status> {
     if Directory::is_used(out) {
         refuse!(
             "{} is an install directory, where these files alone would be lost or disagree with others; use --install-dir",
@@ -88,29 +101,42 @@ fn render_to(out: &Path, config: SourceFile, mut options: Options, shared: &Shar
     let settings = shared.settings()?;
     let outcome = examine(&[config], &options, &mut shared.oracle()?, &settings)?;
     let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
-    let (manifests, folder) = (manifests(verified, &settings.health_checks)?, out.join("openshift"));
-    let mut changes = Changes::default();
-    for name in names_in(&folder)? {
-        if is_leftover(&name)
-            || is_rendered_name(&name) && !manifests.iter().any(|manifest| name == *manifest.file.name)
-        {
-            changes.remove(folder.join(name));
-        }
-    }
-    for manifest in &manifests {
-        changes.write(folder.join(&*manifest.file.name), manifest.file.text.clone());
-    }
-    changes.apply()?;
+    let manifests = manifests(verified, &settings.health_checks)?;
+    let folder = out.join("openshift");
+    let kept = write_manifests(&folder, &manifests, force)?;
     shared.report(&outcome)?;
+    for name in kept {
+        shared.say(&format!("Kept {name}, which is yours and was not checked."))?;
+    }
     shared.say(&format!("Wrote {} manifests to {}.", manifests.len(), folder.display()))?;
     Ok(Status::Passed)
 }
 
+/// Removes what an earlier render left and this one has no place for. Returns the user's files that are named like it.
+fn write_manifests(folder: &Path, manifests: &[Manifest], force: bool) -> Result<Vec<String>> {
+    let lock = lock_folder(folder)?;
+    let mut changes = Changes::protecting(Inputs::read_so_far()).forced(force);
+    let mut kept = Vec::new();
+    for name in names_in(folder)? {
+        let path = folder.join(&name);
+        if !is_rendered_name(&name) || manifests.iter().any(|manifest| name == *manifest.file.name) {
+            continue;
+        }
+        if std::fs::read_to_string(&path).is_ok_and(|text| was_rendered(&name, &text)) {
+            changes.remove(path, Allowed::Owned(Owner::Shiftvet));
+        } else {
+            kept.push(one_line(&name));
+        }
+    }
+    for Manifest { file, .. } in manifests {
+        changes.replace(folder.join(&*file.name), file.text.clone(), Allowed::Owned(Owner::Shiftvet));
+    }
+    changes.commit(&lock)?;
+    Ok(kept)
+}
+
 /// Reports why there is no verified plan.
 pub fn write_nothing(shared: &Shared, outcome: &Outcome) -> Result<Status> {
-    if outcome.status() == Status::Passed {
-        refuse!("the input is not one install-config");
-    }
     let status = shared.report(outcome)?;
     shared.say("Nothing was written.")?;
     Ok(status)

@@ -1,6 +1,6 @@
 //! Flags that every command takes, and the steps that they share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use super::output;
 use crate::error::Result;
 use crate::facts::{Access, Oracle};
+use crate::files::FolderLock;
 use crate::judge::{self, Options, Outcome, Status};
 use crate::release::Release;
 use crate::report::Format;
 use crate::settings::Settings;
 use crate::source::SourceFile;
-use crate::source::secrets::printable;
+use crate::source::secrets::{one_line, printable};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -90,6 +91,12 @@ impl Shared {
         }
         output::print(&text)
     }
+}
+
+pub fn lock_folder(folder: &Path) -> Result<FolderLock> {
+    FolderLock::acquire(folder, || {
+        output::note(&format!("Waiting for another run in {}.\n", one_line(&folder.to_string_lossy())));
+    })
 }
 
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<SourceFile>> {

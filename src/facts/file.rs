@@ -1,7 +1,7 @@
 //! The facts file: the answers of a live run, sorted, stamped and versioned.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -62,6 +62,11 @@ pub fn load(paths: &[PathBuf]) -> Result<Facts> {
         added.map_err(|_| Error::Refused(format!("{} is damaged; record it again", path.display())))?;
     }
     Ok(facts)
+}
+
+pub fn is_recording(path: &Path) -> bool {
+    path.is_file()
+        && SourceFile::read(path).is_ok_and(|source| parse(&source).is_ok_and(|file| !file.accounts.is_empty()))
 }
 
 fn parse(source: &SourceFile) -> Result<File> {

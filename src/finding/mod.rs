@@ -5,8 +5,6 @@ mod report;
 pub mod suggest;
 pub mod suppress;
 
-use std::ops::Range;
-
 pub use report::Report;
 use serde::Serialize;
 
@@ -89,6 +87,8 @@ pub struct Finding {
     /// The rule's, unless the rule covers names that do not resolve among other faults.
     pub class: Class,
     pub message: String,
+    /// The name or quota that it is about, where one rule can speak of several.
+    pub about: String,
     pub help: Option<String>,
     /// `None` for a finding about the run as a whole.
     pub location: Option<Location>,
@@ -96,11 +96,14 @@ pub struct Finding {
     pub fix: Option<Fix>,
 }
 
-/// The one right replacement for some bytes of the finding's file.
+/// The one right value for a key or scalar.
 #[derive(Clone, Debug)]
 pub struct Fix {
-    pub bytes: Range<usize>,
-    pub text: String,
+    /// Where the document starts in the finding's file.
+    pub document_offset: usize,
+    /// The node, and the copies that aliases make of it and that have the same fault.
+    pub nodes: Vec<u32>,
+    pub value: serde_json::Value,
 }
 
 impl Finding {
@@ -112,7 +115,17 @@ impl Finding {
             name => format!("{name}: {}", text.into()),
         };
         let Rule { severity, class, .. } = *rule;
-        Self { rule, severity, class, message, help: None, location, related: Vec::new(), fix: None }
+        Self {
+            rule,
+            severity,
+            class,
+            message,
+            about: String::new(),
+            help: None,
+            location,
+            related: Vec::new(),
+            fix: None,
+        }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {

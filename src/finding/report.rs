@@ -1,7 +1,10 @@
 //! Collects what rules find in one document. Rules name fields; this is where fields become places in the file.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
+
+use serde_json::Value;
 
 use super::{Class, Finding, Fix, Rule, Severity, Unverified, suggest};
 use crate::facts::Lookup;
@@ -35,7 +38,7 @@ pub struct Draft {
     about: String,
     help: Option<String>,
     related: Vec<(Origin, String)>,
-    fix: Option<String>,
+    fix: Option<Value>,
 }
 
 impl Draft {
@@ -77,9 +80,9 @@ impl Draft {
         self
     }
 
-    /// The one right text for the key or scalar that the finding points at.
-    pub fn fix(&mut self, text: impl Into<String>) -> &mut Self {
-        self.fix = Some(text.into());
+    /// The one right value for the key or scalar that the finding points at.
+    pub fn fix(&mut self, value: impl Into<Value>) -> &mut Self {
+        self.fix = Some(value.into());
         self
     }
 }
@@ -242,13 +245,25 @@ impl<'d> Report<'d> {
     }
 
     pub fn finish(self) -> (Vec<Finding>, Vec<Unverified>) {
-        let mut told = HashSet::new();
-        let fresh = self.drafts.iter().filter(|draft| {
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut finding_by_cause = HashMap::new();
+        for draft in &self.drafts {
             // Copies made by an alias are one cause, at the anchor.
-            let written = self.document.node(draft.at.id).map(|node| node.span().start);
-            told.insert((draft.rule.id, draft.severity == Severity::Error, written.ok_or(draft.at.id), &draft.about))
-        });
-        let findings = fresh.map(|draft| self.finding(draft)).collect();
+            let place = self.document.node(draft.at.id).map(|node| node.span().start).ok_or(draft.at.id);
+            match finding_by_cause.entry((draft.rule.id, draft.severity == Severity::Error, place, &draft.about)) {
+                Entry::Vacant(cause) => {
+                    cause.insert(findings.len());
+                    findings.push(self.finding(draft));
+                }
+                Entry::Occupied(cause) => {
+                    if let Some(fix) = &mut findings[*cause.get()].fix
+                        && draft.fix.as_ref() == Some(&fix.value)
+                    {
+                        fix.nodes.push(draft.at.id);
+                    }
+                }
+            }
+        }
         let unverified = self.unverified.iter().map(|(at, entry)| Unverified {
             location: (*at != Origin::NOWHERE).then(|| self.locate(*at)),
             ..entry.clone()
@@ -258,13 +273,12 @@ impl<'d> Report<'d> {
 
     fn finding(&self, draft: &Draft) -> Finding {
         let written = draft.related.iter().filter(|(at, _)| at.state == State::Written && at.id != draft.at.id);
-        let fix = draft.fix.clone().zip(self.document.node(draft.at.id)).map(|(text, node)| {
-            let offset = self.document.chunk.offset;
-            Fix { bytes: offset + node.span().start..offset + node.span().end, text }
-        });
+        let document_offset = self.document.chunk.offset;
+        let fix = draft.fix.clone().map(|value| Fix { document_offset, nodes: vec![draft.at.id], value });
         Finding {
             severity: draft.severity,
             class: draft.class,
+            about: draft.about.clone(),
             help: draft.help.clone(),
             related: written.map(|(at, label)| (self.locate(*at), label.clone())).collect(),
             fix,

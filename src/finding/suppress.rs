@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use super::{Finding, catalogue, rules, suggest};
+use super::{Class, Finding, catalogue, rules, suggest};
 use crate::source::{Document, Location};
 
 rules! {
@@ -92,10 +92,11 @@ impl Suppression {
     fn defect(&self) -> Option<Finding> {
         let invalid = |text: String| Finding::new(&INVALID, Some(self.location.clone()), text);
         let rule = &self.rule;
-        if catalogue::find(rule).is_none() {
+        let known = catalogue::find(rule);
+        if known.is_none() {
             let help = suggest::choices(rule, "the nearest rules are", catalogue::all().map(|rule| rule.id));
             Some(invalid(format!("there is no rule {rule:?} to suppress")).with_help(help))
-        } else if rule.starts_with("schema-") || rule == "yaml-syntax" {
+        } else if known.is_some_and(|rule| rule.class == Class::Unreadable) {
             Some(invalid(format!("{rule} cannot be suppressed: what it finds cannot be read, so cannot be checked")))
         } else {
             self.reason.is_empty().then(|| invalid(format!("the suppression of {rule} gives no reason")))
@@ -107,13 +108,13 @@ pub fn names_file(pattern: &str, file: &str) -> bool {
     Path::new(file).ancestors().any(|path| path.ends_with(pattern.trim_start_matches("./")))
 }
 
-/// Removes the suppressed findings and returns their rules. `could_match` says whether a suppression had its
+/// Removes the suppressed findings and returns them. `could_match` says whether a suppression had its
 /// chance in this run, and so is worth a warning if it went unused.
 pub fn apply(
     suppressions: &[Suppression],
     findings: &mut Vec<Finding>,
     could_match: impl Fn(&Suppression) -> bool,
-) -> Vec<&'static str> {
+) -> Vec<Finding> {
     if suppressions.is_empty() {
         return Vec::new();
     }
@@ -137,15 +138,19 @@ pub fn apply(
         };
         let of_rule = candidates.take_while(|(id, ..)| *id == rule).map(|(.., index)| *index);
         let covered = of_rule.filter(|index| suppression.covers(&findings[*index]));
-        if covered.map(|index| hidden[index] = true).count() == 0 && could_match(suppression) {
+        let covered: Vec<usize> = covered.collect();
+        for index in &covered {
+            hidden[*index] = true;
+        }
+        if covered.is_empty() && could_match(suppression) {
             let text = format!("the suppression of {} is unused: it matches no finding", suppression.rule);
             warnings.push(Finding::new(&UNUSED, Some(suppression.location.clone()), text));
         }
     }
-    let rules =
-        findings.iter().zip(&hidden).filter(|(_, hidden)| **hidden).map(|(finding, _)| finding.rule.id).collect();
-    let mut verdicts = hidden.iter();
-    findings.retain(|_| verdicts.next() != Some(&true));
+    let mut suppressed = Vec::new();
+    for (finding, is_hidden) in std::mem::take(findings).into_iter().zip(hidden) {
+        if is_hidden { suppressed.push(finding) } else { findings.push(finding) }
+    }
     findings.extend(warnings);
-    rules
+    suppressed
 }

@@ -1,18 +1,19 @@
 //! An install directory, between `create manifests` and `create cluster`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::cloud::Platform;
 use crate::error::{Result, refuse};
+use crate::files::{FileId, names_in};
 use crate::machine_api::GROUP;
 use crate::release::Release;
 use crate::render::OS_STREAM_LABEL;
-use crate::render::write::names_in;
 use crate::source::edit::{self, Edit, value_of};
-use crate::source::input::is_manifest_name;
-use crate::source::{Kind, SourceFile};
+use crate::source::input::{discover, is_manifest_name};
+use crate::source::{Chunk, Kind, SourceFile};
 
 pub const CONFIG_FILE: &str = "install-config.yaml";
 pub const MACHINE_API: &str = "openshift";
@@ -26,8 +27,12 @@ pub struct Directory {
     pub infra_id: String,
     /// The install-config that the installer consumed, laid out so that its lines are those of the file that holds it.
     pub config: SourceFile,
-    /// The files that describe machines. The others, secrets among them, are not kept.
+    /// The files that describe the machines of the install.
     pub entries: Vec<Entry>,
+    /// Every other YAML or JSON file, at any depth. Each is judged as it would be alone.
+    pub other_files: Vec<SourceFile>,
+    /// Install directories further down.
+    pub nested: Vec<PathBuf>,
 }
 
 pub struct Entry {
@@ -53,7 +58,7 @@ impl Directory {
         ["metadata.json", "auth", "bootstrap.ign"].iter().any(|name| path.join(name).exists())
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn require(path: &Path) -> Result<()> {
         if !Self::is_one(path) {
             let shown = path.display();
             refuse!(
@@ -61,6 +66,11 @@ impl Directory {
                  first, and shiftvet before `create ignition-configs` or `create cluster`, which consume them"
             );
         }
+        Ok(())
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::require(path)?;
         let infrastructure = SourceFile::read(&path.join(INFRASTRUCTURE))?;
         let found = value_of(&infrastructure.text).unwrap_or_default();
         let Some(infra_id) =
@@ -83,7 +93,18 @@ impl Directory {
             }
         }
         let config = consumed_config(&SourceFile::read(&path.join(CONSUMED_CONFIG))?)?;
-        Ok(Self { path: path.to_owned(), infra_id: infra_id.to_owned(), config, entries })
+        let mut nested = Vec::new();
+        let mut others = discover(&[path.to_owned()], |folder| {
+            let is_nested = folder != path && Self::is_one(folder);
+            if is_nested {
+                nested.push(folder.to_owned());
+            }
+            is_nested
+        })?;
+        let taken: HashSet<_> = entries.iter().map(|entry| FileId::at(Path::new(&*entry.file.name))).collect();
+        others.retain(|other| !taken.contains(&FileId::at(other)) && *other != path.join(CONFIG_FILE));
+        let other_files = others.iter().map(|other| SourceFile::read(other)).collect::<Result<_>>()?;
+        Ok(Self { path: path.to_owned(), infra_id: infra_id.to_owned(), config, entries, other_files, nested })
     }
 
     /// Reasons why the installer would drop what is in the directory, each with what to do.
@@ -151,6 +172,23 @@ impl Entry {
 
     pub fn object_name(&self) -> &str {
         self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub fn is_one_document(&self) -> bool {
+        let has_content = |chunk: &Chunk| !chunk.parse().is_ok_and(|document| document.root().is_null());
+        self.file.documents().filter(has_content).count() == 1
+    }
+
+    /// The text with the directory's infra ID in place of any stale one.
+    pub fn text_with_own_id(&self, directory: &Directory) -> String {
+        let own = &directory.infra_id;
+        let mut text = self.file.text.clone();
+        for stale in self.stale_ids(directory).iter().filter(|stale| stale.contains('-')) {
+            // Azure's galleries spell it with underscores.
+            let renew = |part: &str| part.replace(stale, own).replace(&stale.replace('-', "_"), &own.replace('-', "_"));
+            text = text.split(own.as_str()).map(renew).collect::<Vec<_>>().join(own);
+        }
+        text
     }
 
     /// The dotted path of its providerSpec.

@@ -8,12 +8,12 @@ use super::bootstrap;
 use super::directory::{CLUSTER_API, Directory, Entry, INFRASTRUCTURE, at};
 use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::facts::Facts;
-use crate::finding::{Finding, Report, Severity, rules};
+use crate::finding::{Class, Finding, Report, Severity, rules};
 use crate::judge::{self, Options, Outcome, Verdict};
 use crate::machine_api::rules::fleet::{DRIFT, DUPLICATE};
 use crate::machine_api::{ROLE_LABEL, TEMPLATE_KEY, TYPE_LABEL};
 use crate::plan::quota::Demand;
-use crate::plan::{Mode, Role};
+use crate::plan::{Blueprint, Mode, Role};
 use crate::source::read::read;
 use crate::source::{Dialect, Field, Location, Node, Origin, SourceFile};
 
@@ -42,40 +42,56 @@ pub(super) const MEND: &str = "`shiftvet render --install-dir` mends it";
 pub fn inspect(directory: &Directory, options: &Options, facts: &Facts) -> Verdict {
     let (infra_id, precedent) = (Some(directory.infra_id.clone()), directory.precedent());
     let options = Options { infra_id, precedent, mode: Mode::Choose, bootstrap_size: None, ..options.clone() };
-    // The manifests now stand for the pools. The rest of the config is still to be acted on.
+    // The manifests now stand for the pools' machines. The rest of the config is still to be acted on.
     let mut verdict = judge::judge(std::slice::from_ref(&directory.config), &options, facts);
-    let superseded = ["controlPlane", "compute", "defaultMachinePlatform"];
-    verdict.retain(|at| !superseded.iter().any(|part| at.field.contains(part)));
-    verdict.findings.retain(|it| !["-quota", "-default-fails"].iter().any(|end| it.rule.id.ends_with(end)));
-    let (Some(blueprint), Some(platform)) = (verdict.blueprints.pop(), directory.platform()) else { return verdict };
+    verdict.retain(|at| !describes_machines(&at.field));
+    verdict.findings.retain(|finding| !matches!(finding.class, Class::Quota | Class::InstallerDefault));
+    let plan = verdict.blueprints.pop();
+    verdict.merge(inspect_manifests(directory, plan.as_ref(), &options, facts))
+}
+
+/// Whether a field of install-config gives the size, zones or disk of a pool.
+fn describes_machines(field: &str) -> bool {
+    let keys: Vec<&str> = field.split('.').map(|key| key.split('[').next().unwrap_or(key)).collect();
+    matches!(keys[..], ["controlPlane" | "compute", "platform", ..] | ["platform", _, "defaultMachinePlatform", ..])
+}
+
+/// Judges every file but the consumed config. `plan` is what that comes to, if it can be planned at all.
+pub fn inspect_manifests(directory: &Directory, plan: Option<&Blueprint>, options: &Options, facts: &Facts) -> Verdict {
+    let Some(plan) = plan else {
+        let files: Vec<SourceFile> = directory.entries.iter().map(|entry| entry.file.clone()).collect();
+        return judge::judge(&files, options, facts).merge(judge::judge(&directory.other_files, options, facts));
+    };
     let os_cloud = crate::source::edit::value_of(&directory.config.text)
         .ok()
         .and_then(|it| Some(at(&it, "platform.openstack.cloud").as_str()?.to_owned()));
-    let options = Options { creates: blueprint.creates, os_cloud: os_cloud.unwrap_or(options.os_cloud), ..options };
+    let os_cloud = os_cloud.unwrap_or_else(|| options.os_cloud.clone());
+    let options = Options { creates: plan.creates.clone(), os_cloud, ..options.clone() };
 
-    let open_zones = blueprint.choices.iter().any(|choice| choice.role == Role::Master && choice.zones.is_some());
-    let mut inspector = Inspector { directory, platform, options: &options, verdict };
+    let open_zones = plan.choices.iter().any(|choice| choice.role == Role::Master && choice.zones.is_some());
+    let mut inspector =
+        Inspector { directory, platform: plan.platform, options: &options, verdict: Verdict::default() };
     for (why, help) in directory.defects() {
         inspector.unusable(why, &help);
     }
     let current = inspector.report_stale();
     let files: Vec<SourceFile> =
-        current.iter().filter(|it| it.folder != CLUSTER_API || it.value.is_null()).map(|it| it.file.clone()).collect();
+        current.iter().map(|entry| entry.file.clone()).chain(directory.other_files.iter().cloned()).collect();
     inspector.verdict = std::mem::take(&mut inspector.verdict).merge(judge::judge(&files, &options, facts));
     inspector.check_counts();
-    inspector.check_strays(blueprint.sets.iter().any(|set| set.replicas > 0));
+    inspector.check_strays(plan.sets.iter().any(|set| set.replicas > 0));
     let bootstrap =
         directory.has_cluster_api().then(|| inspector.check_cluster_api(&current, open_zones, facts)).flatten();
-    on_cloud!(platform, C => inspector.check_quota::<C>(bootstrap, facts));
+    on_cloud!(plan.platform, C => inspector.check_quota::<C>(bootstrap, facts));
     inspector.verdict
 }
 
 /// What is only unwise between a running cluster's files is wrong before the install.
 pub fn harden(outcome: &mut Outcome, directory: &Directory) {
-    let inside = |at: &Location| std::path::Path::new(&*at.file).starts_with(&directory.path);
-    for finding in outcome.findings.iter_mut().filter(|it| it.location.as_ref().is_some_and(inside)) {
-        let twice_here =
-            finding.rule.id == DUPLICATE.id && finding.message.contains(&*directory.path.to_string_lossy());
+    let is_shipped = |at: &Location| directory.entries.iter().any(|entry| entry.file.name == at.file);
+    for finding in outcome.findings.iter_mut().filter(|it| it.location.as_ref().is_some_and(is_shipped)) {
+        let twice_here = finding.rule.id == DUPLICATE.id
+            && directory.entries.iter().any(|entry| finding.message.contains(&format!(" at {}:", entry.file.name)));
         if finding.rule.id == DRIFT.id || twice_here {
             (finding.severity, finding.help) = (Severity::Error, Some(MEND.into()));
         }

@@ -1,19 +1,24 @@
 //! Makes an install directory agree with a verified plan. The result depends only on the plan and on what no mending
-//! changes, so a run that was interrupted is completed by the next.
+//! changes, so a second run changes nothing.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::cluster_api::copy;
 use super::directory::{CLUSTER_API, Directory, Entry, MACHINE_API, at};
 use super::merge::{describe, merge};
+use super::ownership::{has_generated_name, owner};
 use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::error::{Result, refuse};
+use crate::files::{self, Allowed, Changes, Inputs, Owner};
+use crate::finding::suggest;
 use crate::judge::Verified;
 use crate::machine_api::{ObjectKind, TEMPLATE_KEY};
 use crate::plan::{Blueprint, Role};
-use crate::render::write::{Changes, is_leftover, names_in};
-use crate::render::yaml::to_text;
-use crate::render::{HEALTH_CHECK_PREFIX, Manifest, OS_STREAM_LABEL, is_rendered_name};
+use crate::render::{Manifest, OS_STREAM_LABEL, is_rendered_name, was_rendered};
 use crate::schema;
 use crate::source::SourceFile;
 use crate::source::edit::{self, Edit, value_of};
@@ -21,129 +26,175 @@ use crate::source::edit::{self, Edit, value_of};
 pub struct Mended {
     /// The directory as it will be.
     pub directory: Directory,
+    /// Those of its files that the plan sets.
+    pub planned_files: HashSet<Arc<str>>,
     pub changes: Changes,
     /// What changes, in words.
     pub notes: Vec<String>,
 }
 
-pub fn mend(directory: &Directory, verified: Verified, manifests: &[Manifest]) -> Result<Mended> {
+pub fn mend(directory: &Directory, verified: Verified, manifests: &[Manifest], force: bool) -> Result<Mended> {
     let result = Directory {
         entries: Vec::new(),
         path: directory.path.clone(),
         infra_id: directory.infra_id.clone(),
         config: directory.config.clone(),
+        other_files: directory.other_files.clone(),
+        nested: Vec::new(),
     };
-    let done = Mended { directory: result, changes: Changes::default(), notes: Vec::new() };
-    let mut mender = Mender { before: directory, plan: verified.blueprint(), done };
+    // The directory's own files were read in order to be mended. What a link there leads to may be anything.
+    let mut inputs = Inputs::read_so_far();
+    let paths = directory.entries.iter().map(|entry| Path::new(&*entry.file.name));
+    for path in paths.filter(|path| !path.is_symlink()) {
+        inputs.forget(path);
+    }
+    let changes = Changes::protecting(inputs).forced(force);
+    let done = Mended { directory: result, planned_files: HashSet::new(), changes, notes: Vec::new() };
+    let mut mender = Mender { before: directory, plan: verified.blueprint()?, force, done };
     mender.machine_api(manifests)?;
     if directory.has_cluster_api() {
         mender.cluster_api()?;
     }
-    mender.sweep()?;
+    mender.done.planned_files = mender.done.directory.entries.iter().map(|entry| entry.file.name.clone()).collect();
+    mender.sweep();
     Ok(mender.done)
 }
 
 struct Mender<'a> {
     before: &'a Directory,
     plan: &'a Blueprint,
+    force: bool,
     done: Mended,
 }
 
-impl Mender<'_> {
+impl<'a> Mender<'a> {
     fn has(&self, folder: &str, name: &str) -> bool {
         self.done.directory.entries.iter().any(|it| it.folder == folder && it.name == name)
     }
 
-    fn put(&mut self, folder: &'static str, name: &str, text: String, note: Option<String>) {
+    /// Makes the file part of the mended directory, and returns its path.
+    fn keep(&mut self, folder: &'static str, name: &str, text: &str) -> PathBuf {
         let path = self.before.path.join(folder).join(name);
-        let file = SourceFile::new(&path.to_string_lossy(), text.clone());
+        let file = SourceFile::new(&path.to_string_lossy(), text.to_owned());
         self.done.directory.entries.push(Entry::new(folder, name.to_owned(), file));
-        if let Some(note) = note {
-            self.done.notes.push(format!("{folder}/{name}: {note}"));
-            self.done.changes.write(path, text);
-        }
+        path
     }
 
     /// Lets `change` work on the entry's value, with stale infra IDs already replaced, and keeps the other bytes.
     fn patch(&mut self, entry: &Entry, change: impl FnOnce(&mut Value)) -> Result<()> {
-        let own = &self.before.infra_id;
-        let replace = |text: String, stale: &String| {
-            let parts = text
-                .split(own.as_str())
-                .map(|part| part.replace(stale, own).replace(&stale.replace('-', "_"), &own.replace('-', "_")));
-            parts.collect::<Vec<_>>().join(own)
-        };
-        let text = entry
-            .stale_ids(self.before)
-            .iter()
-            .filter(|stale| stale.contains('-'))
-            .fold(entry.file.text.clone(), replace);
-        let mut value = value_of(&text)?;
+        let renewed = entry.text_with_own_id(self.before);
+        let mut value = value_of(&renewed)?;
         change(&mut value);
         let mut changes = Vec::new();
         describe(&entry.value, &value, "", &mut changes);
-        let text = if changes.is_empty() {
-            entry.file.text.clone()
+        if changes.is_empty() {
+            self.keep(entry.folder, &entry.name, &entry.file.text);
+            return Ok(());
+        }
+        let mut text = if entry.is_one_document() {
+            edit::rewrite_or_reformat(&renewed, &value)?
         } else {
-            edit::rewrite(&text, &value).or_else(|_| to_text(&value).map(|text| text + "\n"))?
+            edit::rewrite(&renewed, &value)?
         };
-        self.put(entry.folder, &entry.name, text, (!changes.is_empty()).then(|| changes.join("; ")));
+        let lost = edit::lost_comments(&renewed, &text);
+        if !lost.is_empty() && !self.force {
+            refuse!(
+                "{} cannot be mended and keep the comments on line {}, so nothing was written; move them, or pass \
+                 --force to give them up",
+                entry.file.name,
+                suggest::list(lost)
+            );
+        }
+        if Owner::of(&entry.name, &entry.file.text) == Owner::Shiftvet {
+            text = files::stamped(&entry.name, &text);
+        }
+        let path = self.keep(entry.folder, &entry.name, &text);
+        self.done.notes.push(format!("{}/{}: {}", entry.folder, entry.name, changes.join("; ")));
+        self.done.changes.replace(path, text, Allowed::Edit { was: entry.file.text.clone() });
         Ok(())
     }
 
     fn machine_api(&mut self, manifests: &[Manifest]) -> Result<()> {
-        let before = self.before;
         let desired: Vec<Value> = manifests.iter().map(Manifest::value).collect::<Result<_>>()?;
-        let ours = || before.entries.iter().filter(|it| it.folder == MACHINE_API && is_rendered_name(&it.name));
-        let holds = |entry: &Entry, object: &Value| {
-            entry.value["kind"] == object["kind"] && entry.value["metadata"]["name"] == object["metadata"]["name"]
-        };
-        let mut homeless = Vec::new();
+        let mut new_manifests = Vec::new();
         for (manifest, object) in manifests.iter().zip(&desired) {
-            let by_file = ours().find(|it| it.name == *manifest.file.name);
-            let by_name = by_file.filter(|it| holds(it, object)).or_else(|| ours().find(|it| holds(it, object)));
-            // Its own file counts when only the object's name in it is spoilt.
-            let spoilt = |it: &&Entry| {
-                it.value["kind"] == object["kind"]
-                    && !desired.iter().any(|other| holds(it, other))
-                    && !self.is_users_own(it)
-                    && !self.is_planned_shape(it)
-            };
-            match by_name.or(by_file.filter(spoilt)).filter(|_| manifest.kind != ObjectKind::MachineHealthCheck) {
+            let before = self.before;
+            match self.file_for(manifest, object, &desired) {
                 Some(entry) => self.patch(entry, |value| overlay(before, entry, manifest.kind, value, object))?,
-                None => homeless.push(manifest),
+                None => new_manifests.push(manifest),
             }
         }
-        for manifest in homeless {
-            let taken = |name: &String| {
-                self.has(MACHINE_API, name) || ours().any(|it| it.name == *name && self.is_users_own(it))
-            };
-            let stem = manifest.file.name.trim_end_matches(".yaml");
-            let name = (0..)
-                .map(|count| format!("{stem}{}.yaml", "0".repeat(count)))
-                .find(|name| !taken(name))
-                .unwrap_or_default();
-            let unchanged = ours().any(|it| it.name == name && it.file.text == manifest.file.text);
-            self.put(MACHINE_API, &name, manifest.file.text.clone(), (!unchanged).then(|| "written".to_owned()));
-        }
+        new_manifests.into_iter().for_each(|manifest| self.add(manifest));
         Ok(())
     }
 
+    /// The file that already holds `object`. A health check is shiftvet's alone, and is replaced whole.
+    fn file_for(&self, manifest: &Manifest, object: &Value, desired: &[Value]) -> Option<&'a Entry> {
+        if manifest.kind == ObjectKind::MachineHealthCheck {
+            return None;
+        }
+        let before = self.before;
+        let candidates = || before.entries.iter().filter(|it| it.folder == MACHINE_API && is_rendered_name(&it.name));
+        let is_object = |value: &Value, object: &Value| {
+            value["kind"] == object["kind"] && value["metadata"]["name"] == object["metadata"]["name"]
+        };
+        let own_file = candidates().find(|entry| entry.name == *manifest.file.name);
+        if let Some(holder) = own_file.into_iter().chain(candidates()).find(|entry| is_object(&entry.value, object)) {
+            return Some(holder);
+        }
+        // Its own file counts when only the object's name in it is wrong. A MachineSet of another name is another set.
+        own_file.filter(|entry| match manifest.kind {
+            ObjectKind::MachineSet => value_of(&entry.text_with_own_id(before)).is_ok_and(|it| is_object(&it, object)),
+            _ => entry.value["kind"] == object["kind"] && !desired.iter().any(|other| is_object(&entry.value, other)),
+        })
+    }
+
+    /// Writes a manifest that no file holds yet. Where the user has a file of its name, it takes a longer one.
+    fn add(&mut self, manifest: &Manifest) {
+        let existing = |name: &str| self.before.entries.iter().find(|it| it.folder == MACHINE_API && it.name == name);
+        let is_free = |name: &str| {
+            let is_replaceable = |entry| manifest.kind == ObjectKind::MachineHealthCheck || self.is_surplus(entry);
+            !self.has(MACHINE_API, name) && existing(name).is_none_or(is_replaceable)
+        };
+        let mut name = manifest.file.name.to_string();
+        while !is_free(&name) {
+            name.insert(name.len() - ".yaml".len(), '0');
+        }
+        let old = existing(&name);
+        let text = files::stamped(&name, &manifest.file.text);
+        let path = self.keep(MACHINE_API, &name, &text);
+        if old.is_none_or(|old| old.file.text != text) {
+            let owner = old.map_or(Owner::Shiftvet, |old| self.owner(old));
+            self.done.notes.push(format!("{MACHINE_API}/{name}: written"));
+            self.done.changes.replace(path, text, Allowed::Owned(owner));
+        }
+    }
+
+    fn owner(&self, entry: &Entry) -> Owner {
+        // In this run the installer made no machine that the plan lacks, except for a default zone that cannot be used.
+        let could_be_generated = !entry.stale_ids(self.before).is_empty() || self.is_for_a_default_zone(entry);
+        match owner(entry, self.before, &self.done.directory.entries) {
+            Owner::Installer if !could_be_generated => Owner::User,
+            owner => owner,
+        }
+    }
+
+    /// Whether a file that the plan has no place for was generated, edited since or not. What the user added stays.
+    fn is_surplus(&self, entry: &Entry) -> bool {
+        if entry.value["kind"] == "MachineSet" {
+            let is_stale = !entry.stale_ids(self.before).is_empty();
+            return has_generated_name(entry) && (is_stale || self.is_for_a_default_zone(entry));
+        }
+        has_generated_name(entry) || entry.folder == MACHINE_API && was_rendered(&entry.name, &entry.file.text)
+    }
+
     /// A MachineSet that the installer made for one of its default zones. The plan has all of those that work.
-    fn is_planned_shape(&self, entry: &Entry) -> bool {
+    fn is_for_a_default_zone(&self, entry: &Entry) -> bool {
         let spec = entry.provider_spec();
         let region = spec["placement"]["region"].as_str().or(spec["location"].as_str()).unwrap_or_default();
         let rest = entry.object_name().strip_prefix(&format!("{}-worker-{region}", self.before.infra_id));
         let open_zones = self.plan.choices.iter().any(|choice| choice.role == Role::Worker && choice.zones.is_some());
         open_zones && rest.is_some_and(|rest| rest.len() <= 1)
-    }
-
-    /// A MachineSet that the user added for this cluster stays, whatever its file is called.
-    fn is_users_own(&self, entry: &Entry) -> bool {
-        entry.value["kind"] == "MachineSet"
-            && entry.stale_ids(self.before).is_empty()
-            && !self.is_planned_shape(entry)
-            && !self.plan.sets.iter().any(|set| set.name == entry.object_name())
     }
 
     fn cluster_api(&mut self) -> Result<()> {
@@ -178,35 +229,18 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// Removes what the plan has no place for, and carries the rest over.
-    fn sweep(&mut self) -> Result<()> {
-        let before = self.before;
-        for entry in before.entries.iter().filter(|it| !self.has(it.folder, &it.name)).collect::<Vec<_>>() {
-            let generated = match entry.folder {
-                MACHINE_API => {
-                    is_rendered_name(&entry.name)
-                        && !self.is_users_own(entry)
-                        && (entry.value.is_object() || entry.name.starts_with(HEALTH_CHECK_PREFIX))
-                }
-                CLUSTER_API => entry.name.starts_with("10_") && entry.value.is_object(),
-                _ => false,
-            };
-            if generated {
-                self.done
-                    .notes
-                    .push(format!("{}/{}: removed, since the plan has no place for it", entry.folder, entry.name));
-                self.done.changes.remove(before.path.join(entry.folder).join(&entry.name));
-            } else {
-                self.put(entry.folder, &entry.name, entry.file.text.clone(), None);
-            }
+    /// Removes what was generated and has no place in the plan, and carries the rest over.
+    fn sweep(&mut self) {
+        let unplanned = self.before.entries.iter().filter(|entry| !self.has(entry.folder, &entry.name));
+        let (surplus, added): (Vec<&Entry>, Vec<&Entry>) = unplanned.partition(|entry| self.is_surplus(entry));
+        for entry in surplus {
+            let (folder, name) = (entry.folder, &entry.name);
+            self.done.notes.push(format!("{folder}/{name}: removed, since the plan has no place for it"));
+            self.done.changes.remove(self.before.path.join(folder).join(name), Allowed::Owned(self.owner(entry)));
         }
-        for folder in [MACHINE_API, CLUSTER_API].map(|folder| before.path.join(folder)) {
-            names_in(&folder)?
-                .into_iter()
-                .filter(|name| is_leftover(name))
-                .for_each(|name| self.done.changes.remove(folder.join(name)));
+        for entry in added {
+            self.keep(entry.folder, &entry.name, &entry.file.text);
         }
-        Ok(())
     }
 }
 

@@ -9,14 +9,15 @@ mod directory;
 mod inspect;
 mod mend;
 mod merge;
+mod ownership;
 mod pin;
 mod precedent;
 mod program;
 mod same_config;
 
 pub use directory::{CONFIG_FILE, Directory, Entry};
-pub use inspect::{RULES, harden, inspect};
-pub use mend::mend;
-pub use pin::{is_pinned_copy, member, pinned_copy};
+pub use inspect::{RULES, harden, inspect, inspect_manifests};
+pub use mend::{Mended, mend};
+pub use pin::{member, pinned_copy};
 pub use program::Installer;
 pub use same_config::plan_difference;

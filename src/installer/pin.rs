@@ -2,23 +2,20 @@
 
 use serde_json::json;
 
+use super::CONFIG_FILE;
 use crate::error::Result;
+use crate::files;
 use crate::judge::Verified;
 use crate::plan::Role;
-use crate::render::yaml::to_text;
 use crate::source::SourceFile;
 use crate::source::edit::{self, Edit, value_of};
 
 const HEADER: &str =
     "# Written by `shiftvet prepare`, for the installer to consume. Edit your own file, not this copy.";
 
-pub fn is_pinned_copy(file: &SourceFile) -> bool {
-    file.content().starts_with(HEADER)
-}
-
 /// The config with the zones and types that it left open written in, and all else kept.
 pub fn pinned_copy(config: &SourceFile, verified: Verified) -> Result<String> {
-    let plan = verified.blueprint();
+    let plan = verified.blueprint()?;
     let mut value = value_of(&config.text)?;
     for choice in &plan.choices {
         let pools = member(&value, "compute").as_array().map_or(&[][..], Vec::as_slice);
@@ -36,9 +33,9 @@ pub fn pinned_copy(config: &SourceFile, verified: Verified) -> Result<String> {
         edits.iter().flatten().for_each(|edit| edit.apply_to(&mut value));
     }
     // Pools that share an anchor cannot be told apart in place; written out, they mean the same without the comments.
-    let text = edit::rewrite(config.content(), &value).or_else(|_| to_text(&value).map(|text| text + "\n"))?;
+    let text = edit::rewrite_or_reformat(config.content(), &value)?;
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    Ok(format!("{HEADER}{line_end}{text}"))
+    Ok(files::stamped(CONFIG_FILE, &format!("{HEADER}{line_end}{text}")))
 }
 
 /// A key's value in any letter case, or null.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use crate::error::{Error, Result, refuse};
+use crate::files::{FileId, note_input};
 use crate::install_config::Architecture;
 use crate::judge::Options;
 use crate::plan::stream::Stream;
@@ -24,6 +25,7 @@ impl Installer {
         let here = |path: &Path| {
             if path.components().count() == 1 && path.is_file() { Path::new(".").join(path) } else { path.into() }
         };
+        note_input(path.and_then(FileId::at));
         let mut installer = Self { path: path.map_or("openshift-install".into(), here), version: String::new() };
         match installer.ask(&["version"]) {
             Err(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),

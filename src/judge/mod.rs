@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use foreign::UNSUPPORTED_PLATFORM;
 pub use manifest::{kind_of, platform_of};
-pub use outcome::{Outcome, Status, Verified};
+pub use outcome::{Outcome, SUPPRESSED, Status, Verified};
 use rayon::prelude::*;
 
 use crate::error::Error;

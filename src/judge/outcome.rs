@@ -1,15 +1,20 @@
 //! The result of a run, after suppressions: what every format reports, and what rendering depends on.
 
+use std::collections::HashSet;
+
 use super::{NEWER_RELEASE, Options, Verdict};
 use crate::error::{Error, Result, refuse};
 use crate::facts::Oracle;
 use crate::finding::suppress::{self, Reach, Suppression};
-use crate::finding::{Finding, Unverified, catalogue};
+use crate::finding::{Class, Finding, Unverified, catalogue};
 use crate::machine_api::rules::fleet::{self, Digest};
 use crate::plan::{Blueprint, Mode};
 use crate::release::Release;
 use crate::settings::Settings;
-use crate::source::read::MISSPELT;
+
+/// Why what lies behind a suppressed error is unverified.
+pub const SUPPRESSED: &str =
+    "the finding is suppressed, but the value is still unread or unresolved; correct the key or the name";
 
 pub struct Outcome {
     /// In the order of file, line, column and rule.
@@ -20,8 +25,7 @@ pub struct Outcome {
     pub objects: Vec<Digest>,
     pub configs: usize,
     pub skipped: usize,
-    /// The rule of each suppressed finding.
-    pub suppressed: Vec<&'static str>,
+    pub suppressed: Vec<Finding>,
     pub release: Release,
     /// Completes "references were …".
     pub basis: &'static str,
@@ -39,14 +43,38 @@ pub enum Status {
     Unverified = 3,
 }
 
-/// A plan in which every reference resolved. Only [`Outcome::verified`] makes one.
+/// Proof that every value was read and every reference resolved. Only [`Outcome::verified`] makes one, and whatever
+/// makes a manifest takes one.
 #[derive(Clone, Copy)]
-pub struct Verified<'a>(&'a Blueprint);
+pub struct Verified<'a>(&'a Outcome);
 
 impl<'a> Verified<'a> {
-    pub fn blueprint(self) -> &'a Blueprint {
-        self.0
+    pub fn blueprint(self) -> Result<&'a Blueprint> {
+        match self.0.blueprints.as_slice() {
+            [blueprint] => Ok(blueprint),
+            _ => refuse!("the input is not one install-config"),
+        }
     }
+}
+
+/// What a suppressed finding leaves unchecked, if anything.
+fn left_unverified(suppressed: &Finding, options: &Options) -> Option<Unverified> {
+    let stops_checks = matches!(suppressed.class, Class::Key | Class::Reference);
+    let must_exist = options.mode == Mode::Choose && is_unresolved(suppressed);
+    if !suppressed.is_error() || !(stops_checks || must_exist) {
+        return None;
+    }
+    let place = suppressed.location.as_ref().map_or("the input", |at| &at.field);
+    Some(Unverified {
+        what: format!("what depends on {place} ({})", suppressed.rule.id),
+        why: SUPPRESSED.into(),
+        blocking: !options.offline,
+        location: suppressed.location.clone(),
+    })
+}
+
+fn is_unresolved(finding: &Finding) -> bool {
+    finding.is_error() && matches!(finding.class, Class::Key | Class::Reference | Class::Existence)
 }
 
 impl Outcome {
@@ -99,11 +127,9 @@ impl Outcome {
             in_run && (all_asked || !catalogue::asks_cloud(&suppression.rule))
         };
         let suppressed = suppress::apply(&suppressions, &mut findings, could_match);
-        if options.mode == Mode::Choose && suppressed.contains(&MISSPELT.id) {
-            let what = "the setting that a suppressed misspelt key stands for".into();
-            let why = "it was neither read nor given its default; correct the key".into();
-            unverified.push(Unverified { what, why, blocking: true, location: None });
-        }
+        let mut told = HashSet::new();
+        let left = suppressed.iter().filter_map(|finding| left_unverified(finding, options));
+        unverified.extend(left.filter(|entry| told.insert(entry.what.clone())));
         findings.sort_by_cached_key(|it| {
             (it.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)), it.severity, it.rule.id)
         });
@@ -142,11 +168,8 @@ impl Outcome {
         }
     }
 
-    /// The run's one plan, if the cloud was asked and nothing stands against it.
     pub fn verified(&self) -> Option<Verified<'_>> {
-        match self.blueprints.as_slice() {
-            [blueprint] if self.status() == Status::Passed && !self.offline => Some(Verified(blueprint)),
-            _ => None,
-        }
+        let is_resolved = !self.offline && !self.suppressed.iter().any(is_unresolved);
+        (is_resolved && self.status() == Status::Passed).then_some(Verified(self))
     }
 }

@@ -71,7 +71,7 @@ pub enum Mode {
     /// Report an error: the user may go on to run the installer alone.
     #[default]
     Check,
-    /// Choose what works, and warn.
+    /// Manifests are being made: choose what works, and warn.
     Choose,
 }
 

@@ -1,6 +1,5 @@
 //! Machine manifests from a verified plan. Templates own the layout; every value goes through serde.
 
-pub mod write;
 pub mod yaml;
 
 use std::collections::BTreeMap;
@@ -12,6 +11,7 @@ use yaml::to_text;
 use crate::cloud::Platform;
 use crate::error::{Error, Result, refuse};
 use crate::facts::Facts;
+use crate::files;
 use crate::judge::{self, Options, Verified};
 use crate::machine_api::{CLUSTER_LABEL, ObjectKind, ROLE_LABEL, SET_LABEL, TYPE_LABEL};
 use crate::plan::{Blueprint, Role, SetBlueprint};
@@ -76,8 +76,21 @@ pub fn is_rendered_name(name: &str) -> bool {
     name == CONTROL_PLANE_FILE || numbered && (name.ends_with(".yaml") || name.ends_with(".yml"))
 }
 
+/// Whether shiftvet once rendered this file under this name, edited since or not. A copy that the user made is not one.
+pub fn was_rendered(name: &str, text: &str) -> bool {
+    // Output from before stamps opens with the template's own comment.
+    let has_own_name = is_numbered_name(name) || name == CONTROL_PLANE_FILE || name.starts_with(HEALTH_CHECK_PREFIX);
+    files::is_stamped_as(name, text) || has_own_name && text.starts_with("# Rendered by shiftvet")
+}
+
+/// Whether it is the name of a master's or a MachineSet's file, as the installer numbers them.
+pub fn is_numbered_name(name: &str) -> bool {
+    let number = [MASTER_PREFIX, SET_PREFIX].iter().find_map(|prefix| name.strip_prefix(prefix)?.strip_suffix(".yaml"));
+    number.is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
 pub fn manifests(verified: Verified, health_checks: &[HealthCheck]) -> Result<Vec<Manifest>> {
-    let plan = verified.blueprint();
+    let plan = verified.blueprint()?;
     if plan.lacks_boot_image {
         refuse!(
             "these machines need the release's boot image: put openshift-install on PATH, or pass the output of \
@@ -124,7 +137,7 @@ fn numbered(prefix: &str, index: usize, total: usize) -> String {
 impl Manifest {
     fn new(kind: ObjectKind, name: String, page: &impl Template) -> Result<Self> {
         let text = page.render().map_err(|cause| Error::Refused(format!("cannot render {name}: {cause}")))?;
-        Ok(Self { kind, file: SourceFile::new(&name, text + "\n") })
+        Ok(Self { kind, file: SourceFile::new(&name, files::stamped(&name, &(text + "\n"))) })
     }
 
     /// What the text says when it is read again.

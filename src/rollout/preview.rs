@@ -12,9 +12,10 @@ use super::set::{DOMAINS, Machine, Set, TEMPLATE, place_in, platform_at, selects
 use crate::cloud::on_cloud;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
-use crate::finding::{Finding, Report};
-use crate::judge::{Options, Verdict, judge};
+use crate::finding::{Class, Finding, Report, suggest};
+use crate::judge::{Options, Verdict, Verified, judge};
 use crate::release::Release;
+use crate::source::edit;
 
 pub struct Proposal {
     /// The current set, if there is one.
@@ -24,6 +25,16 @@ pub struct Proposal {
     pub patch: Option<Value>,
     pub forecast: Forecast,
     pub notes: Vec<String>,
+}
+
+impl Proposal {
+    /// What the user is to apply.
+    pub fn result(&self, _: Verified, as_patch: bool) -> String {
+        match &self.patch {
+            Some(patch) if as_patch => format!("{patch:#}\n"),
+            _ => self.manifest.clone(),
+        }
+    }
 }
 
 pub struct Preview<'a> {
@@ -90,7 +101,7 @@ impl Preview<'_> {
         let result = start.edited(&edits?)?;
         let mut verdict = own.merge(self.judge(start, &result, self.options, facts)?);
         // Text that does not fit its schema cannot be forecast, and no suppression hides these findings.
-        let malformed = verdict.findings.iter().any(|it| it.is_error() && it.rule.id.starts_with("schema-"));
+        let malformed = verdict.findings.iter().any(|it| it.is_error() && it.class == Class::Unreadable);
         if incomplete || !readable || malformed {
             return Ok((verdict, None));
         }
@@ -108,6 +119,10 @@ impl Preview<'_> {
         })?;
         if input.current.is_none() && input.edited.is_none() {
             notes.push("There was no ControlPlaneMachineSet, so this one is generated from the Machines.".into());
+        }
+        let lost = edit::lost_comments(&start.source().text, &result.without_server_fields()?.text());
+        if !lost.is_empty() {
+            notes.push(format!("Comments cannot be kept where their entries go: see line {}.", suggest::list(lost)));
         }
         Ok((verdict, Some(self.propose(&result, forecast, notes)?)))
     }

@@ -1,10 +1,13 @@
 //! Changes what a YAML or JSON document says, and keeps every byte that does not have to change.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::splice::{self, Splice};
 use super::{Kind, Node, SourceFile};
 use crate::error::{Result, refuse};
+use crate::render::yaml::to_text;
 
 /// A path is keys, matched in any letter case, and list indexes.
 #[derive(Clone, Debug)]
@@ -96,6 +99,38 @@ pub fn rewrite(text: &str, wanted: &Value) -> Result<String> {
     refuse!("the document's layout is too unusual to be edited in place")
 }
 
+/// Like [`rewrite`], but a layout that cannot be edited in place is written out afresh, without its comments.
+/// Only the first document is then left.
+pub fn rewrite_or_reformat(text: &str, wanted: &Value) -> Result<String> {
+    rewrite(text, wanted).or_else(|_| Ok(to_text(wanted)? + "\n"))
+}
+
+/// The comments of all documents, as lines and texts.
+pub fn comments(text: &str) -> Vec<(u32, String)> {
+    let file = SourceFile::new("", text.to_owned());
+    let mut comments = Vec::new();
+    for document in file.documents().filter_map(|chunk| chunk.parse().ok()) {
+        comments.extend(document.comments().map(|comment| (comment.line, comment.text.to_owned())));
+    }
+    comments
+}
+
+/// The lines of `before` whose comments `after` lacks.
+pub fn lost_comments(before: &str, after: &str) -> Vec<u32> {
+    let mut kept: HashMap<String, usize> = HashMap::new();
+    for (_, text) in comments(after) {
+        *kept.entry(text).or_default() += 1;
+    }
+    let mut lost = Vec::new();
+    for (line, text) in comments(before) {
+        match kept.get_mut(&text) {
+            Some(count @ 1..) => *count -= 1,
+            _ => lost.push(line),
+        }
+    }
+    lost
+}
+
 fn with_root<T>(text: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<T> {
     let file = SourceFile::new("the edited document", text.to_owned());
     for chunk in file.chunks() {
@@ -172,7 +207,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::render::yaml::to_text;
 
     #[test]
     fn only_what_is_asked_for_changes() {

@@ -2,12 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
+use crate::files::{self, FileId};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_DOCUMENTS: usize = 1_000_000;
@@ -40,7 +42,7 @@ impl SourceFile {
     pub fn read(path: &Path) -> Result<Self> {
         let from_stdin = path == Path::new("-");
         let name = if from_stdin { "<stdin>".into() } else { path.to_string_lossy() };
-        let bytes = if from_stdin { read_bounded(io::stdin().lock(), 0) } else { read_file(path) };
+        let bytes = if from_stdin { read_stdin() } else { read_file(path) };
         let Some(bytes) = bytes.map_err(Error::io("read", path))? else {
             return Err(Error::Limit { place: name.into(), limit: format!("{} MiB a file", MAX_FILE_BYTES >> 20) });
         };
@@ -116,9 +118,18 @@ fn end_of_content(text: &str) -> usize {
     if text[last_line..].starts_with("%YAML") { last_line } else { text.len() }
 }
 
+fn read_stdin() -> io::Result<Option<Vec<u8>>> {
+    // With `< FILE` it is a file, which `--out` could name too.
+    let metadata = File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?;
+    files::note_input(FileId::of(&metadata));
+    read_bounded(io::stdin().lock(), 0)
+}
+
 fn read_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let file = File::open(path)?;
-    let size = file.metadata()?.len();
+    let metadata = file.metadata()?;
+    files::note_input(FileId::of(&metadata));
+    let size = metadata.len();
     if size > MAX_FILE_BYTES { Ok(None) } else { read_bounded(file, size as usize) }
 }
 

@@ -99,8 +99,10 @@ impl<'d> Reader<'_, 'd> {
             };
             let draft = self.report.add(&WRONG_TYPE, node, format!("must be {expected}, but is {found}"));
             match (expected, Scalar::resolve(node.text())) {
-                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_)) => {
-                    draft.help("remove the quotes").fix(node.text());
+                ("true or false", Scalar::Bool(meant)) => _ = draft.help("remove the quotes").fix(meant),
+                // Without its quotes, "0120" would be octal.
+                ("a whole number", _) if let Ok(meant) = node.text().parse::<i64>() => {
+                    draft.help(format!("write {meant}, without quotes")).fix(meant);
                 }
                 ("a list", _) if node.scalar().is_some() => _ = draft.help("put it in brackets, or after a dash"),
                 _ => {}
@@ -129,13 +131,13 @@ impl<'d> Reader<'_, 'd> {
         } else if self.reading.dialect == Dialect::Installer {
             if coerced != written {
                 let message = format!("unquoted, {written} is read as {coerced:?}");
-                self.report.add(&COERCED, node, message).help(format!("write {quoted}")).fix(quoted);
+                self.report.add(&COERCED, node, message).help(format!("write {quoted}")).fix(written);
             }
             coerced
         } else {
             let found = if matches!(scalar, Scalar::Bool(_)) { "a boolean" } else { "a number" };
             let message = format!("must be text, but unquoted {written} is {found}");
-            self.report.add(&WRONG_TYPE, node, message).help(format!("write {quoted}")).fix(quoted);
+            self.report.add(&WRONG_TYPE, node, message).help(format!("write {quoted}")).fix(written);
             written.to_owned()
         }
     }

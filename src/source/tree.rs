@@ -67,6 +67,11 @@ impl Document<'_> {
         (id < self.node_count()).then_some(Node { document: self, id })
     }
 
+    /// Every node, in reading order.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        (0..self.node_count()).map(|id| Node { document: self, id })
+    }
+
     /// A comment starts at any `#` that lies in no scalar.
     pub fn comments(&self) -> impl Iterator<Item = Comment<'_>> {
         let scalars = self.slots.iter().filter(|slot| matches!(slot.kind, Kind::Plain | Kind::Quoted));

@@ -36,6 +36,8 @@ fn the_binary_alone_writes_an_example_that_runs_and_never_overwrites() {
                 "render {cloud}/install-config.yaml --facts {cloud}/facts.json --out out --infra-id demo-x7k2p --strict"
             ))
             .exits(0);
-        sandbox.run(&format!("example {cloud} --out {cloud}")).exits(2).says("exists already");
+        sandbox.run(&format!("example {cloud} --out {cloud}")).exits(0);
+        sandbox.write(format!("{cloud}/broken.yaml"), "mine");
+        sandbox.run(&format!("example {cloud} --out {cloud}")).exits(2).says("broken.yaml").says("--force");
     }
 }

@@ -72,3 +72,70 @@ fn diff_shows_the_change_without_making_it_or_telling_a_secret() {
     assert!(!run.output().contains("planted"));
     assert_eq!(sandbox.read(config), before);
 }
+
+const HEALTH_CHECK: &str = "apiVersion: machine.openshift.io/v1beta1\nkind: MachineHealthCheck\nmetadata: {name: a}\n";
+
+fn machine_set(sandbox: &Sandbox) -> String {
+    let cluster = sandbox.read("examples/aws/cluster.yaml");
+    cluster.split("---\n").find(|document| document.contains("\nkind: MachineSet")).unwrap().to_owned()
+}
+
+#[test]
+fn a_correction_gives_the_value_that_was_meant() {
+    let sandbox = Sandbox::new();
+    let right = machine_set(&sandbox);
+    for (old, slip, corrected) in [
+        ("volumeSize: 120", "volumeSize: \"0120\"", "volumeSize: 120"),
+        ("encrypted: true", "encrypted: 'True'", "encrypted: true"),
+        (
+            "kind: AWSMachineProviderConfig",
+            "kind: >-\n            AWSMachineProviderconfig",
+            "kind: >-\n            AWSMachineProviderConfig",
+        ),
+    ] {
+        assert!(right.contains(old));
+        sandbox.write("set.yaml", right.replace(old, slip));
+        sandbox.run("check set.yaml --offline --fix --strict").exits(0);
+        assert_eq!(sandbox.read("set.yaml"), right.replace(old, corrected));
+    }
+}
+
+#[test]
+fn an_anchor_is_corrected_only_where_every_use_of_it_is_wrong() {
+    let sandbox = Sandbox::new();
+    let shared =
+        format!("{HEALTH_CHECK}spec:\n  maxUnhealthy: &limit 1\n  selector: {{matchLabels: {{tier: *limit}}}}\n");
+    sandbox.write("a.yaml", &shared);
+    sandbox.run("check a.yaml --offline --fix").exits(1);
+    assert_eq!(sandbox.read("a.yaml"), shared);
+
+    let wrong_twice = format!("{HEALTH_CHECK}spec:\n  selector: {{matchLabels: {{a: &one 1, b: *one}}}}\n");
+    sandbox.write("a.yaml", &wrong_twice);
+    sandbox.run("check a.yaml --offline --fix").exits(0);
+    assert_eq!(sandbox.read("a.yaml"), wrong_twice.replace("&one 1", "&one \"1\""));
+}
+
+#[test]
+fn mode_and_links_survive() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    let sandbox = Sandbox::new();
+    let right = format!("{HEALTH_CHECK}spec: {{maxUnhealthy: 1}}\n");
+    sandbox.write("real.yaml", right.replace("maxUnhealthy", "maxUnhealty"));
+    std::fs::set_permissions(sandbox.path("real.yaml"), PermissionsExt::from_mode(0o640)).unwrap();
+    std::fs::hard_link(sandbox.path("real.yaml"), sandbox.path("hard.yaml")).unwrap();
+    std::os::unix::fs::symlink("real.yaml", sandbox.path("soft.yaml")).unwrap();
+    sandbox.run("check soft.yaml hard.yaml --offline --fix").exits(0);
+    assert!(sandbox.path("soft.yaml").is_symlink());
+    assert_eq!([sandbox.read("real.yaml"), sandbox.read("hard.yaml")], [right.clone(), right]);
+    let metadata = sandbox.path("real.yaml").metadata().unwrap();
+    assert_eq!((metadata.mode() & 0o777, metadata.nlink()), (0o640, 2));
+}
+
+#[test]
+fn standard_input_is_not_fixed_and_the_message_says_why() {
+    let sandbox = Sandbox::new();
+    let input = format!("{HEALTH_CHECK}spec: {{maxUnhealty: 1}}\n");
+    sandbox.run_with(&["check", "-", "--offline", "--fix"], input).exits(1).says("no file that can be rewritten");
+    assert!(!sandbox.path("-").exists());
+}

@@ -249,3 +249,85 @@ fn files_that_would_stop_the_installer_are_errors() {
     std::fs::remove_dir_all(sandbox.path("dir/cluster-api")).unwrap();
     check(&sandbox).exits(1).says("from which this installer builds the masters");
 }
+
+/// A MachineSet as a user makes one: a renamed copy of the installer's.
+fn own_set(sandbox: &Sandbox) -> String {
+    sandbox.read(format!("dir/{SET}0.yaml")).replace("worker-westeurope1", "gpu").replace("replicas: 1", "replicas: 0")
+}
+
+#[test]
+fn what_the_user_added_is_never_removed() {
+    let sandbox = generated();
+    let set = own_set(&sandbox);
+    let indented: String = set.lines().map(|line| format!("  {line}\n")).collect();
+    let extra_master = sandbox.read(format!("dir/{MASTER}0.yaml")).replace("master-0", "master-3");
+    let edited_leftover =
+        sandbox.read(format!("dir/{SET}0.yaml")).replace(ID, "demo-zzzzz").replace("D4s_v3", "D8s_v3");
+    for (name, text, code) in [
+        (format!("{SET}infra.yaml"), format!("apiVersion: v1\nkind: List\nitems:\n-\n{indented}"), 0),
+        (format!("{SET}7.yaml"), set.clone(), 0),
+        (format!("{SET}7.yaml"), set.replace(ID, "demo-zzzzz"), 1),
+        (format!("{SET}7.yaml"), edited_leftover, 2),
+        (format!("{MASTER}3.yaml"), extra_master, 2),
+    ] {
+        sandbox.plant("dir", &sandbox.tree("generated"));
+        sandbox.write(format!("dir/{name}"), &text);
+        let before = sandbox.tree("dir");
+        mend(&sandbox, "").exits(code).says(if code == 0 { "nothing was changed" } else { &name });
+        assert_eq!(sandbox.tree("dir"), before);
+    }
+    mend(&sandbox, "--force").exits(0);
+    assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"));
+}
+
+#[test]
+fn an_edited_health_check_or_copy_of_the_config_is_kept() {
+    let mut sandbox = generated();
+    sandbox.write("shiftvet.yaml", "machineHealthChecks: [{name: a, spec: {maxUnhealthy: 1}}]");
+    mend(&sandbox, "").exits(0);
+    sandbox.edit("dir/openshift/99_shiftvet_machine-health-check-a.yaml", "maxUnhealthy: 1", "maxUnhealthy: 2");
+    let before = sandbox.tree("dir");
+    mend(&sandbox, "").exits(2).says("health-check-a.yaml");
+    sandbox.write("shiftvet.yaml", "");
+    mend(&sandbox, "").exits(2).says("health-check-a.yaml").says("--force");
+    assert_eq!(sandbox.tree("dir"), before);
+
+    prepare(sandbox.env("STAND_IN_FAILURE", "1"), CONFIG, "").exits(2);
+    let edited = sandbox.read("new/install-config.yaml") + "fips: true\n";
+    sandbox.write("new/install-config.yaml", &edited);
+    prepare(sandbox.env("STAND_IN_FAILURE", ""), CONFIG, "").exits(2).says("new/install-config.yaml");
+    assert_eq!(sandbox.read("new/install-config.yaml"), edited);
+    prepare(&sandbox, CONFIG, "--force").exits(0);
+}
+
+#[test]
+fn mending_says_when_it_cannot_keep_a_comment() {
+    let sandbox = generated();
+    let spot = "publicIP: false\n            spotVMOptions: {maxPrice: \"1\"} # to save money";
+    sandbox.edit(&format!("dir/{CONTROL_PLANE}"), "publicIP: false", spot);
+    let before = sandbox.tree("dir");
+    mend(&sandbox, "").exits(2).says("keep the comments").says("--force");
+    assert_eq!(sandbox.tree("dir"), before);
+    mend(&sandbox, "--force").exits(0);
+    assert_eq!(sandbox.tree("dir"), sandbox.tree("generated"));
+}
+
+#[test]
+fn a_file_gets_the_same_verdict_in_the_directory_as_alone() {
+    let sandbox = generated();
+    let set = own_set(&sandbox);
+    // The suppression is for the config's control plane, and excuses nothing else.
+    sandbox.write("shiftvet.yaml", "ignore: [{rule: azure-size-too-small, reason: a lab, field: controlPlane}]");
+    for (text, code) in [
+        (set.replace("Standard_D4s_v3", "Standard_Nope"), 1),
+        (set.replace("machine.openshift.io/v1beta1\nkind", "machine.openshfit.io/v1beta1\nkind"), 1),
+        (set.replace("demo-b2c4d-vnet", "unrecorded"), 3),
+    ] {
+        for name in ["openshift/99_gpu.yaml", "manifests/gpu.yml", "day-2/gpu.yaml", "gpu.yaml"] {
+            sandbox.plant("dir", &sandbox.tree("generated"));
+            sandbox.write(format!("dir/{name}"), &text);
+            check(&sandbox).exits(code).says(name);
+            mend(&sandbox, "--format json").exits(code).says(name);
+        }
+    }
+}

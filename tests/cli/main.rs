@@ -24,3 +24,5 @@ mod properties;
 mod recorded;
 mod reports;
 mod support;
+mod suppressions;
+mod writing;

@@ -104,12 +104,3 @@ fn render_writes_all_files_or_none() {
     Run::of(sandbox.command("bash").args(["-c", &script, BINARY]), "").exits(2).says("cannot write");
     assert_eq!(rendered(&sandbox), before);
 }
-
-#[test]
-fn a_suppressed_misspelling_is_not_rendered() {
-    let sandbox = Sandbox::new();
-    sandbox.write("input.yaml", edited(CONFIG, &["replicas: 3 => replica: 3 # ignore[key-misspelt] on purpose"]));
-    sandbox.check("openstack", "input.yaml").exits(0);
-    sandbox.run(RENDER).exits(3).says("correct the key");
-    assert!(!sandbox.path("out").exists());
-}

@@ -51,7 +51,7 @@ struct Assessment {
 impl Assessment {
     /// Whether the cloud failed to answer for a reference.
     fn failed(&self) -> bool {
-        let own = [NOT_ASKED, judge::UNSUPPORTED_PLATFORM];
+        let own = [NOT_ASKED, judge::UNSUPPORTED_PLATFORM, judge::SUPPRESSED];
         self.unverified.iter().any(|entry| entry.blocking && !own.contains(&entry.why.as_str()))
     }
 

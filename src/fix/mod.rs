@@ -1,0 +1,118 @@
+//! `--fix`: the corrections that have exactly one right answer. None needs the cloud.
+
+mod proof;
+
+use std::collections::{HashMap, HashSet};
+
+use crate::facts::{Facts, Oracle};
+use crate::finding::{Finding, Fix};
+use crate::judge::{self, Options, Outcome};
+use crate::machine_api::TEMPLATE_KEY;
+use crate::machine_api::rules::fleet::DRIFT;
+use crate::settings::Settings;
+use crate::source::read::WRONG_TYPE;
+use crate::source::secrets::{mask_values, names_secret, one_line};
+use crate::source::{Location, SourceFile};
+
+/// A corrected key can bring further slips to light below it.
+const MAX_ROUNDS: usize = 8;
+
+/// Which Machines' providerSpecs may be corrected. A correction can set a master apart from its set, which would
+/// then replace it.
+#[derive(Clone, Copy, PartialEq)]
+enum Machines {
+    Correct,
+    Leave,
+}
+
+/// The new text of each file that changes, by its index.
+pub fn corrections(files: &[SourceFile], options: &Options, settings: &Settings) -> Vec<(usize, String)> {
+    let options = Options { offline: true, ..options.clone() };
+    let findings_in = |files: &[SourceFile]| {
+        let verdict = judge::judge(files, &options, &Facts::default());
+        Outcome::new(verdict, &options, &Oracle::offline(), settings)
+            .map(|outcome| outcome.findings)
+            .unwrap_or_default()
+    };
+    let mut current = files.to_vec();
+    let mut findings = findings_in(files);
+    'rounds: for _ in 0..MAX_ROUNDS {
+        for machines in [Machines::Correct, Machines::Leave] {
+            let Some(corrected) = correct_once(&current, &findings, machines) else { break };
+            let remaining = findings_in(&corrected);
+            if drift(&remaining).is_subset(&drift(&findings)) {
+                current = corrected;
+                findings = remaining;
+                continue 'rounds;
+            }
+        }
+        break;
+    }
+    let changed = current.into_iter().enumerate().filter(|(index, file)| file.text != files[*index].text);
+    changed.map(|(index, file)| (index, file.text)).collect()
+}
+
+/// What each control plane would replace, and why.
+fn drift(findings: &[Finding]) -> HashSet<(Option<&str>, &str)> {
+    let warnings = findings.iter().filter(|finding| finding.rule.id == DRIFT.id);
+    warnings.map(|warning| (warning.location.as_ref().map(|at| &*at.file), warning.message.as_str())).collect()
+}
+
+/// `None` if nothing can be corrected.
+fn correct_once(files: &[SourceFile], findings: &[Finding], machines: Machines) -> Option<Vec<SourceFile>> {
+    // Without its set in sight, there is no telling what a master can take.
+    let has_control_plane_set = files.iter().any(|file| file.text.contains(TEMPLATE_KEY));
+    let lone_masters = files.iter().filter(|file| !has_control_plane_set && file.text.contains("master"));
+    let lone_masters: HashSet<&str> = lone_masters.map(|file| &*file.name).collect();
+
+    let mut fixes_by_file: HashMap<&str, Vec<&Fix>> = HashMap::new();
+    for finding in findings {
+        let (Some(at), Some(fix)) = (&finding.location, &finding.fix) else { continue };
+        let changes_only_quotes = finding.rule.id == WRONG_TYPE.id;
+        let may_replace_a_master =
+            machines == Machines::Leave || !changes_only_quotes && lone_masters.contains(&*at.file);
+        if !(may_replace_a_master && is_in_a_machines_provider_spec(at)) {
+            fixes_by_file.entry(&at.file).or_default().push(fix);
+        }
+    }
+    let correct = |file: &SourceFile| correct_file(file, &fixes_by_file.remove(&*file.name).unwrap_or_default());
+    let corrected: Vec<SourceFile> = files.iter().map(correct).collect();
+    let has_changed = corrected.iter().zip(files).any(|(new, old)| new.text != old.text);
+    has_changed.then_some(corrected)
+}
+
+fn is_in_a_machines_provider_spec(at: &Location) -> bool {
+    at.field.contains("spec.providerSpec") && !at.field.contains("template")
+}
+
+fn correct_file(file: &SourceFile, fixes: &[&Fix]) -> SourceFile {
+    let mut fixes_by_document: HashMap<usize, Vec<&Fix>> = HashMap::new();
+    for fix in fixes {
+        fixes_by_document.entry(fix.document_offset).or_default().push(fix);
+    }
+    let mut text = String::new();
+    let mut copied_up_to = 0;
+    for chunk in file.documents() {
+        let Some(fixes) = fixes_by_document.get(&chunk.offset) else { continue };
+        let Some(corrected) = proof::proven_text(chunk, fixes) else { continue };
+        text.push_str(&file.text[copied_up_to..chunk.offset]);
+        text.push_str(&corrected);
+        copied_up_to = chunk.offset + chunk.text.len();
+    }
+    text.push_str(&file.text[copied_up_to..]);
+    SourceFile { name: file.name.clone(), text, damaged: file.damaged }
+}
+
+/// A unified diff without context, since the lines around a correction may be secret.
+pub fn diff(name: &str, old: &str, new: &str) -> String {
+    let name = one_line(name);
+    let mut shown = format!("--- {name}\n+++ {name}\n");
+    for line in similar::TextDiff::from_lines(old, new).unified_diff().context_radius(0).to_string().lines() {
+        match line.split_at_checked(1) {
+            Some((sign @ ("+" | "-"), rest)) if names_secret(rest) => shown.extend([sign, &mask_values(rest)]),
+            _ => shown.push_str(line),
+        }
+        shown.push('\n');
+    }
+    shown
+}

@@ -15,7 +15,7 @@ use crate::facts::{Accounts, Facts, Lookup, Scope};
 use crate::finding::{Report, Rule};
 use crate::install_config::InstallConfig;
 use crate::machine_api::FailureDomains;
-use crate::machine_api::compare::Comparison;
+use crate::machine_api::compare::{ClusterDefault, Comparison};
 use crate::plan::quota::{Allowance, Charge};
 use crate::plan::{Install, Plan, Request, Shape};
 use crate::source::{List, Text};
@@ -107,6 +107,8 @@ pub trait Cloud: Sized + 'static {
 
     /// Does to a manifest's providerSpec what OpenShift's webhooks do: fills in defaults, and refuses what they would.
     fn admit(spec: &mut Self::Spec, cluster: &str, in_control_plane_set: bool, report: &mut Report);
+    /// The fields of an admitted providerSpec whose defaults depend on the cluster.
+    fn cluster_defaults(spec: &Self::Spec) -> Vec<ClusterDefault>;
     /// Judges whether the cloud can create this machine.
     fn judge(machine: &Request<Self::Spec>, facts: &Self::Facts, report: &mut Report);
     fn shape(spec: &Self::Spec) -> Shape;

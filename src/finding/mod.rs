@@ -5,7 +5,7 @@ mod report;
 pub mod suggest;
 pub mod suppress;
 
-pub use report::Report;
+pub use report::{Draft, Report};
 use serde::Serialize;
 
 use crate::source::Location;

@@ -74,6 +74,12 @@ impl Draft {
         self
     }
 
+    /// Like [`Self::unresolved`], for a name of which no other rule asks anything: [`Class::Existence`].
+    pub fn nonexistent(&mut self) -> &mut Self {
+        self.class = Class::Existence;
+        self
+    }
+
     /// A rule speaks once about a field, unless its findings there are about different things.
     pub fn about(&mut self, cause: impl Display) -> &mut Self {
         self.about = cause.to_string();
@@ -144,6 +150,21 @@ impl<'d> Report<'d> {
 
     pub fn require<T: Clone + Default + PartialEq>(&mut self, field: &Field<T>) -> bool {
         self.require_as(&REQUIRED, field, "")
+    }
+
+    /// Like [`Self::require_as`], for a value without which the checks behind it cannot be made.
+    pub fn require_reference<T: Clone + Default + PartialEq>(
+        &mut self,
+        rule: &'static Rule,
+        field: &Field<T>,
+        why: &str,
+    ) -> bool {
+        let earlier = self.drafts.len();
+        let given = self.require_as(rule, field, why);
+        if let Some(draft) = self.drafts.get_mut(earlier) {
+            draft.unresolved();
+        }
+        given
     }
 
     /// Like [`Self::require`], for a field that may be empty as long as it is there.
@@ -237,11 +258,30 @@ impl<'d> Report<'d> {
         self.drafts.iter().any(|draft| draft.severity == Severity::Error)
     }
 
-    /// Whether an error has been reported at this field or below it.
+    /// Whether an error has been reported at this field or below it. It may be suppressed, so this is no reason to
+    /// skip a check.
     pub fn has_errors_at(&self, at: impl Into<Origin>) -> bool {
-        let id = at.into().id;
-        let below = self.document.node(id).map_or(id..id.saturating_add(1), Node::subtree);
-        self.drafts.iter().any(|draft| draft.severity == Severity::Error && below.contains(&draft.at.id))
+        self.errors_at(at.into()).next().is_some()
+    }
+
+    /// Whether this field, or one below it, has an error that no suppression turns into a pass.
+    pub fn is_unresolved_at(&self, at: impl Into<Origin>) -> bool {
+        self.errors_at(at.into()).any(|draft| matches!(draft.class, Class::Unreadable | Class::Key | Class::Reference))
+    }
+
+    /// The paths, from `at`, of the values below it that do not fit their schema.
+    pub fn unreadable_below(&self, at: impl Into<Origin>) -> Vec<String> {
+        let at = at.into();
+        let above = self.path(at);
+        let unreadable = self.errors_at(at).filter(|draft| draft.class == Class::Unreadable);
+        unreadable
+            .filter_map(|draft| Some(self.path(draft.at).strip_prefix(&above)?.trim_start_matches('.').to_owned()))
+            .collect()
+    }
+
+    fn errors_at(&self, at: Origin) -> impl Iterator<Item = &Draft> {
+        let below = self.document.node(at.id).map_or(at.id..at.id.saturating_add(1), Node::subtree);
+        self.drafts.iter().filter(move |draft| draft.severity == Severity::Error && below.contains(&draft.at.id))
     }
 
     pub fn finish(self) -> (Vec<Finding>, Vec<Unverified>) {

@@ -32,7 +32,6 @@ pub(super) fn check(config: &InstallConfig, report: &mut Report) {
             listed([machines, old(&networking.machine_cidr)], networking.machine_network.standing_for("10.0.0.0/16")),
         ),
     ];
-    // These never overlap, so a new range can only meet its neighbours.
     let mut earlier: BTreeMap<IpNet, Field<IpNet>> = BTreeMap::new();
     for text in ranges.into_iter().filter(|(unreadable, _)| !unreadable).flat_map(|(_, list)| list) {
         let parsed = text.parse::<IpNet>().ok();
@@ -42,16 +41,14 @@ pub(super) fn check(config: &InstallConfig, report: &mut Report) {
         });
         let valid = report.require(&text) && report.allow(&text, exact, &expected);
         let Some(range) = parsed.filter(|_| valid).map(|range| text.with(range)) else { continue };
-        let neighbours = [earlier.range(..range.value).next_back(), earlier.range(range.value..).next()];
-        let overlaps = |other: &&Field<IpNet>| other.contains(&range.value) || range.contains(&other.value);
-        if let Some(other) =
-            neighbours.map(|entry| entry.map(|(_, other)| other).filter(overlaps)).iter().find_map(|it| *it)
-        {
+        // Two ranges overlap only if one holds the other, and a range sorts just before those that it holds.
+        let around = std::iter::successors(Some(range.value), IpNet::supernet).find_map(|wider| earlier.get(&wider));
+        let next = earlier.range(range.value..).next().map(|(_, other)| other);
+        if let Some(other) = around.or(next.filter(|other| range.contains(&other.value))) {
             let (this, other) = if range.is_written() { (&range, other) } else { (other, &range) };
             let text = format!("{} overlaps {} of `{}`", this.value, other.value, report.path(other));
             report.add(&NETWORK_OVERLAP, this, text).related(other, "the other range");
-        } else {
-            earlier.insert(range.value, range);
         }
+        earlier.entry(range.value).or_insert(range);
     }
 }

@@ -99,7 +99,7 @@ pub fn platform(config: &InstallConfig, report: &mut Report) -> Result<Option<Pl
     };
     for block in config.pools().map(|pool| pool.platform.origin).chain([platforms.origin]) {
         for key in keys(block.id).filter(is_other_cloud) {
-            report.add(&NOT_ON_PLATFORM, key, format!("cannot stand beside platform {}", platform.key()));
+            report.add(&NOT_ON_PLATFORM, key, format!("cannot stand beside platform {}", platform.key())).unresolved();
         }
     }
     if let Some(pool) = config.pools().find(|pool| pool.management.as_str() == "ClusterAPI") {
@@ -149,7 +149,11 @@ fn check_pools(config: &InstallConfig, platform: Platform, report: &mut Report) 
         if platform == Platform::OpenStack { (&[3], "3") } else { (&[1, 3, 5], "1, 3 or 5") };
     if masters.is_set() && !allowed.contains(masters) {
         let text = format!("{masters} control-plane replicas cannot be installed on {}", platform.name());
-        report.add(&REPLICAS, masters, text).help(format!("use {words}"));
+        let draft = report.add(&REPLICAS, masters, text).help(format!("use {words}"));
+        if !(1..=MAX_REPLICAS).contains(&masters.value) {
+            // No plan has that many.
+            draft.unresolved();
+        }
     }
     for (index, pool) in config.compute.iter().enumerate() {
         report.within(&REPLICAS, &pool.replicas, 0, MAX_REPLICAS);
@@ -159,13 +163,15 @@ fn check_pools(config: &InstallConfig, platform: Platform, report: &mut Report) 
             && report.allow(&pool.name, names.contains(&pool.name.as_str()), words)
             && let Some(first) = config.compute[..index].iter().find(|other| other.name == pool.name)
         {
+            // Only the first is planned.
             report
                 .add(&CONFLICT, &pool.name, format!("there are two pools named {}", pool.name))
-                .related(&first.name, "the other one");
+                .related(&first.name, "the other one")
+                .unresolved();
         }
     }
     if config.arbiter.is_set() {
-        report.add(&NOT_ON_PLATFORM, &config.arbiter, "is for bare metal only");
+        report.add(&NOT_ON_PLATFORM, &config.arbiter, "is for bare metal only").unresolved();
     }
 }
 
@@ -203,12 +209,7 @@ fn check_modes(config: &InstallConfig, platform: Platform, report: &mut Report) 
         (Publish::Mixed, Platform::Aws | Platform::OpenStack) => {
             _ = report.add(&NOT_ON_PLATFORM, publish, "Mixed is available on Azure only")
         }
-        (Publish::Mixed, Platform::Azure)
-            if report.require_present(strategy)
-                && [&strategy.apiserver, &strategy.ingress].iter().all(|it| it.as_str() == "Internal") =>
-        {
-            report.add(&CONFLICT, strategy, "makes both internal; use `publish: Internal` for that");
-        }
+        (Publish::Mixed, Platform::Azure) => check_mixed_publishing(config, report),
         _ if strategy.is_set() && !publish.is_invalid() => {
             _ = report.add(&CONFLICT, strategy, "needs `publish: Mixed`")
         }
@@ -224,6 +225,19 @@ fn check_modes(config: &InstallConfig, platform: Platform, report: &mut Report) 
     }
     if config.feature_gates.is_given() && config.feature_set.as_str() != "CustomNoUpgrade" {
         report.add(&CONFLICT, &config.feature_gates, "needs `featureSet: CustomNoUpgrade`");
+    }
+}
+
+fn check_mixed_publishing(config: &InstallConfig, report: &mut Report) {
+    let strategy = &config.operator_publishing_strategy;
+    report.require_present(strategy);
+    let endpoints = [&strategy.apiserver, &strategy.ingress];
+    // One that is left empty is External.
+    for endpoint in endpoints.into_iter().filter_map(Text::given) {
+        report.allow(endpoint, ["Internal", "External"].contains(&endpoint.as_str()), "Internal or External");
+    }
+    if endpoints.iter().all(|endpoint| endpoint.as_str() == "Internal") {
+        report.add(&CONFLICT, strategy, "makes both internal; use `publish: Internal` for that");
     }
 }
 

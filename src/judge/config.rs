@@ -4,9 +4,9 @@ use super::{Judge, MAX_POOL_ZONES, MAX_SPREAD};
 use crate::cloud::{Cloud, on_cloud};
 use crate::error::{Error, Result};
 use crate::finding::Report;
-use crate::install_config::{InstallConfig, MAX_REPLICAS, rules};
+use crate::install_config::{InstallConfig, rules};
 use crate::plan::quota::Demand;
-use crate::plan::{Blueprint, Install, Plan, Request, Role};
+use crate::plan::{Blueprint, Install, Plan, Request, Role, share};
 use crate::source::{Int, Origin, State, Text};
 
 impl Judge<'_> {
@@ -51,7 +51,12 @@ impl Judge<'_> {
                 }
             };
             let pool = config.pool(role);
-            let pool_zones: Vec<Text> = specs.iter().take(MAX_POOL_ZONES).map(|spec| C::shape(spec).zone).collect();
+            let peers = if role == Role::Bootstrap && is_like_a_master::<C>(&plan.bootstrap, &masters) {
+                masters.iter().collect()
+            } else {
+                specs.clone()
+            };
+            let pool_zones: Vec<Text> = peers.iter().take(MAX_POOL_ZONES).map(|spec| C::shape(spec).zone).collect();
             for spec in specs {
                 let architecture = Some(&pool.architecture);
                 C::judge(
@@ -61,13 +66,19 @@ impl Judge<'_> {
                 );
             }
         }
-        peak_demand(install, &plan, &masters, facts, report).check::<C>(
+        peak_demand(install, &plan, &masters, facts).check::<C>(
             "at the peak of the install, bootstrap included",
             facts,
             report,
         );
         Blueprint::new(install, plan, report)
     }
+}
+
+/// A bootstrap of a master's size and zone is judged as one of that pool, so that a fault of both is told once.
+fn is_like_a_master<C: Cloud>(bootstrap: &C::Spec, masters: &[C::Spec]) -> bool {
+    let own = C::shape(bootstrap);
+    masters.iter().map(C::shape).any(|master| master.size.origin == own.size.origin && master.zone == own.zone)
 }
 
 /// Each zone, or volume type, gets a copy of its pool.
@@ -83,27 +94,20 @@ fn refuse_vast_spread(report: &Report) -> Result<()> {
     Ok(())
 }
 
-fn peak_demand<C: Cloud>(
-    install: &Install,
-    plan: &Plan<C>,
-    masters: &[C::Spec],
-    facts: &C::Facts,
-    report: &Report,
-) -> Demand {
+fn peak_demand<C: Cloud>(install: &Install, plan: &Plan<C>, masters: &[C::Spec], facts: &C::Facts) -> Demand {
     let control_plane = &install.config.control_plane;
     let blame = |replicas: &Int, spec: &C::Spec| -> Origin {
         let size = C::shape(spec).size;
         if size.is_written() && !replicas.is_written() { size.origin } else { replicas.origin }
     };
-    // A refused count has been reported; the least that could be meant is 1.
-    let count =
-        if report.has_errors_at(&control_plane.replicas) { 1 } else { control_plane.replicas.clamp(1, 5) as usize };
     let mut demand = Demand::default();
-    for spec in masters.iter().cycle().take(count).chain([&plan.bootstrap]) {
-        demand.add(&C::charges(spec, facts), 1, blame(&control_plane.replicas, spec));
+    for (index, spec) in masters.iter().enumerate() {
+        // A count that could not be read is at least 1.
+        let count = share(control_plane.replicas.max(1), index, masters.len());
+        demand.add(&C::charges(spec, facts), count, blame(&control_plane.replicas, spec));
     }
-    let too_many = install.config.compute_pools().any(|pool| pool.replicas.value > MAX_REPLICAS);
-    for set in plan.sets.iter().filter(|_| !too_many) {
+    demand.add(&C::charges(&plan.bootstrap, facts), 1, blame(&control_plane.replicas, &plan.bootstrap));
+    for set in &plan.sets {
         demand.add(&C::charges(&set.spec, facts), set.replicas.value, blame(&set.replicas, &set.spec));
     }
     demand.add(&plan.charges, 1, install.config.platform.origin);

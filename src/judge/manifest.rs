@@ -18,6 +18,8 @@ use crate::machine_api::{
     MachineSpec, Object, ObjectKind, ObjectMeta, StrategyKind,
 };
 use crate::plan::{self, Request, Role};
+use crate::release::Release;
+use crate::rollout::change::Changeable;
 use crate::rollout::{ControlPlane, Member, Variant};
 use crate::source::read::{NOT_ALLOWED, read, report_duplicates};
 use crate::source::{Dialect, Field, Kind, Node, StringMap, Text};
@@ -88,7 +90,7 @@ impl Judge<'_> {
         }
         let template = &spec.template.machines;
         let labels = &template.metadata.labels;
-        if spec.selector.is_set() && labels.is_set() && !report.has_errors_at(labels) {
+        if spec.selector.is_set() && labels.is_set() && !report.is_unresolved_at(labels) {
             machine::check_selector(&spec.selector, labels, report);
         }
         digest.machines = if spec.replicas.value == 5 { 5 } else { 3 };
@@ -116,7 +118,7 @@ impl Judge<'_> {
         }
         let Some(node) = value.set().and_then(|value| report.document.node(value.origin.id)) else { return Vec::new() };
         if node.kind() != Kind::Mapping {
-            report.add(&REFUSED, node, "must be a mapping");
+            report.add(&REFUSED, node, "must be a mapping").unresolved();
             return Vec::new();
         }
         let Some(platform) = platform_of(node) else {
@@ -127,7 +129,7 @@ impl Judge<'_> {
         on_cloud!(platform, C => self.provider_spec::<C>(machine, node, digest, report))
     }
 
-    fn provider_spec<C: Cloud>(
+    fn provider_spec<C: Changeable>(
         self,
         machine: &Machine,
         node: Node,
@@ -136,6 +138,7 @@ impl Judge<'_> {
     ) -> Vec<Variant> {
         let in_set = machine.domains.is_some();
         let mut spec: Field<C::Spec> = read(report, node, Dialect::ProviderSpec);
+        let unread = unread_fields::<C>(node, machine.domains, report);
         match node.get("kind") {
             Some(kind) if kind.scalar().is_some() && kind.text() != C::SPEC_KIND => {
                 // Only the control-plane operator goes by the kind.
@@ -169,28 +172,47 @@ impl Judge<'_> {
             C::judge(&request, &account.facts, report);
         }
 
-        let release = self.options.release;
+        let variant = |spec: &C::Spec, reduce: fn(&C::Spec, Release) -> Comparable| {
+            let mut comparable = reduce(spec, self.options.release);
+            comparable.pass_over(&unread);
+            Variant::new::<C>(spec, comparable)
+        };
         if let (Some(metadata), Role::Master, [spec]) = (machine.own, role, specs.as_slice()) {
             digest.detail = Some(Box::new(Detail::Member(Member {
                 name: metadata.name.value.clone(),
                 created: metadata.creation_timestamp.value.clone(),
                 deleting: metadata.deletion_timestamp.is_given(),
-                variant: Variant::new::<C>(spec, Comparable::existing::<C>(spec, release)),
+                variant: variant(spec, Comparable::existing::<C>),
             })));
         }
-        specs
-            .iter()
-            .filter(|_| in_set)
-            .map(|spec| Variant::new::<C>(spec, Comparable::desired::<C>(spec, release)))
-            .collect()
+        specs.iter().filter(|_| in_set).map(|spec| variant(spec, Comparable::desired::<C>)).collect()
     }
+}
+
+/// Paths of the providerSpec's values that could not be read. A machine whose failure domain is in doubt may be
+/// mapped to any, so then all of a domain's fields count.
+fn unread_fields<C: Changeable>(spec: Node, domains: Option<&FailureDomains>, report: &Report) -> Vec<String> {
+    let mut unread = report.unreadable_below(spec);
+    let touches_domain = |path: &String| {
+        C::DOMAIN_FIELDS.iter().any(|field| path.starts_with(field) || field.starts_with(path.as_str()))
+    };
+    let domains_unread = domains.is_some_and(|domains| {
+        let listed = C::domains(domains);
+        listed.is_invalid() || !report.unreadable_below(listed).is_empty()
+    });
+    if domains_unread || unread.iter().any(touches_domain) {
+        unread.extend(C::DOMAIN_FIELDS.iter().map(|field| (*field).to_owned()));
+    }
+    unread
 }
 
 /// The template in each of its failure domains.
 fn spread<C: Cloud>(template: &C::Spec, domains: &FailureDomains, report: &mut Report) -> Vec<C::Spec> {
     let platform = &domains.platform;
     if Platform::ALL.iter().any(|other| *other != C::PLATFORM && other.name() == platform.as_str()) {
-        report.add(&REFUSED, platform, format!("is {platform}, but the providerSpec is for {}", C::PLATFORM.name()));
+        report
+            .add(&REFUSED, platform, format!("is {platform}, but the providerSpec is for {}", C::PLATFORM.name()))
+            .unresolved();
     }
     let listed = C::domains(domains);
     let specs = plan::variants::<C>(template, listed.iter().map(|domain| &domain.value));

@@ -1,5 +1,7 @@
 //! Compares providerSpecs as the control-plane operator does. Any difference replaces a machine.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use crate::cloud::Cloud;
@@ -16,9 +18,22 @@ pub struct Comparison {
     pub boot_image: Option<&'static str>,
 }
 
+/// A field that is left to the webhook, which fills it in from what only the cluster knows.
+#[derive(Clone, Debug)]
+pub struct ClusterDefault {
+    pub path: &'static str,
+    /// Whether the webhook may choose this value.
+    pub could_be: fn(&Value) -> bool,
+}
+
 /// A providerSpec reduced to what the operator compares.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Comparable(Value);
+#[derive(Clone, Debug)]
+pub struct Comparable {
+    value: Value,
+    cluster_defaults: Vec<ClusterDefault>,
+    /// Paths of the values that could not be read. In lower case, since keys may be written in any.
+    unread: BTreeSet<String>,
+}
 
 impl Comparable {
     /// What a Machine made from this template would hold.
@@ -39,14 +54,38 @@ impl Comparable {
             fields.remove(image);
         }
         reduce(&mut value, "", &C::COMPARISON, keep_empty);
-        Self(value)
+        Self { value, cluster_defaults: C::cluster_defaults(spec), unread: BTreeSet::new() }
     }
 
-    /// Paths of the fields that differ.
+    /// Leaves values that could not be read out of every comparison: they are not known to differ.
+    pub fn pass_over(&mut self, unread: &[String]) {
+        self.unread.extend(unread.iter().map(|path| path.to_ascii_lowercase()));
+    }
+
+    /// Whether no field is known to differ.
+    pub fn matches(&self, other: &Self) -> bool {
+        self.value == other.value || self.differences(other).is_empty()
+    }
+
+    /// Paths of the fields that are known to differ.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let mut found = Vec::new();
-        differences(&self.0, &other.0, String::new(), &mut found);
+        Sides { left: self, right: other }.compare(&self.value, &other.value, String::new(), &mut found);
         found
+    }
+
+    /// Whether the value at `path` is not known, and may turn out to be `value`.
+    fn may_hold(&self, path: &str, value: &Value) -> bool {
+        self.unread.contains(&path.to_ascii_lowercase())
+            || self.cluster_defaults.iter().any(|default| default.path == path && (default.could_be)(value))
+    }
+
+    fn has_unknown_below(&self, path: &str) -> bool {
+        let prefix = format!("{path}.");
+        let lower_prefix = prefix.to_ascii_lowercase();
+        let next_unread = self.unread.range(lower_prefix.clone()..).next();
+        next_unread.is_some_and(|unread| unread.starts_with(&lower_prefix))
+            || self.cluster_defaults.iter().any(|default| default.path.starts_with(&prefix))
     }
 }
 
@@ -78,18 +117,40 @@ fn join(path: &str, key: &str) -> String {
     if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
 }
 
-fn differences(a: &Value, b: &Value, path: String, found: &mut Vec<String>) {
-    match (a, b) {
-        _ if a == b => {}
-        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
-            for (index, (left, right)) in left.iter().zip(right).enumerate() {
-                differences(left, right, format!("{path}[{index}]"), found);
+/// The two providerSpecs of a comparison.
+struct Sides<'a> {
+    left: &'a Comparable,
+    right: &'a Comparable,
+}
+
+impl Sides<'_> {
+    fn compare(&self, left: &Value, right: &Value, path: String, found: &mut Vec<String>) {
+        if left == right || self.left.may_hold(&path, right) || self.right.may_hold(&path, left) {
+            return;
+        }
+        match (left, right) {
+            (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
+                for (index, (left, right)) in left.iter().zip(right).enumerate() {
+                    self.compare(left, right, format!("{path}[{index}]"), found);
+                }
             }
+            (Value::Object(_), Value::Object(_)) => self.compare_members(left, right, &path, found),
+            // A mapping that held nothing but unknown values has been reduced away.
+            (Value::Null, Value::Object(_)) if self.left.has_unknown_below(&path) => {
+                self.compare_members(left, right, &path, found);
+            }
+            (Value::Object(_), Value::Null) if self.right.has_unknown_below(&path) => {
+                self.compare_members(left, right, &path, found);
+            }
+            _ => found.push(path),
         }
-        (Value::Object(left), Value::Object(right)) => {
-            let keys: std::collections::BTreeSet<_> = [left, right].into_iter().flat_map(Map::keys).collect();
-            keys.into_iter().for_each(|key| differences(&a[key], &b[key], join(&path, key), found));
+    }
+
+    fn compare_members(&self, left: &Value, right: &Value, path: &str, found: &mut Vec<String>) {
+        let keys: BTreeSet<&String> =
+            [left, right].into_iter().filter_map(Value::as_object).flat_map(Map::keys).collect();
+        for key in keys {
+            self.compare(&left[key], &right[key], join(path, key), found);
         }
-        _ => found.push(path),
     }
 }

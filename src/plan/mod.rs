@@ -164,6 +164,12 @@ pub fn variants<'a, C: Cloud>(template: &C::Spec, domains: impl Iterator<Item = 
     if injected.is_empty() { vec![template.clone()] } else { injected }
 }
 
+/// How many of `total` machines place `index` of `count` gets. The first ones share the remainder.
+pub fn share(total: i64, index: usize, count: usize) -> i64 {
+    let (total, index, count) = (total.max(0), index as i64, count.max(1) as i64);
+    total / count + i64::from(index < total % count)
+}
+
 /// One MachineSet.
 pub struct Set<S> {
     pub name: String,
@@ -174,10 +180,9 @@ pub struct Set<S> {
 }
 
 impl<S> Set<S> {
-    /// Set `index` of `count` in its pool. The first ones share the remainder.
+    /// Set `index` of `count` in its pool.
     pub fn new(name: String, role: Role, total: &Int, (index, count): (usize, usize), spec: S) -> Self {
-        let (index, count) = (index as i64, count.max(1) as i64);
-        let replicas = total.with(total.max(0) / count + i64::from(index < total.value % count));
+        let replicas = total.with(share(total.value, index, count));
         Self { name, role, replicas, spec, node_labels: BTreeMap::new() }
     }
 }

@@ -59,9 +59,13 @@ pub struct Forecaster<'a, 'd, C: Changeable> {
 
 impl<C: Changeable> Forecaster<'_, '_, C> {
     pub fn forecast(&mut self, current: &Set<C>, result: &Set<C>, machines: &[Machine<C>]) -> Forecast {
-        let (before, after) = (self.control_plane(current), self.control_plane(result));
+        let (mut before, after) = (self.control_plane(current), self.control_plane(result));
         let members = if machines.is_empty() { self.assume(&before) } else { self.members(machines) };
         let members: Vec<&Member> = members.iter().collect();
+        // Only now, so that an assumed Machine is replaced when the change gives such a field a value.
+        for variant in &mut before.variants {
+            variant.spec.pass_over(&current.unread);
+        }
         let (seating, steps) = (after.seat(&members), simulate(&after, &members));
         self.check_seating(&after, &seating, members.len(), !steps.is_empty());
         hazards::check_owners(machines, !steps.is_empty(), self.report);

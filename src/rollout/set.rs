@@ -21,15 +21,18 @@ pub struct Set<C: Cloud> {
     /// With the webhook's defaults.
     pub template: C::Spec,
     pub domains: Vec<C::Domain>,
+    /// Paths of the template's values that could not be read.
+    pub unread: Vec<String>,
 }
 
 impl<C: Cloud> Set<C> {
     pub fn read(root: Node) -> Self {
         let (spec, mut unheard) = (spec_of(root), Report::new(root));
         let mut template = read(&mut unheard, origin(root, TEMPLATE), Dialect::ProviderSpec).value;
+        let unread = unheard.unreadable_below(origin(root, TEMPLATE));
         C::admit(&mut template, label(root, LABELS, CLUSTER_LABEL).unwrap_or_default(), true, &mut unheard);
         let domains = C::domains(&spec.template.machines.failure_domains).iter().map(|it| it.value.clone()).collect();
-        Self { spec, template, domains }
+        Self { spec, template, domains, unread }
     }
 
     /// The template in each failure domain, or alone when there is none.

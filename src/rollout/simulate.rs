@@ -34,7 +34,7 @@ impl ControlPlane {
     }
 
     pub fn is_current(&self, member: &Member) -> bool {
-        self.variants.iter().any(|variant| variant.spec == member.variant.spec)
+        self.variants.iter().any(|variant| variant.spec.matches(&member.variant.spec))
     }
 
     pub fn seat<'a>(&self, members: &[&'a Member]) -> Seating<'a> {
@@ -65,7 +65,7 @@ pub fn simulate<'a>(control_plane: &'a ControlPlane, members: &[&'a Member]) -> 
         let mut current: Current =
             seats.iter().map(|(index, now)| (*index, (now.domain.as_str(), deleting(index)))).collect();
         let vacant = |index: &usize| deleting(index) || !seats.contains_key(index);
-        let outdated = |index: &usize, to: &Variant| seats.get(index).is_some_and(|now| now.spec != to.spec);
+        let outdated = |index: &usize, to: &Variant| seats.get(index).is_some_and(|now| !now.spec.matches(&to.spec));
         let due = control_plane.map(&current).into_iter().filter(|(index, to)| vacant(index) || outdated(index, to));
         let Some((index, mut to)) = due.min_by_key(|(index, _)| (control_plane.on_delete && !vacant(index), *index))
         else {
@@ -200,7 +200,7 @@ mod tests {
             let set = ControlPlane { on_delete, ..set(before.len(), &listed, &size) };
             let (order, last) = roll(&set, &machines(&before));
             prop_assert!(order.len() <= 2 * before.len(), "{order:?}");
-            prop_assert!(last.iter().all(|member| set.variants.iter().any(|it| it.spec == member.variant.spec)));
+            prop_assert!(last.iter().all(|member| set.variants.iter().any(|it| it.spec.matches(&member.variant.spec))));
             prop_assert_eq!(roll(&set, &last).0, [0; 0]);
         }
     }

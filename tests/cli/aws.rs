@@ -118,7 +118,12 @@ fn volumes_keys_and_profiles() {
         worker rootVolume: {type: io1, size: 120, iops: 6000} => passes
         worker rootVolume: {type: io1, size: 120, iops: 6001} => aws-volume-invalid iops
         worker rootVolume: {type: io1, size: 20000, iops: 4000} => aws-volume-invalid size
-        worker rootVolume: {type: gp3} => aws-volume-invalid size
+        worker rootVolume: {type: gp3} | flags --openshift-version 4.20 => aws-volume-invalid size
+        worker rootVolume: {type: gp3} | flags --openshift-version 4.21 => passes
+        default rootVolume: {type: gp3} => passes
+        default rootVolume: {type: io1, size: 120, iops: 2000} | worker rootVolume: {type: gp2, size: 120} | flags --openshift-version 4.20 => warning aws-volume-invalid iops
+        default rootVolume: {type: io1, size: 120, iops: 2000} | worker rootVolume: {type: gp2, size: 120} | flags --openshift-version 4.21 => aws-volume-invalid iops
+        worker rootVolume: {type: gp2, size: 120, iops: 100} | flags --openshift-version 4.20 => aws-volume-invalid iops
         worker rootVolume: {throughput: 750} => passes
         worker rootVolume: {throughput: 751} => aws-volume-invalid throughput
         worker rootVolume: {type: gp2, size: 120, throughput: 125} => aws-volume-invalid throughput
@@ -131,7 +136,7 @@ fn volumes_keys_and_profiles() {
         default iamProfile: p | facts profiles>p "absent" => aws-instance-profile-not-found iamProfile
         default iamProfile: p | facts profiles>p {"found": []} => aws-instance-profile-not-found iamProfile
         default iamRole: r | facts roles>r "absent" => aws-instance-profile-not-found iamRole
-        worker iamRole: r, iamProfile: demo-x7k2p-worker-profile => config-conflict iamRole
+        worker iamRole: r, iamProfile: demo-x7k2p-worker-profile | facts roles>r "absent" => aws-instance-profile-not-found iamRole, config-conflict iamRole
     "#,
     );
 }
@@ -141,6 +146,10 @@ fn platform_settings() {
     table(
         r#"
         platform userTags: {team: a b, cost-centre: "7"} => passes
+        platform userTags: {a: "", b: é, openshift.io/x: z} | flags --openshift-version 4.17 => passes
+        platform userTags: {a: ""} | flags --openshift-version 4.18 => aws-tag-invalid a
+        platform userTags: {a: ""}, propagateUserTags: true | flags --openshift-version 4.17 => aws-tag-invalid a
+        platform userTags: {kubernetes.io/cluster/x: z} | flags --openshift-version 4.17 => aws-tag-invalid io/cluster/x
         platform userTags: {name: x} => aws-tag-invalid name
         platform userTags: {team: "a#b"} => aws-tag-invalid team
         platform userTags: {sub.openshift.io/x: z} => aws-tag-invalid io/x
@@ -249,6 +258,70 @@ fn releases() {
         worker rootVolume: {throughput: 125} | flags --openshift-version 4.20 => config-field-too-new throughput
     "#,
     );
+}
+
+#[test]
+fn the_limit_of_additional_groups_follows_the_release() {
+    for (count, release, expected) in [(15, "4.15", true), (16, "4.15", false), (10, "4.16", true), (11, "4.16", false)]
+    {
+        let groups = vec!["sg-0ccccccccccccccc4"; count].join(", ");
+        let changes = format!(
+            "platform subnets: [subnet-0aaaaaaaaaaaaaaa1, subnet-0bbbbbbbbbbbbbbb1] | \
+             worker additionalSecurityGroupIDs: [{groups}] | flags --openshift-version {release}"
+        );
+        assert_eq!(summary(&run("aws", &changes)) == "passes", expected, "{count} on {release}");
+    }
+}
+
+#[test]
+fn one_error_does_not_hide_the_next() {
+    table(
+        r#"
+        worker type: t3.small, zones: [$Zc] | facts allTypes>found>t3.small>zones ["$Za"] => aws-instance-type-too-small type, aws-zone-not-offered zones[0]
+        worker type: m6g.xlarge, zones: [$Zc] | facts allTypes>found>m6g.xlarge>zones ["$Za"] => aws-architecture type, aws-zone-not-offered zones[0]
+        worker rootVolume: {type: st1, size: 20000} => aws-volume-invalid size, aws-volume-invalid type
+        control replicas: 12 => aws-quota replicas, config-replicas replicas
+        platform subnets: [$A1, $B1] | facts vpcs>found>vpc-0123456789abcdef0 {"kubernetes.io/cluster/other": "owned"} | facts subnets>found>1>tags {} | flags --openshift-version 4.19 => aws-subnet-owned subnets, warning aws-subnet-owned subnets
+        # The bootstrap's only subnet is in a zone that has no master.
+        platform vpc: {subnets: [{id: $A1, $INNER}, {id: $B1, roles: [{type: IngressControllerLB}, {type: ControlPlaneExternalLB}]}, {id: $B3, roles: [{type: BootstrapNode}]}]} | master type: m6i.large | facts allTypes>found>m6i.large>zones ["$Za"] => aws-instance-type-too-small type, aws-zone-not-offered id
+    "#,
+    );
+}
+
+#[test]
+fn a_machine_without_a_zone_is_checked_in_that_of_its_subnet() {
+    let cases = [
+        ("id: subnet-0aaaaaaaaaaaaaaa1", "passes"),
+        ("id: subnet-0aaaaaaaaaaaaaaa3", "aws-zone-not-offered id"),
+        ("filters: [{name: 'tag:Name', values: ['shared-private-*']}]", "aws-zone-not-offered values[0]"),
+    ];
+    for (subnet, expected) in cases {
+        let edits = [
+            ("availabilityZone: eu-west-1a", ""),
+            ("instanceType: m6i.xlarge", "instanceType: m7i.xlarge"),
+            ("id: subnet-0aaaaaaaaaaaaaaa1", subnet),
+        ];
+        assert_eq!(machine_set("aws", &edits), expected, "{subnet}");
+    }
+}
+
+#[test]
+fn a_reference_that_selects_nothing_is_reported() {
+    let (subnet, ami, groups) = ("id: subnet-0aaaaaaaaaaaaaaa1", "id: ami-0123456789abcdef0", "securityGroups:");
+    let cases = [
+        (subnet, "filters: [{name: '', values: [a]}]", "aws-subnet-not-found name"),
+        (subnet, "filters: [{}]", "aws-subnet-not-found name"),
+        (subnet, "filters: [{name: 'tag:Name'}]", "aws-subnet-not-found values"),
+        (subnet, "filters: [{name: 'tag:Name', values: ['']}]", "aws-subnet-not-found values[0]"),
+        (subnet, "{id: subnet-0b, filters: [{}]}", "aws-subnet-not-found id"),
+        (ami, "filters: [{name: 'tag:Name', values: []}]", "aws-ami-not-found values"),
+        (ami, "filters: [{name: 'tag:Name', values: ['']}]", "blocked"),
+        (groups, "securityGroups:\n          - filters: [{values: [a]}]", "aws-security-group-not-found name"),
+        (groups, "securityGroups:\n          - {}", "warning provider-spec-ineffective securityGroups[0]"),
+    ];
+    for (old, new, expected) in cases {
+        assert_eq!(machine_set("aws", &[(old, new)]), expected, "{new}");
+    }
 }
 
 #[test]

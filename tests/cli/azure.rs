@@ -256,3 +256,28 @@ fn failure_domains_keep_the_order_of_the_masters_and_need_two_zones() {
         assert_eq!(text.contains("failureDomains:"), zones.len() > 1);
     }
 }
+
+#[test]
+fn mixed_publishing() {
+    table(
+        r#"
+        top publish: Mixed | top operatorPublishingStrategy: {apiserver: Internal, ingress: External} => passes
+        top publish: Mixed | top operatorPublishingStrategy: {ingress: Internal} => passes
+        top publish: Mixed | top operatorPublishingStrategy: {ingress: internal} => schema-invalid-value ingress
+        top publish: Mixed | top operatorPublishingStrategy: {apiserver: Internal, ingress: Internal} => config-conflict operatorPublishingStrategy
+        top publish: Mixed => schema-required operatorPublishingStrategy
+        top operatorPublishingStrategy: {ingress: Internal} => config-conflict operatorPublishingStrategy
+        top publish: Mixed | top operatorPublishingStrategy: {ingress: Internal} | flags --openshift-version 4.14 => config-field-too-new publish
+    "#,
+    );
+}
+
+#[test]
+fn a_size_that_is_refused_is_still_checked_in_its_zone() {
+    table(
+        r#"
+        master type: Standard_D2s_v3, zones: ["3"] | facts sizes>found>standard_d2s_v3>zones ["1"] => azure-size-too-small type, azure-zone-not-found zones[0]
+        master type: Standard_D2s_v3 | facts sizes>found>standard_d2s_v3>restricted true => azure-size-restricted type, azure-size-too-small type
+    "#,
+    );
+}

@@ -12,6 +12,7 @@ fn objects_that_the_cluster_refuses_or_never_acts_on() {
             (&["kind: MachineSet => kind: Machineset"], "object-kind kind: MachineSet"),
             (&["name: workers => name: Workers"], "object-name name"),
             (&["name: workers => generateName: workers-"], ""),
+            (&["name: workers => name: Workers, generateName: workers-"], "object-name name"),
             (&["name: workers => name: workers, annotations: {a b: c}"], "schema-invalid-value a b"),
             (&["openshift-machine-api => default"], "?object-namespace namespace"),
             (&["replicas: 0 => replicas: -1"], "machine-never-created replicas"),
@@ -184,4 +185,47 @@ fn clouds_mix_and_other_platforms_are_unverified() {
     sandbox.run("check other.yaml").exits(3).says("VSphereMachineProviderSpec");
     sandbox.edit("other.yaml", "{pool: a}", "{pool: b}");
     assert_eq!(sandbox.run("check other.yaml --format json").exits(1).rules(), ["selector-mismatch"]);
+}
+
+/// The fields in which `check` and `cpms` find the example's set to differ from its Machines. An edit of the set
+/// comes first, then those of every object.
+fn drift(cloud: &str, of_set: (&str, &str), of_all: &[(&str, &str)]) -> [Option<String>; 2] {
+    let sandbox = Sandbox::new();
+    let name = format!("examples/{cloud}/cluster.yaml");
+    sandbox.write("cluster.yaml", sandbox.read(&name).replacen(of_set.0, of_set.1, 1));
+    assert_ne!(sandbox.read("cluster.yaml"), sandbox.read(&name));
+    for (old, new) in of_all {
+        sandbox.write("cluster.yaml", sandbox.read("cluster.yaml").replace(old, new));
+    }
+    ["check", "cpms"].map(|command| {
+        let flags = format!("--facts examples/{cloud}/facts.json --format json --openshift-version 4.20");
+        let findings = sandbox.run(&format!("{command} cluster.yaml {flags}")).findings();
+        let warning = findings.iter().find(|finding| finding["rule"] == "cpms-replaces-machines")?;
+        let (_, rest) = warning["message"].as_str()?.split_once(" in ")?;
+        Some(rest.split_once(", so")?.0.to_owned())
+    })
+}
+
+#[test]
+fn a_default_that_the_cluster_may_give_is_no_drift() {
+    let in_both = |field: &str| [Some(field.to_owned()), Some(field.to_owned())];
+    assert_eq!(drift("aws", ("region: eu-west-1", ""), &[]), [None, None]);
+    assert_eq!(drift("aws", ("instanceType: m6i.xlarge", ""), &[("m6i.xlarge", "m6g.large")]), [None, None]);
+    assert_eq!(drift("aws", ("instanceType: m6i.xlarge", ""), &[]), in_both("instanceType"));
+
+    let image = ["offer: rhcos", "publisher: example", "sku: gen2", "type: MarketplaceNoPlan", "version: \"1.0.0\""];
+    let image = image.join("\n              ");
+    assert_eq!(drift("azure", (&image, ""), &[("publisher: example", "publisher: azureopenshift")]), [None, None]);
+    assert_eq!(drift("azure", (&image, ""), &[]), in_both("image"));
+    assert_eq!(drift("azure", ("location: westeurope", ""), &[])[0].as_deref(), Some("location"));
+}
+
+#[test]
+fn a_value_that_cannot_be_read_is_no_drift_and_hides_none() {
+    let (size, quoted) = ("volumeSize: 120", "volumeSize: '120'");
+    assert_eq!(drift("aws", (size, quoted), &[]), [None, None]);
+    assert_eq!(drift("aws", ("id: ami-0123456789abcdef0", "id: []"), &[]), [None, None]);
+    assert_eq!(drift("aws", ("availabilityZone: eu-west-1a", "availabilityZone: []"), &[]), [None, None]);
+    let [checked, _] = drift("aws", ("m6i.xlarge", "m6i.2xlarge"), &[(size, quoted)]);
+    assert_eq!(checked.as_deref(), Some("instanceType"));
 }

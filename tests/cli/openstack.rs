@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::pools::set_fact;
 use crate::support::table::{CONFIG, MACHINE_SET, edited, judge, sandbox};
 
 #[test]
@@ -147,6 +148,7 @@ fn an_existing_subnet_and_its_vips() {
             (&["machines-v4 => storage-v4", "50.0 => 70.0"], "openstack-name-ambiguous subnet.name"),
             (&["machines-v4 => storage-v4", "50.0 => 70.0", "{fixedIPs => {network: {id: #d}, fixedIPs"], ""),
             (&["v4} => v4}, subnet: {name: machines-v6}", "/24 => /24, cidr: 'fd00::/64'"], ""),
+            (&["machines-v4 => machines-v6", "192.168.50.0/24 => 'fd00::/64'"], "config-conflict externalNetwork"),
             (&["externalNetwork: public => externalDNS: [192.0.2.1]"], "config-conflict externalDNS"),
             (&["externalNetwork: public => apiVIP: 192.168.50.20"], "openstack-vip apiVIP: allocation pool"),
             (&["externalNetwork: public => apiVIPs: [192.168.50.1]"], "openstack-vip apiVIPs[0]: gateway"),
@@ -278,4 +280,36 @@ fn the_bootstrap_comes_of_the_merged_control_plane_pool() {
     assert_eq!(machines[0]["origins"]["type"], "platform.openstack.defaultMachinePlatform.type");
     let zones = machines.as_array().unwrap()[1..].iter().map(|machine| machine["zone"].as_str().unwrap());
     assert_eq!(zones.collect::<Vec<_>>(), ["hall-c", "hall-a", "hall-c", "hall-c", "hall-c", "hall-a"]);
+}
+
+#[test]
+fn the_vips_of_an_ipv6_only_cluster_may_lie_in_the_pool() {
+    let sandbox = sandbox();
+    set_fact(&sandbox, "openstack", "subnets>found>2>pools", json!([["fd00::2", "fd00::ffff"]]));
+    let edits = [
+        "externalNetwork: public => controlPlanePort: {fixedIPs: [subnet: {name: machines-v6}]}",
+        "pullSecret => networking: {machineNetwork: [cidr: 'fd00::/64']}\npullSecret",
+    ];
+    sandbox.write("input.yaml", edited(CONFIG, &edits));
+    assert_eq!(sandbox.check("openstack", "input.yaml").exits(0).rules(), [""; 0]);
+}
+
+#[test]
+fn an_entry_that_selects_nothing_is_reported() {
+    judge(
+        MACHINE_SET,
+        &[
+            (&["machines}} => machines}, subnets: [{filter: {name: ''}}]}"], "?provider-spec-ineffective subnets[0]"),
+            (
+                &["image: rhcos => image: rhcos\n          securityGroups: [{filter: {}}]"],
+                "?provider-spec-ineffective securityGroups[0]",
+            ),
+            (
+                &[
+                    "image: rhcos => image: rhcos\n          ports: [{networkID: #2, fixedIPs: [{}], securityGroups: ['']}]",
+                ],
+                "?provider-spec-ineffective fixedIPs[0]; ?provider-spec-ineffective securityGroups[0]",
+            ),
+        ],
+    );
 }

@@ -27,9 +27,9 @@ pub struct PlatformConfig {
     /// Tags for everything that is created.
     pub user_tags: StringMap,
     /// Have the cluster's operators apply the tags too.
-    propagate_user_tags: Flag,
+    pub propagate_user_tags: Flag,
     /// Older name of `propagateUserTags`.
-    experimental_propagate_user_tags: Flag,
+    pub experimental_propagate_user_tags: Flag,
     /// Addresses to use in place of AWS's usual ones.
     pub service_endpoints: List<ServiceEndpoint>,
     /// Settings for every pool, which a pool's own override.

@@ -6,10 +6,12 @@ use crate::release::Release;
 
 pub const ROOT_GIB: i64 = 120;
 pub const INSTANCE_PROFILES: Release = Release(4, 17);
+pub const ALL_TAGS_VALIDATED: Release = Release(4, 18);
 pub const SUBNET_ROLES: Release = Release(4, 19);
 pub const OWNED_VPC_REFUSED: Release = Release(4, 20);
 pub const THROUGHPUT_AND_CPU_OPTIONS: Release = Release(4, 21);
 pub const POOLS_MERGED_FIRST: Release = Release(4, 21);
+pub const VOLUME_SIZE_OPTIONAL: Release = Release(4, 21);
 pub const DEDICATED_HOSTS_AND_DUAL_STACK: Release = Release(4, 22);
 
 /// The types that the installer tries, in order.
@@ -21,6 +23,10 @@ pub fn instance_types(release: Release, architecture: Architecture, single_maste
         (_, true) => (&["m6i.2xlarge", "m5.2xlarge", "r5.2xlarge"], &["c5.2xlarge", "c5d.2xlarge"]),
     };
     [own, shared, release.pick([(Release::OLDEST, &[]), (Release(4, 15), &["r5.2xlarge"][..])])].concat()
+}
+
+pub fn most_additional_groups(release: Release) -> usize {
+    release.pick([(Release::OLDEST, 15), (Release(4, 16), 10)])
 }
 
 pub fn volume_type(role: Role) -> &'static str {

@@ -90,10 +90,18 @@ impl Placer<'_> {
                 let listed =
                     region.given().and_then(|_| report.need(self.facts.zones.get(), "the zones of region", region));
                 let usable = listed.into_iter().flatten().filter(|zone| zone.is_usable() && !zone.is_edge());
-                usable
+                let names: Vec<&str> = usable
                     .map(|zone| zone.name.as_str())
                     .filter(|name| !defaults::skips_zone(install.release, name))
-                    .collect()
+                    .collect();
+                if listed.is_some() && names.is_empty() {
+                    report.add(
+                        &ZONE_NOT_FOUND,
+                        region,
+                        format!("region {region} has no zone that the installer can use"),
+                    );
+                }
+                names
             }
             Network::Unknown => Vec::new(),
         };

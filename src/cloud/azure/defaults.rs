@@ -8,6 +8,7 @@ use crate::install_config::Architecture;
 use crate::plan::Role;
 use crate::release::Release;
 
+pub const MIXED_PUBLISHING: Release = Release(4, 15);
 pub const IDENTITY_AND_DIAGNOSTICS: Release = Release(4, 19);
 pub const DATA_DISKS: Release = Release(4, 20);
 pub const SUBNET_LIST: Release = Release(4, 21);

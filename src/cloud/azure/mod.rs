@@ -30,7 +30,7 @@ use crate::facts::{Accounts, Facts, Lookup, Scope};
 use crate::finding::{Report, Rule};
 use crate::install_config::InstallConfig;
 use crate::machine_api::FailureDomains;
-use crate::machine_api::compare::Comparison;
+use crate::machine_api::compare::{ClusterDefault, Comparison};
 use crate::plan::quota::{Allowance, Charge};
 use crate::plan::{Install, Plan, Request, Shape};
 use crate::source::{List, Text};
@@ -69,6 +69,10 @@ impl Cloud for Azure {
 
     fn admit(spec: &mut Spec, cluster: &str, in_control_plane_set: bool, report: &mut Report) {
         rules::admission::admit(spec, cluster, in_control_plane_set, report);
+    }
+
+    fn cluster_defaults(spec: &Spec) -> Vec<ClusterDefault> {
+        rules::admission::cluster_defaults(spec)
     }
 
     fn judge(machine: &Request<Spec>, facts: &Self::Facts, report: &mut Report) {

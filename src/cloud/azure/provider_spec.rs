@@ -288,6 +288,14 @@ impl Domain {
     }
 }
 
+impl Image {
+    /// The webhook fills in the release's image only where no key has a value.
+    pub fn is_left_to_webhook(&self) -> bool {
+        let Self { resource_id, publisher, offer, sku, version, kind } = self;
+        kind.is_absent() && [resource_id, publisher, offer, sku, version].iter().all(|part| part.is_blank())
+    }
+}
+
 impl Spec {
     pub fn managed_disks(&self) -> impl Iterator<Item = &Field<ManagedDisk>> {
         std::iter::once(&self.os_disk.managed_disk).chain(self.data_disks.iter().map(|disk| &disk.managed_disk))

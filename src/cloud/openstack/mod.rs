@@ -30,7 +30,7 @@ use crate::facts::{Accounts, Facts, Lookup, Scope};
 use crate::finding::{Report, Rule};
 use crate::install_config::InstallConfig;
 use crate::machine_api::FailureDomains;
-use crate::machine_api::compare::Comparison;
+use crate::machine_api::compare::{ClusterDefault, Comparison};
 use crate::plan::quota::{Allowance, Charge};
 use crate::plan::{Install, Plan, Request, Shape};
 use crate::source::{List, Text};
@@ -70,6 +70,10 @@ impl Cloud for OpenStack {
 
     fn admit(spec: &mut Spec, _: &str, in_control_plane_set: bool, report: &mut Report) {
         rules::admission::admit(spec, in_control_plane_set, report);
+    }
+
+    fn cluster_defaults(_: &Spec) -> Vec<ClusterDefault> {
+        Vec::new()
     }
 
     fn judge(machine: &Request<Spec>, facts: &Self::Facts, report: &mut Report) {

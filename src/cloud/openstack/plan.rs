@@ -15,7 +15,7 @@ use crate::source::{Field, List, Text};
 pub fn plan(install: &Install, facts: &Facts, report: &mut Report) -> Plan<OpenStack> {
     let config = install.config;
     let mut platform = install::upconvert(&config.platform.openstack, report);
-    let subnets_network = install::check(config, &platform, facts, report);
+    let subnets_network = install::check(install, &platform, facts, report);
     platform.default_machine_platform.value = pool::read_layer(&platform.default_machine_platform, report);
     let planner = Planner { install, platform: &platform, subnets_network };
 

@@ -68,7 +68,9 @@ pub fn check_object<S>(kind: ObjectKind, object: &Object<S>, report: &mut Report
     }
     let metadata = &object.metadata;
     let name = &metadata.name;
-    if !metadata.generate_name.is_given() && report.require_as(&NAME, name, "") {
+    let is_generated =
+        name.is_blank() && metadata.generate_name.is_given() && kind != ObjectKind::ControlPlaneMachineSet;
+    if !is_generated && report.require_as(&NAME, name, "") {
         if kind == ObjectKind::ControlPlaneMachineSet && name.as_str() != "cluster" {
             report.add(&NAME, name, format!("{name} is refused; a ControlPlaneMachineSet must be named \"cluster\""));
         } else if !is_subdomain(name) {
@@ -86,8 +88,7 @@ pub fn check_object<S>(kind: ObjectKind, object: &Object<S>, report: &mut Report
 
 pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &mut Report) {
     let labels_valid = check_labels(labels, report);
-    // An empty cluster label has its own finding.
-    if !selector.check(report) || !labels_valid || labels.get(CLUSTER_LABEL).is_some_and(Text::is_blank) {
+    if !selector.check(report) || !labels_valid {
         return;
     }
     if selector.is_empty() {

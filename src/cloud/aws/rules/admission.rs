@@ -5,9 +5,27 @@ use std::collections::HashSet;
 use crate::cloud::aws::provider_spec::{MarketType, ReferenceKind, Tenancy};
 use crate::cloud::aws::{Domain, Spec};
 use crate::finding::Report;
+use crate::machine_api::compare::ClusterDefault;
 use crate::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
 use crate::source::{List, State};
+
+/// The webhook's instance types for amd64 and arm64 clusters.
+const DEFAULT_TYPES: [&str; 2] = ["m5.large", "m6g.large"];
+
+pub fn cluster_defaults(spec: &Spec) -> Vec<ClusterDefault> {
+    let mut defaults = Vec::new();
+    if spec.placement.region.is_blank() {
+        defaults.push(ClusterDefault { path: "placement.region", could_be: |_| true });
+    }
+    if spec.instance_type.origin.state == State::Derived {
+        defaults.push(ClusterDefault {
+            path: "instanceType",
+            could_be: |kind| DEFAULT_TYPES.iter().any(|name| kind == name),
+        });
+    }
+    defaults
+}
 
 pub fn admit(spec: &mut Spec, report: &mut Report) {
     if spec.instance_type.is_blank() {
@@ -16,7 +34,7 @@ pub fn admit(spec: &mut Spec, report: &mut Report) {
             &spec.instance_type,
             "is not set, so the webhook picks m5.large, or m6g.large on arm64",
         );
-        spec.instance_type.default_to("m5.large");
+        spec.instance_type.default_to(DEFAULT_TYPES[0]);
     }
     spec.user_data_secret.default_name("worker-user-data");
     if spec.credentials_secret.is_absent() {
@@ -24,7 +42,7 @@ pub fn admit(spec: &mut Spec, report: &mut Report) {
     }
     // The installer itself names a copied image by a filter.
     if spec.ami.filters.is_blank() {
-        report.require_as(&REFUSED, &spec.ami.id, "");
+        report.require_reference(&REFUSED, &spec.ami.id, "");
     }
     let profile = &spec.iam_instance_profile;
     for unusable in [&spec.ami.arn, &profile.arn].into_iter().filter(|arn| arn.is_given()) {
@@ -36,6 +54,9 @@ pub fn admit(spec: &mut Spec, report: &mut Report) {
             &profile.id,
             "is not set, so the Node has no AWS permissions, and may not join the cluster",
         );
+    }
+    for key in spec.block_devices.iter().map(|device| &device.ebs.kms_key).filter(|key| key.filters.is_given()) {
+        report.add(&INEFFECTIVE, &key.filters, "is ignored here; use `id` or `arn`");
     }
     let mut names = HashSet::new();
     for tag in spec.tags.iter().filter(|tag| tag.name.is_set() && !names.insert(tag.name.as_str())) {
@@ -64,10 +85,13 @@ fn check_market(spec: &mut Spec, report: &mut Report) {
     if market.value == MarketType::CapacityBlock {
         report.require_as(&REFUSED, reservation, "with marketType CapacityBlock");
     }
-    if reservation.is_given() && (is_spot || !is_id(reservation, "cr-", &[17])) {
-        let why = if is_spot { "cannot be used by a spot instance" } else { "is not `cr-` and 17 hexadecimal digits" };
-        report.add(&REFUSED, &*reservation, format!("{reservation} {why}"));
+    if reservation.is_given() && !is_id(reservation, "cr-", &[17]) {
+        report
+            .add(&REFUSED, &*reservation, format!("{reservation} is not `cr-` and 17 hexadecimal digits"))
+            .nonexistent();
         reservation.invalidate();
+    } else if reservation.is_given() && is_spot {
+        report.add(&REFUSED, &*reservation, format!("{reservation} cannot be used by a spot instance"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Regions, zones, instance types and AMIs, and how they fit together.
 
+use super::network::{check_filters, lead, zones_of_subnet};
 use crate::cloud::aws::facts::{Facts, Image, InstanceType, Zone};
 use crate::cloud::aws::provider_spec::{ConfidentialCompute, Tenancy};
 use crate::cloud::aws::{Spec, defaults};
@@ -82,10 +83,26 @@ pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
     false
 }
 
-/// Returns whether the machine's zone is known to be usable.
+/// Returns whether the machine names a zone that is known to be usable.
 pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> bool {
+    let named = &machine.spec.placement.availability_zone;
+    if !named.is_blank() {
+        let usable = named.is_given() && check_zone(machine, named, facts, report);
+        check_in_zones(machine, if usable { std::slice::from_ref(named) } else { &[] }, facts, report);
+        return usable;
+    }
+    let mut zones = zones_of_subnet(machine, facts, report);
+    // A subnet proves that its zone exists, so the list of zones is not needed.
+    if facts.zones.peek().is_some() {
+        zones.retain(|zone| check_zone(machine, zone, facts, report));
+    }
+    check_in_zones(&Request { pool_zones: &zones, ..*machine }, &zones, facts, report);
+    false
+}
+
+/// `zones` are the usable zones that the machine may land in.
+fn check_in_zones(machine: &Request<Spec>, zones: &[Text], facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
-    let zone_exists = check_zone(machine, facts, report);
     let image = check_image(machine, facts, report);
     if let Some(volume) = spec.root_volume().filter(|volume| volume.volume_size.is_given()) {
         check_disk_size(&volume.volume_size, image.map_or(0, |image| image.root_gib.into()), report);
@@ -96,14 +113,13 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> boo
     let name = &spec.instance_type;
     let found = machine.look_up("instance type", name, |name| facts.instance_type(name), report);
     check_image_architecture(machine, image, found.flatten(), report);
-    let Some(found) = found else { return zone_exists };
+    let Some(found) = found else { return };
     let wanted = machine.architecture.map(|pool| pool.value).or_else(|| Architecture::parse(&image?.architecture));
     let advice = Advice { machine, facts, architecture: wanted };
     match found {
-        Some(found) => check_type(&advice, found, image, zone_exists, report),
+        Some(found) => check_type(&advice, found, image, zones, report),
         None => _ = report.not_found(&TYPE_NOT_FOUND, "instance type", name, []).maybe_help(advice.alternatives(None)),
     }
-    zone_exists
 }
 
 /// Where the type agrees with the AMI, it is the pool that differs from both, and `check_type` says so.
@@ -133,9 +149,8 @@ fn open_zones<'f>(machine: &Request<Spec>, facts: &'f Facts) -> Vec<&'f str> {
     names
 }
 
-fn check_zone(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> bool {
-    let placement = &machine.spec.placement;
-    let (region, Some(zone)) = (&placement.region, placement.availability_zone.given()) else { return false };
+fn check_zone(machine: &Request<Spec>, zone: &Text, facts: &Facts, report: &mut Report) -> bool {
+    let region = &machine.spec.placement.region;
     let usable = || open_zones(machine, facts);
     if !zone.starts_with(region.as_str()) {
         let help = facts.zones.peek().map(|_| format!("its zones for this machine are {}", suggest::list(usable())));
@@ -165,14 +180,16 @@ fn check_zone(machine: &Request<Spec>, facts: &Facts, report: &mut Report) -> bo
 
 fn check_image<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report) -> Option<&'f Image> {
     let (ami, region) = (&machine.spec.ami, machine.spec.region());
-    if let Some(value) = ami
-        .filters
-        .iter()
-        .flat_map(|filter| filter.values.iter())
-        .find_map(|value| machine.existing(value))
-        .filter(|_| ami.id.is_blank())
-    {
-        report.unverified(format!("the AMI with {value}"), "shiftvet looks AMIs up by `id` only", true, value.origin);
+    if ami.id.is_blank() && check_filters(&AMI_NOT_FOUND, "AMI", ami, report) {
+        let values = ami.filters.iter().flat_map(|filter| filter.values.iter());
+        if let Some(value) = values.chain(lead(ami)).find_map(|value| machine.existing(value)) {
+            report.unverified(
+                format!("the AMI with {value}"),
+                "shiftvet looks AMIs up by `id` only",
+                true,
+                value.origin,
+            );
+        }
     }
     let id = ami.id.given()?;
     // The release's own image is the installer's word, and a recording need not have it.
@@ -189,9 +206,9 @@ fn check_image<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Repor
     None
 }
 
-fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zone_exists: bool, report: &mut Report) {
+fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zones: &[Text], report: &mut Report) {
     let machine = advice.machine;
-    let (spec, name, zone) = (machine.spec, &machine.spec.instance_type, &machine.spec.placement.availability_zone);
+    let (spec, name) = (machine.spec, &machine.spec.instance_type);
     // The webhook's default follows the cluster's architecture, which a manifest does not tell.
     let certain = name.is_written() || machine.is_planned();
     if let Some(wanted) = advice.architecture.filter(|wanted| certain && !found.runs(*wanted)) {
@@ -202,36 +219,17 @@ fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zone
         let draft =
             report.add(&ARCHITECTURE, name, format!("instance type {name} is {own}, but {other} is {}", wanted.name()));
         draft.related(at, wanted.name()).maybe_help(advice.alternatives(Some(found)));
-        return;
-    }
-    // The bootstrap shares the control plane's type, and what is wrong with that has been told.
-    if machine.role == Role::Bootstrap && report.has_errors_at(name) {
-        return;
     }
     if let Some(reason) = machine.role.shortfall(found.vcpus.into(), found.memory_mib) {
         report.add(&TOO_SMALL, name, format!("instance type {name} {reason}")).maybe_help(advice.alternatives(None));
-    } else if found.zones.is_empty() {
+    }
+    if found.zones.is_empty() {
         let text = format!("instance type {name} is offered in no zone of {}", spec.region());
         report.add(&NOT_OFFERED, name, text).about(name).maybe_help(advice.alternatives(Some(found)));
-    } else if zone_exists && !found.zones.contains(zone) {
-        let mut open = open_zones(machine, advice.facts);
-        open.retain(|name| found.zones.iter().any(|zone| zone == name));
-        let elsewhere = format!(
-            "it is offered in {}",
-            if open.is_empty() { suggest::list(&found.zones) } else { suggest::list(open) }
-        );
-        let help = advice.alternatives(Some(found)).map_or(elsewhere.clone(), |types| format!("{elsewhere}; {types}"));
-        // With the zones left open, or all of them lacking it, the type is what to change.
-        let nowhere = !machine.pool_zones.iter().any(|zone| found.zones.contains(zone)) && machine.pool_zones.len() > 1;
-        let (at, other) =
-            if name.is_written() && (nowhere || !zone.is_written()) { (name, zone) } else { (zone, name) };
-        let lacking = machine
-            .pool_zones
-            .iter()
-            .filter(|it| it.is_given() && !found.zones.contains(it) && (at.origin == name.origin || *it == zone));
-        let text =
-            format!("instance type {name} is not offered in {}", suggest::list(lacking.map(|zone| zone.as_str())));
-        report.add(&NOT_OFFERED, at, text).about(name).related(other, "chosen here").help(help);
+    } else {
+        for zone in zones.iter().filter(|zone| !found.zones.contains(zone)) {
+            report_not_offered(advice, found, zone, report);
+        }
     }
     let confidential = &spec.cpu_options.confidential_compute;
     if confidential.value == ConfidentialCompute::SevSnp && !found.sev_snp {
@@ -245,6 +243,25 @@ fn check_type(advice: &Advice, found: &InstanceType, image: Option<&Image>, zone
             format!("AMD SEV-SNP needs UEFI, and AMI {} boots by BIOS", spec.ami.id),
         );
     }
+}
+
+fn report_not_offered(advice: &Advice, found: &InstanceType, zone: &Text, report: &mut Report) {
+    let (machine, name) = (advice.machine, &advice.machine.spec.instance_type);
+    let mut open = open_zones(machine, advice.facts);
+    open.retain(|name| found.zones.iter().any(|zone| zone == name));
+    let elsewhere =
+        format!("it is offered in {}", if open.is_empty() { suggest::list(&found.zones) } else { suggest::list(open) });
+    let help = advice.alternatives(Some(found)).map_or(elsewhere.clone(), |types| format!("{elsewhere}; {types}"));
+    // With the zones left open, or all of them lacking it, the type is what to change.
+    let nowhere = !machine.pool_zones.iter().any(|zone| found.zones.contains(zone)) && machine.pool_zones.len() > 1;
+    let (at, other) = if name.is_written() && (nowhere || !zone.is_written()) { (name, zone) } else { (zone, name) };
+    let lacking = machine
+        .pool_zones
+        .iter()
+        .filter(|peer| peer.is_given() && !found.zones.contains(peer))
+        .filter(|peer| at.origin == name.origin || *peer == zone || peer.origin == zone.origin);
+    let text = format!("instance type {name} is not offered in {}", suggest::list(lacking.map(|zone| zone.as_str())));
+    report.add(&NOT_OFFERED, at, text).about(name).related(other, "chosen here").help(help);
 }
 
 impl InstanceType {

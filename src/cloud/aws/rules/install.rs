@@ -26,7 +26,8 @@ pub fn check(install: &Install, report: &mut Report) -> PlatformConfig {
     if !report.require(&platform.region) {
         platform.region.invalidate();
     }
-    check_tags(&platform.user_tags, report);
+    let propagated = platform.propagate_user_tags.value || platform.experimental_propagate_user_tags.value;
+    check_tags(&platform.user_tags, propagated || install.release >= defaults::ALL_TAGS_VALIDATED, report);
     check_unique(platform.service_endpoints.iter().map(|endpoint| &endpoint.name), report);
     for endpoint in platform.service_endpoints.iter() {
         let url = endpoint.parse();
@@ -57,7 +58,8 @@ pub fn check(install: &Install, report: &mut Report) -> PlatformConfig {
     platform
 }
 
-fn check_tags(tags: &StringMap, report: &mut Report) {
+/// Unless it is `strict`, the installer refuses only the keys that it sets itself.
+fn check_tags(tags: &StringMap, strict: bool, report: &mut Report) {
     if tags.len() > 25 {
         report.add(&TAG, tags, format!("has {} tags; the most is 25", tags.len()));
     }
@@ -69,9 +71,10 @@ fn check_tags(tags: &StringMap, report: &mut Report) {
         let domain = key.split_once('/').map_or("", |(domain, _)| domain);
         let reserved =
             ["kubernetes.io", "openshift.io"].iter().any(|own| domain == *own || domain.ends_with(&format!(".{own}")));
-        if reserved || key.eq_ignore_ascii_case("Name") || key.starts_with("aws:") {
+        let set_by_installer = key.eq_ignore_ascii_case("Name") || key.starts_with("kubernetes.io/cluster/");
+        if set_by_installer || key.starts_with("aws:") || (strict && reserved) {
             report.add(&TAG, value, format!("the tag key {key:?} is reserved"));
-        } else if !fits(key, 128) || !fits(value, 256) {
+        } else if strict && !(fits(key, 128) && fits(value, 256)) {
             report.add(
                 &TAG,
                 value,

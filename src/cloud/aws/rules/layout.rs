@@ -15,10 +15,10 @@ rules! {
     }
 }
 
-/// Returns whether the list is sound so far.
+/// Returns whether the list is sound so far. If not, no machine gets a subnet.
 pub fn check_roles(list: &List<config::Subnet>, external: bool, report: &mut Report) -> bool {
-    if list.iter().all(|subnet| subnet.roles.is_empty()) || report.has_errors_at(list) {
-        return !report.has_errors_at(list);
+    if list.iter().all(|subnet| subnet.roles.is_empty()) || report.is_unresolved_at(list) {
+        return !report.is_unresolved_at(list);
     }
     for subnet in list.iter() {
         let repeated = subnet.roles.iter().enumerate().any(|(index, role)| subnet.roles[..index].contains(role));
@@ -35,7 +35,7 @@ pub fn check_roles(list: &List<config::Subnet>, external: bool, report: &mut Rep
         faults
             .into_iter()
             .filter(|(applies, _)| *applies)
-            .for_each(|(_, text)| _ = report.add(&LAYOUT, &subnet.roles, text));
+            .for_each(|(_, text)| _ = report.add(&LAYOUT, &subnet.roles, text).unresolved());
     }
     if list.iter().filter(|subnet| subnet.has(Use::IngressControllerLB)).count() > 10 {
         report.add(&LAYOUT, list, "has more than 10 subnets with the role IngressControllerLB").about("ingress");
@@ -45,9 +45,9 @@ pub fn check_roles(list: &List<config::Subnet>, external: bool, report: &mut Rep
     let missing: Vec<String> =
         needed.filter(|role| !list.iter().any(|it| it.has(*role))).map(|role| format!("{role:?}")).collect();
     if !missing.is_empty() {
-        report.add(&LAYOUT, list, format!("no subnet has the role {}", suggest::list(missing)));
+        report.add(&LAYOUT, list, format!("no subnet has the role {}", suggest::list(missing))).unresolved();
     }
-    !report.has_errors_at(list)
+    !report.is_unresolved_at(list)
 }
 
 /// Returns whether machines can be placed.
@@ -58,11 +58,11 @@ pub fn check_layout(existing: &Existing, list: &List<config::Subnet>, report: &m
             "subnet {} is in {}, but the first is in another VPC, {}",
             stray.id, stray.facts.vpc, subnets[0].facts.vpc
         );
-        report.add(&LAYOUT, &stray.id, text).related(&subnets[0].id, "the first subnet");
+        report.add(&LAYOUT, &stray.id, text).related(&subnets[0].id, "the first subnet").unresolved();
         return false;
     }
     if existing.zones(Use::ClusterNode).is_empty() {
-        report.add(&LAYOUT, list, "has no private subnet for the nodes");
+        report.add(&LAYOUT, list, "has no private subnet for the nodes").unresolved();
         return false;
     }
     let roles = [
@@ -131,6 +131,10 @@ fn check_balancers(existing: &Existing, list: &List<config::Subnet>, report: &mu
                 "remove it, or add a ClusterNode subnet there",
             ),
         };
-        report.add(&LAYOUT, list, text).about(zones).help(help);
+        let draft = report.add(&LAYOUT, list, text).about(zones).help(help);
+        // Without any public subnet, the bootstrap has no place.
+        if existing.with_use(Use::BootstrapNode).next().is_none() {
+            draft.unresolved();
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! A machine's subnet and security groups, by id or by filter.
 
+use std::collections::BTreeSet;
+
 use crate::cloud::aws::Spec;
 use crate::cloud::aws::facts::{Facts, SecurityGroup, Subnet, Tags};
 use crate::cloud::aws::provider_spec::{Filter, Reference};
@@ -22,7 +24,7 @@ rules! {
         fix: "Use a subnet of the machine's zone.",
     }
     GROUP_NOT_FOUND = Error "aws-security-group-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A security group that does not exist, filters that match none, or a group in another VPC than the subnet.",
         breaks: "The launch is refused, or the Node is cut off.",
         fix: "Use a group of the subnet's VPC.",
@@ -92,7 +94,9 @@ pub fn check(machine: &Request<Spec>, zone_exists: bool, facts: &Facts, report: 
     let spec = machine.spec;
     let zone = &spec.placement.availability_zone;
     if spec.subnet.arn.is_given() && lead(&spec.subnet).is_none() {
-        report.add(&REFUSED, &spec.subnet.arn, "is admitted, but the controller cannot use it; give `id` or `filters`");
+        report
+            .add(&REFUSED, &spec.subnet.arn, "is admitted, but the controller cannot use it; give `id` or `filters`")
+            .unresolved();
     } else if spec.subnet.is_blank() && !machine.is_planned() {
         report.add(
             &INEFFECTIVE,
@@ -117,6 +121,10 @@ pub fn check(machine: &Request<Spec>, zone_exists: bool, facts: &Facts, report: 
     let vpc = in_zone.or(subnets.first()).map(|subnet| &subnet.vpc);
     let mut strays = Vec::new();
     for reference in spec.security_groups.iter() {
+        if reference.id.is_blank() && reference.filters.is_blank() {
+            let at = if reference.id.is_written() { reference.id.origin } else { reference.origin };
+            report.add(&INEFFECTIVE, at, "selects no security group; give `id` or `filters`");
+        }
         let groups: Vec<&SecurityGroup> = find(machine, reference, vpc, facts, report);
         strays.extend(
             groups
@@ -149,12 +157,36 @@ pub fn subnets_of<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Re
     find(machine, &machine.spec.subnet, None, facts, report)
 }
 
+/// The zones that the machine's subnet may put it in. Findings about them point at the subnet.
+pub fn zones_of_subnet(machine: &Request<Spec>, facts: &Facts, report: &Report) -> Vec<Text> {
+    let Some(name) = lead(&machine.spec.subnet) else { return Vec::new() };
+    // What is wrong with the reference is for `check` to tell.
+    let subnets = subnets_of(machine, facts, &mut Report::new(report.subject));
+    let zones: BTreeSet<&String> = subnets.iter().map(|subnet| &subnet.zone).collect();
+    zones.into_iter().map(|zone| name.with(zone.clone())).collect()
+}
+
 /// The value that tells most about what a reference selects.
-fn lead(reference: &Reference) -> Option<&Text> {
-    reference
-        .id
-        .given()
-        .or_else(|| reference.filters.iter().find_map(|filter| filter.values.first().or(filter.name.given())))
+pub fn lead(reference: &Reference) -> Option<&Text> {
+    let mut values = reference.filters.iter().flat_map(|filter| filter.values.iter());
+    let mut names = reference.filters.iter().map(|filter| &filter.name);
+    reference.id.given().or_else(|| values.find_map(Text::given)).or_else(|| names.find_map(Text::given))
+}
+
+/// Reports each filter that lacks a name or values. Returns whether all of them can be evaluated.
+pub fn check_filters(rule: &'static Rule, noun: &str, reference: &Reference, report: &mut Report) -> bool {
+    let mut usable = true;
+    for filter in reference.filters.iter() {
+        let Filter { name, values } = &filter.value;
+        usable &= name.is_given() && values.is_given() && !values.iter().any(Text::is_invalid);
+        // A failure domain's schema requires the name too.
+        if name.is_blank() && !report.is_unresolved_at(name) {
+            report.add(rule, name, format!("is missing or empty, so the filter selects no {noun}"));
+        } else if name.is_given() && values.is_blank() {
+            report.add(rule, values, format!("is missing or empty, so the filter {name} selects no {noun}"));
+        }
+    }
+    usable
 }
 
 fn label(object: &impl Selectable) -> String {
@@ -171,11 +203,12 @@ fn find<'f, T: Selectable>(
     report: &mut Report,
 ) -> Vec<&'f T> {
     let (listed, filtered) = T::sources(facts);
-    let Some(name) = lead(reference) else { return Vec::new() };
-    let unreadable = reference.filters.iter().any(|filter| !filter.name.is_given() || filter.values.is_invalid());
-    let Some(all) = machine.look_up(T::NOUN, name, |_| listed.get(), report).filter(|_| !unreadable) else {
+    // An id wins over filters.
+    if !reference.id.is_given() && !check_filters(T::rule(), T::NOUN, reference, report) {
         return Vec::new();
-    };
+    }
+    let Some(name) = lead(reference) else { return Vec::new() };
+    let Some(all) = machine.look_up(T::NOUN, name, |_| listed.get(), report) else { return Vec::new() };
     let usable = || all.iter().filter(|it| vpc.is_none_or(|vpc| it.attribute("vpc-id") == Some(vpc)));
     let place = vpc.map_or("the region", String::as_str);
     if reference.id.is_given() {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::compute::{TOO_SMALL, TYPE_NOT_FOUND};
 use super::resources::{PROFILE_NOT_FOUND, check_host};
 use super::subnets::Network;
-use super::volume::INVALID;
+use super::volume::{INVALID, refuse_needless_iops};
 use crate::cloud::aws::facts::Facts;
 use crate::cloud::aws::placement::Placer;
 use crate::cloud::aws::{PoolConfig, defaults};
@@ -28,7 +28,10 @@ pub fn check(placer: &Placer, role: Role, own: &PoolConfig, pool: &PoolConfig, r
         .into_iter()
         .filter(|volume| volume.kind.is_given())
     {
-        report.require_as(&INVALID, &volume.size, "by the installer when the volume's `type` is set");
+        if install.release < defaults::VOLUME_SIZE_OPTIONAL {
+            report.require_as(&INVALID, &volume.size, "by the installer when the volume's `type` is set");
+        }
+        refuse_needless_iops(&volume.kind, &volume.iops, report);
     }
     if defaults::has_no_published_image(&platform.region) {
         report.require_as(&REQUIRED, &pool.ami_id, "in this region, which has no published boot image");
@@ -44,14 +47,15 @@ pub fn check(placer: &Placer, role: Role, own: &PoolConfig, pool: &PoolConfig, r
     let iam_role = &pool.iam_role;
     if iam_role.is_given() && pool.iam_profile.is_given() {
         report.add(&CONFLICT, iam_role, "cannot stand beside `iamProfile`").related(&pool.iam_profile, "the profile");
-    } else if iam_role.is_given() && matches!(report.need(facts.roles.get(iam_role), "IAM role", iam_role), Some(None))
-    {
+    }
+    if iam_role.is_given() && matches!(report.need(facts.roles.get(iam_role), "IAM role", iam_role), Some(None)) {
         report.add(&PROFILE_NOT_FOUND, iam_role, format!("IAM role {iam_role} does not exist"));
     }
 
     let groups = &pool.additional_security_group_ids;
-    if groups.len() > 10 {
-        report.add(&NOT_ALLOWED, groups, format!("lists {} groups; the most is 10", groups.len()));
+    let most = defaults::most_additional_groups(install.release);
+    if groups.len() > most {
+        report.add(&NOT_ALLOWED, groups, format!("lists {} groups; the most is {most}", groups.len()));
     }
     if groups.is_given() && matches!(placer.network, Network::Created) {
         report.add(

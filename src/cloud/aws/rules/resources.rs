@@ -10,7 +10,7 @@ use crate::source::Text;
 
 rules! {
     PROFILE_NOT_FOUND = Error "aws-instance-profile-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "An instance profile or role that does not exist, or a profile without a role.",
         breaks: "The launch is refused, or the Node has no permissions.",
         fix: "Use a name from `aws iam list-instance-profiles`.",
@@ -21,13 +21,13 @@ rules! {
         fix: "Use an enabled key of this region.",
     }
     LOAD_BALANCER_NOT_FOUND = Error "aws-load-balancer-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A load balancer that does not exist with that name and type.",
         breaks: "The machine is never registered, and a control-plane rollout sticks.",
         fix: "Use the name that the message suggests.",
     }
     NOT_FOUND = Error "aws-resource-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A key pair, placement group, capacity reservation or dedicated host that does not exist.",
         breaks: "The launch is refused.",
         fix: "Create it, or correct the name.",
@@ -76,7 +76,8 @@ pub fn check_host(id: &Text, facts: &Facts, report: &mut Report) {
         .and_then(|id| report.need(facts.hosts.get(), "dedicated host", id))
         .filter(|hosts| !hosts.contains_key(&id.value))
     {
-        report.not_found(&NOT_FOUND, "dedicated host", id, hosts.keys().map(String::as_str));
+        // Its zone decides which machines it gets.
+        report.not_found(&NOT_FOUND, "dedicated host", id, hosts.keys().map(String::as_str)).unresolved();
     }
 }
 
@@ -85,13 +86,15 @@ fn check_key(key: &Text, region: &str, facts: &Facts, report: &mut Report) {
         .strip_prefix("arn:")
         .and_then(|arn| arn.split(':').nth(2))
         .filter(|own| *own != region && !region.is_empty());
-    let fault = match elsewhere {
-        Some(own) => format!("is in {own}, not in {region}"),
-        None => match report.need(facts.keys.get(key), "KMS key", key) {
-            Some(None) => "does not exist".to_owned(),
-            Some(Some(state)) if state != "Enabled" => format!("is not enabled: its state is {state}"),
-            _ => return,
-        },
-    };
-    report.add(&KMS_KEY, key, format!("KMS key {key} {fault}"));
+    if let Some(own) = elsewhere {
+        report.add(&KMS_KEY, key, format!("KMS key {key} is in {own}, not in {region}")).nonexistent();
+        return;
+    }
+    match report.need(facts.keys.get(key), "KMS key", key) {
+        Some(None) => _ = report.add(&KMS_KEY, key, format!("KMS key {key} does not exist")).nonexistent(),
+        Some(Some(state)) if state != "Enabled" => {
+            report.add(&KMS_KEY, key, format!("KMS key {key} is not enabled: its state is {state}"));
+        }
+        _ => {}
+    }
 }

@@ -10,7 +10,7 @@ use crate::cloud::aws::{Aws, defaults};
 use crate::finding::{Report, rules, suggest};
 use crate::install_config::rules::{CONFLICT, check_in_machine_network};
 use crate::machine_api::rules::machine::check_unique;
-use crate::plan::{Install, Plan, Role};
+use crate::plan::{Install, Plan, Role, share};
 use crate::source::{List, Text};
 
 rules! {
@@ -171,7 +171,9 @@ fn check_ranges(install: &Install, found: &[Found], report: &mut Report) {
             check_in_machine_network(&RANGE, install.config, id, cidr, report);
         }
         if dual_stack && !facts.ipv6 {
-            report.add(&RANGE, id, format!("subnet {id} has no IPv6 range, and the cluster is dual-stack"));
+            report
+                .add(&RANGE, id, format!("subnet {id} has no IPv6 range, and the cluster is dual-stack"))
+                .about("ipv6");
         }
     }
 }
@@ -188,11 +190,11 @@ fn check_owners(install: &Install, found: &[Found], list: &List<config::Subnet>,
     let vpcs = report.consult(facts.vpcs.get(), format_args!("the owner of {vpc}"));
     if let Some(cluster) = vpcs.and_then(|vpcs| owner(vpcs.get(vpc)?)) {
         report.add(&OWNED, list, format!("their VPC, {vpc}, is owned by cluster {cluster:?}")).warning_if(tolerated);
-        return;
-    }
-    for (config::Subnet { id, .. }, subnet) in found {
-        if let Some(cluster) = owner(&subnet.tags) {
-            report.add(&OWNED, id, format!("subnet {id} is owned by cluster {cluster:?}")).warning_if(tolerated);
+    } else {
+        for (config::Subnet { id, .. }, subnet) in found {
+            if let Some(cluster) = owner(&subnet.tags) {
+                report.add(&OWNED, id, format!("subnet {id} is owned by cluster {cluster:?}")).warning_if(tolerated);
+            }
         }
     }
     // The subnet that a wrong id was meant for would look like a stranger.
@@ -214,6 +216,7 @@ fn check_owners(install: &Install, found: &[Found], list: &List<config::Subnet>,
         let text = format!("the VPC also has {}, without a {CLUSTER_TAG} tag", suggest::list(untagged));
         report
             .add(&OWNED, list, text)
+            .about("untagged")
             .help("tag them kubernetes.io/cluster/unmanaged=true, or give the listed subnets roles");
     }
 }
@@ -221,15 +224,10 @@ fn check_owners(install: &Install, found: &[Found], list: &List<config::Subnet>,
 pub fn check_free_addresses(install: &Install, network: &Network, plan: &Plan<Aws>, report: &mut Report) {
     let Network::Existing(existing) = network else { return };
     let masters = plan.master_variants();
-    let control_plane = masters
-        .iter()
-        .cycle()
-        .take(install.config.control_plane.replicas.clamp(0, 5) as usize)
-        .chain([&plan.bootstrap]);
-    let machines: Vec<_> = control_plane
-        .map(|spec| (spec, 1))
-        .chain(plan.sets.iter().map(|set| (&set.spec, set.replicas.value)))
-        .collect();
+    let replicas = install.config.control_plane.replicas.value;
+    let control_plane = masters.iter().enumerate().map(|(index, spec)| (spec, share(replicas, index, masters.len())));
+    let compute = plan.sets.iter().map(|set| (&set.spec, set.replicas.value));
+    let machines: Vec<_> = control_plane.chain([(&plan.bootstrap, 1)]).chain(compute).collect();
     for Listed { id, facts, .. } in &existing.subnets {
         let own = machines.iter().filter(|(spec, _)| spec.subnet.id == *id);
         let needed = own.map(|(_, count)| *count).fold(0, i64::saturating_add);

@@ -2,8 +2,9 @@
 
 use crate::cloud::aws::Spec;
 use crate::cloud::aws::provider_spec::Ebs;
-use crate::finding::{Report, rules, suggest};
+use crate::finding::{Draft, Report, rules, suggest};
 use crate::plan::Request;
+use crate::source::{Int, Text};
 
 rules! {
     INVALID = Error "aws-volume-invalid" {
@@ -22,19 +23,34 @@ pub fn check(machine: &Request<Spec>, report: &mut Report) {
     for (index, device) in machine.spec.block_devices.iter().enumerate() {
         let Some(kind) = device.ebs.volume_type.given() else { continue };
         if !TYPES.contains(&kind.as_str()) {
-            report.add(&INVALID, kind, format!("{kind} is not an EBS volume type")).help(suggest::choices(
-                kind,
-                "the types are",
-                TYPES,
-            ));
-        } else if machine.spec.root_device() == Some(index) && ["sc1", "st1"].contains(&kind.as_str()) {
-            report.add(&INVALID, kind, format!("{kind} cannot be a boot volume")).help("use gp3");
-        } else {
-            check_size(&device.ebs, report);
-            check_iops(&device.ebs, machine.is_planned(), report);
-            check_throughput(&device.ebs, report);
+            let draft = report.add(&INVALID, kind, format!("{kind} is not an EBS volume type"));
+            draft.help(suggest::choices(kind, "the types are", TYPES));
+            // Their limits depend on the type.
+            if device.ebs.iops.is_given() || device.ebs.throughput_mib.is_set() {
+                draft.unresolved();
+            }
+            continue;
         }
+        if machine.spec.root_device() == Some(index) && ["sc1", "st1"].contains(&kind.as_str()) {
+            report.add(&INVALID, kind, format!("{kind} cannot be a boot volume")).help("use gp3");
+        }
+        check_size(&device.ebs, report);
+        check_iops(&device.ebs, report);
+        check_throughput(&device.ebs, report);
     }
+}
+
+/// The installer refuses `iops` beside a type that takes none, if it sees both in one layer of the install-config.
+pub fn refuse_needless_iops(kind: &Text, iops: &Int, report: &mut Report) {
+    let takes_iops = PROVISIONED.iter().any(|(name, ..)| *name == kind.as_str());
+    if iops.is_given() && TYPES.contains(&kind.as_str()) && !takes_iops {
+        report_needless_iops(kind, iops, report);
+    }
+}
+
+fn report_needless_iops<'r>(kind: &Text, iops: &Int, report: &'r mut Report) -> &'r mut Draft {
+    let draft = report.add(&INVALID, iops, format!("a {} volume takes no iops", kind.value));
+    draft.related(kind, "the type").help("remove it, or use gp3")
 }
 
 fn check_size(ebs: &Ebs, report: &mut Report) {
@@ -53,13 +69,12 @@ fn check_size(ebs: &Ebs, report: &mut Report) {
     }
 }
 
-fn check_iops(ebs: &Ebs, planned: bool, report: &mut Report) {
+fn check_iops(ebs: &Ebs, report: &mut Report) {
     let Ebs { volume_type: kind, volume_size: size, iops, .. } = ebs;
     match PROVISIONED.iter().find(|(name, ..)| *name == kind.as_str()) {
-        // The machine controller drops the value; the installer refuses it beside a type that was written.
-        None if iops.is_given() => {
-            let draft = report.add(&INVALID, iops, format!("a {} volume takes no iops", kind.value));
-            draft.related(kind, "the type").help("remove it, or use gp3").warning_if(!planned || !kind.is_written());
+        // The machine controller drops the value. Where the installer refuses it, that has been told.
+        None if iops.is_given() && !report.has_errors_at(iops) => {
+            _ = report_needless_iops(kind, iops, report).warning()
         }
         Some((name, ..)) if *name != "gp3" && iops.is_blank() => {
             report.missing(&INVALID, iops.origin, &format!("for an {name} volume"))

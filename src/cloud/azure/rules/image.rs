@@ -103,8 +103,7 @@ fn find_by_id<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report
 fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -> Option<(Text, &'f facts::Image)> {
     let image = &spec.image;
     let parts = [&image.publisher, &image.offer, &image.sku, &image.version];
-    // Without any, the webhook fills in the release's image.
-    if parts.iter().all(|part| part.is_blank())
+    if image.is_left_to_webhook()
         || parts.map(|part| report.require_as(&REQUIRED, part, "for a marketplace image")).contains(&false)
     {
         return None;

@@ -7,7 +7,7 @@ use crate::cloud::azure::defaults::{self, CloudName, Environment, short_name};
 use crate::cloud::azure::facts::{Facts, path};
 use crate::error::{Result, refuse};
 use crate::finding::{Report, rules};
-use crate::install_config::rules::{CONFLICT, NOT_ON_PLATFORM, check_in_machine_network};
+use crate::install_config::rules::{CONFLICT, NOT_ON_PLATFORM, TOO_NEW, check_in_machine_network};
 use crate::install_config::{InstallConfig, Publish};
 use crate::machine_api::rules::machine::check_unique;
 use crate::plan::Install;
@@ -72,6 +72,9 @@ pub fn check(install: &Install, facts: &Facts, report: &mut Report) {
     check_tags(&platform.user_tags, report);
     check_outbound(install, report);
     install.require_release(defaults::DUAL_STACK, &platform.ip_family, report);
+    if config.publish.value == Publish::Mixed && install.release < defaults::MIXED_PUBLISHING {
+        report.add(&TOO_NEW, &config.publish, format!("Mixed needs OpenShift {} or later", defaults::MIXED_PUBLISHING));
+    }
     let dns_group = &platform.base_domain_resource_group_name;
     let public_dns = config.publish.value != Publish::Internal
         && report.require_as(&REQUIRED, dns_group, "unless `publish` is Internal");
@@ -88,7 +91,7 @@ pub fn check(install: &Install, facts: &Facts, report: &mut Report) {
             Some(None)
         )
     {
-        find_group(dns_group, facts, report);
+        report.add(&GROUP, dns_group, format!("resource group {dns_group} does not exist")).nonexistent();
     }
     check_own_group(&platform.resource_group_name, &short_name(region), facts, report);
     if complete {
@@ -136,12 +139,11 @@ fn check_network_fields(install: &Install, report: &mut Report) -> bool {
         nodes.first().copied().unwrap_or(&platform.compute_subnet),
     ];
     let why = "with an existing network: its group, its name and both subnets come together";
-    subnets
-        .into_iter()
-        .filter(|_| !report.has_errors_at(&platform.subnets))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|field| _ = report.require_as(&REQUIRED, field, why));
+    if !report.is_unresolved_at(&platform.subnets) {
+        for subnet in subnets {
+            report.require_as(&REQUIRED, subnet, why);
+        }
+    }
     report.require_as(&REQUIRED, network, why) & report.require_as(&REQUIRED, group, why)
 }
 

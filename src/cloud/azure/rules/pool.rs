@@ -1,6 +1,6 @@
 //! What only a pool of an install-config has, and a machine does not.
 
-use super::resources::{NOT_FOUND, find, id_path, in_group};
+use super::resources::{NOT_FOUND, check_exists, find, id_path, in_group};
 use crate::cloud::azure::config::{AssignedIdentity, BootDiagnostics, DiagnosticsKind, Identity, IdentityKind};
 use crate::cloud::azure::facts::{Facts, Size};
 use crate::cloud::azure::{PoolConfig, defaults};
@@ -77,7 +77,7 @@ fn check_identity(identity: &Field<Identity>, facts: &Facts, report: &mut Report
             .contains(&false)
         {
             let id = identity_id(assigned);
-            find(&NOT_FOUND, "managed identity", &id, &id_path(&id), facts, report);
+            check_exists("managed identity", &id, &id_path(&id), facts, report);
         }
     }
 }
@@ -122,7 +122,7 @@ pub fn zones(install: &Install, role: Role, pool: &PoolConfig, size: Option<&Siz
     if sorts && !role.is_control_plane() {
         zones.sort_by(|a, b| a.value.cmp(&b.value));
     }
-    if let Some(size) = size.filter(|size| pool.zones.is_blank() && !size.restricted) {
+    if let Some(size) = size.filter(|_| pool.zones.is_blank()) {
         let (mut open, closed): (Vec<&str>, Vec<&str>) =
             size.zones.iter().map(String::as_str).partition(|zone| size.open_zones().any(|open| open == zone));
         let mut sorted = open.clone();

@@ -23,7 +23,7 @@ pub fn charges(spec: &Spec, facts: &Facts) -> Vec<Charge> {
     if facts.sizes.is_open() {
         facts.usages.want();
     }
-    let Some(size) = facts.size(&spec.vm_size).filter(|size| !size.restricted) else { return Vec::new() };
+    let Some(size) = facts.size(&spec.vm_size) else { return Vec::new() };
     // A constrained size is charged for all its vCPUs.
     let vcpus = size.number("vCPUs").map(|vcpus| i64::from(vcpus as i32));
     // No quota has this name, so it is listed as not checked.

@@ -39,7 +39,7 @@ rules! {
         fix: "Use one from `az disk-encryption-set list` in this region.",
     }
     NOT_FOUND = Error "azure-resource-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A managed identity, load balancer, security group, availability set, capacity reservation group or storage account that does not exist or cannot be used.",
         breaks: "The VM or its network interface is never created.",
         fix: "Create it, or correct the name.",
@@ -117,7 +117,7 @@ pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
 pub fn find_group<'f>(name: &Text, facts: &'f Facts, report: &mut Report) -> Option<Option<&'f Resource>> {
     let found = report.need(facts.resources.get(&path(["resourceGroups", name])), "resource group", name)?;
     if found.is_none() {
-        report.add(&GROUP, name, format!("resource group {name} does not exist"));
+        report.add(&GROUP, name, format!("resource group {name} does not exist")).unresolved();
     }
     Some(found)
 }
@@ -151,7 +151,7 @@ pub fn find_subnet<'f>(network: &'f Network, name: &Text, report: &mut Report) -
     found
 }
 
-/// A resource by its full id, or by its address.
+/// A resource at `address`, of which more is to be checked.
 pub fn find<'f>(
     rule: &'static Rule,
     noun: &str,
@@ -162,9 +162,16 @@ pub fn find<'f>(
 ) -> Option<&'f Resource> {
     let found = report.need(facts.resources.get(address), noun, name)?;
     if found.is_none() {
-        report.add(rule, name, format!("{noun} {name} does not exist"));
+        report.add(rule, name, format!("{noun} {name} does not exist")).unresolved();
     }
     found
+}
+
+/// A resource at `address` that only has to exist.
+pub fn check_exists(noun: &str, name: &Text, address: &str, facts: &Facts, report: &mut Report) {
+    if let Some(None) = report.need(facts.resources.get(address), noun, name) {
+        report.add(&NOT_FOUND, name, format!("{noun} {name} does not exist"));
+    }
 }
 
 pub fn id_path(id: &str) -> String {
@@ -194,8 +201,8 @@ fn check_named(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
         named.into_iter().chain(groups).filter(|(name, ..)| machine.existing(name).is_some())
     {
         match spec.resource_group.given() {
-            _ if name.contains("/providers/") => _ = find(&NOT_FOUND, noun, name, &id_path(name), facts, report),
-            Some(group) => _ = find(&NOT_FOUND, noun, name, &in_group(group, provider, kind, name), facts, report),
+            _ if name.contains("/providers/") => check_exists(noun, name, &id_path(name), facts, report),
+            Some(group) => check_exists(noun, name, &in_group(group, provider, kind, name), facts, report),
             None => report.unverified(
                 format!("{noun} {name}"),
                 "the providerSpec names no resource group",

@@ -69,12 +69,10 @@ pub fn check<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Report)
     if size.restricted {
         let text = format!("size {name} is restricted: it is closed to this subscription in all of {region}");
         report.add(&RESTRICTED, name, text).help(advice.alternatives(Some(size)));
-        return None;
     }
     report.consult(size.dimensions().ok_or(UNTOLD), format_args!("that size {name} is large enough"));
     if let Some(reason) = shortfall(machine.role, size) {
         report.add(&TOO_SMALL, name, format!("size {name} {reason}")).help(advice.alternatives(Some(size)));
-        return None;
     }
     if zone_exists && check_zone(&advice, size, report) {
         check_ultra_zone(&advice, size, report);

@@ -40,10 +40,12 @@ pub fn check_zone_exists(advice: &Advice, size: Option<&Size>, report: &mut Repo
     false
 }
 
-/// Returns whether the size is open in the machine's zone.
+/// Returns whether the size is offered in the machine's zone, if only to other subscriptions.
 pub fn check_zone(advice: &Advice, size: &Size, report: &mut Report) -> bool {
     let Spec { zone, vm_size: name, location, .. } = advice.machine.spec;
-    if size.open_zones().any(|open| *open == zone.value) {
+    let offered = size.zones.contains(zone);
+    // A size that is closed in all of the region has been reported as such.
+    if size.open_zones().any(|open| *open == zone.value) || (size.restricted && offered) {
         return true;
     }
     let open = sorted(size.open_zones());
@@ -63,7 +65,7 @@ pub fn check_zone(advice: &Advice, size: &Size, report: &mut Report) -> bool {
         report.add(&ZONE_NOT_FOUND, at, format!("size {name} is not offered in zone {zone} of {}", location.value))
     };
     draft.about(name).related(other, "chosen here").help(help);
-    false
+    offered
 }
 
 pub fn check_ultra_zone(advice: &Advice, size: &Size, report: &mut Report) {

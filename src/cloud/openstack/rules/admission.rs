@@ -8,9 +8,9 @@ use crate::source::read::NOT_ALLOWED;
 use crate::source::{List, Text};
 
 pub fn admit(spec: &Spec, in_control_plane_set: bool, report: &mut Report) {
-    report.require_as(&REFUSED, &spec.flavor, "");
-    if report.require_as(&REFUSED, &spec.clouds_secret.name, "for the controller to sign in") {
-        report.require_as(&REFUSED, &spec.cloud_name, "for the controller to sign in");
+    report.require_reference(&REFUSED, &spec.flavor, "");
+    for field in [&spec.clouds_secret.name, &spec.cloud_name] {
+        report.require_as(&REFUSED, field, "for the controller to sign in");
     }
     if let Some(key) = spec.key_name.given() {
         let why = "only the user that the cluster signs in as can see its key pairs";
@@ -25,12 +25,12 @@ pub fn admit(spec: &Spec, in_control_plane_set: bool, report: &mut Report) {
         report.add(&INEFFECTIVE, &spec.networks, "is missing, and so is `ports`: nothing gives the machine a network");
     }
     for port in spec.ports.iter() {
-        report.require_as(&REFUSED, &port.network_id, "");
+        report.require_reference(&REFUSED, &port.network_id, "");
     }
     for device in spec.additional_block_devices.iter() {
         let kind = &device.storage.kind;
-        if report.require_as(&REFUSED, kind, "") && !["Local", "Volume"].contains(&kind.as_str()) {
-            report.add(&REFUSED, kind, format!("{kind} is not allowed; it must be Local or Volume"));
+        if report.require_reference(&REFUSED, kind, "") && !["Local", "Volume"].contains(&kind.as_str()) {
+            report.add(&REFUSED, kind, format!("{kind} is not allowed; it must be Local or Volume")).unresolved();
         }
         let least = if in_control_plane_set && device.name.as_str() == "etcd" { 10 } else { 1 };
         if report.require_as(&REFUSED, &device.size, "") {
@@ -67,7 +67,7 @@ pub fn check_domains(domains: &List<Domain>, report: &mut Report) {
     }
     // The operator writes all domains into one shared volume, so a blank inherits from an earlier domain.
     let keys = |it: &Domain| [it.root_volume.is_absent(), it.root_volume.availability_zone.is_absent()];
-    if let Some(first) = domains.first().filter(|_| !report.has_errors_at(domains)) {
+    if let Some(first) = domains.first().filter(|_| !report.is_unresolved_at(domains)) {
         for domain in domains.iter().filter(|domain| keys(first) != keys(domain)) {
             let text =
                 "sets other `rootVolume` keys than the first failure domain, and may get another domain's values";

@@ -38,13 +38,13 @@ rules! {
         fix: "Use another image or flavor.",
     }
     ZONE_NOT_FOUND = Error "openstack-zone-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A compute zone that does not exist or is not available.",
         breaks: "The Machine fails with \"could not find compute availability zone\".",
         fix: "Use a zone from `openstack availability zone list --compute`.",
     }
     SERVER_GROUP = Error "openstack-server-group-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A server group id that does not exist or disagrees with the name. A missing name is fine: it is created.",
         breaks: "The Machine goes to Failed.",
         fix: "Use an id from `openstack server group list`, or give only a name.",
@@ -148,20 +148,18 @@ fn check_flavor<'f>(
     if bare_metal.is_ok_and(|bare_metal| bare_metal) {
         return None;
     }
-    match shortfall {
-        Some(_) if report.need(bare_metal, "the extra specs of flavor", name).is_none() => {}
-        Some(reason) => _ = report.add(&FLAVOR_TOO_SMALL, name, format!("flavor {name} {reason}")).help(smallest()),
-        None if disk >= least_disk => {
-            let text = format!(
-                "flavor {name} has a {disk} GiB disk, less than the {ADVISED_DISK_GIB} GiB that OpenShift advises"
-            );
-            report.add(&FLAVOR_DISK, name, text).warning();
-        }
-        None => {
-            let has = if disk == 0 { "no disk".to_owned() } else { format!("a disk of only {disk} GiB") };
-            let text = format!("flavor {name} has {has}, and there is no `rootVolume`; {least_disk} GiB are needed");
-            report.add(&FLAVOR_DISK, name, text).help(format!("add a `rootVolume`; without one, {}", smallest()));
-        }
+    if let Some(reason) = shortfall {
+        report.need(bare_metal, "the extra specs of flavor", name)?;
+        report.add(&FLAVOR_TOO_SMALL, name, format!("flavor {name} {reason}")).help(smallest());
+    }
+    if disk < least_disk {
+        let has = if disk == 0 { "no disk".to_owned() } else { format!("a disk of only {disk} GiB") };
+        let text = format!("flavor {name} has {has}, and there is no `rootVolume`; {least_disk} GiB are needed");
+        report.add(&FLAVOR_DISK, name, text).help(format!("add a `rootVolume`; without one, {}", smallest()));
+    } else if disk_is_scant {
+        let text =
+            format!("flavor {name} has a {disk} GiB disk, less than the {ADVISED_DISK_GIB} GiB that OpenShift advises");
+        report.add(&FLAVOR_DISK, name, text).warning();
     }
     Some(flavor)
 }
@@ -172,7 +170,7 @@ fn check_image<'f>(machine: &Request<Spec>, facts: &'f Facts, report: &mut Repor
         true => (&spec.image, "unless there is a `rootVolume`"),
         false => (&spec.root_volume.source, "to name the image; `image` is unused with a root volume"),
     };
-    report.require_as(&REFUSED, name, why);
+    report.require_reference(&REFUSED, name, why);
     let images = machine.look_up("image", name, |_| facts.images.get(), report)?;
     let matches: Vec<&Image> = images.iter().filter(|image| image.name == name.value).collect();
     if matches.is_empty() {

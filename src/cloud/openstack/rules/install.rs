@@ -15,6 +15,8 @@ use crate::cloud::openstack::provider_spec::Filter;
 use crate::finding::{Report, rules, suggest};
 use crate::install_config::InstallConfig;
 use crate::install_config::rules::{self as neutral, CONFLICT, address};
+use crate::plan::Install;
+use crate::release::Release;
 use crate::source::read::{NOT_ALLOWED, REQUIRED};
 use crate::source::{Field, List, Text};
 
@@ -70,7 +72,8 @@ pub fn upconvert(written: &PlatformConfig, report: &mut Report) -> PlatformConfi
 }
 
 /// Returns the network of the control-plane port's first subnet.
-pub fn check(config: &InstallConfig, platform: &PlatformConfig, facts: &Facts, report: &mut Report) -> Option<String> {
+pub fn check(install: &Install, platform: &PlatformConfig, facts: &Facts, report: &mut Report) -> Option<String> {
+    let config = install.config;
     let external = check_external_network(&platform.external_network, facts, report);
     check_floating_ips(platform, external, facts, report);
     platform.external_dns.iter().for_each(|server| _ = address(server, report));
@@ -86,6 +89,10 @@ pub fn check(config: &InstallConfig, platform: &PlatformConfig, facts: &Facts, r
         );
     }
     let subnets = check_port(config, platform, facts, report);
+    let ipv6_only = matches!(config.machine_networks().as_slice(), [only] if only.addr().is_ipv6());
+    if ipv6_only && platform.external_network.is_given() && install.release >= Release(4, 18) {
+        report.add(&CONFLICT, &platform.external_network, "cannot be set in an IPv6-only cluster");
+    }
     check_vips(config, platform, &subnets, report);
     subnets.first().map(|subnet| subnet.network.clone())
 }
@@ -97,7 +104,7 @@ fn check_external_network<'f>(name: &Text, facts: &'f Facts, report: &mut Report
         let draft = report.add(&NOT_EXTERNAL, name, format!("network {name} is not an external network"));
         draft.help(format!("the external networks are: {}", suggest::list(external)));
     }
-    network.external.then_some(network)
+    Some(network)
 }
 
 fn check_floating_ips(platform: &PlatformConfig, external: Option<&Network>, facts: &Facts, report: &mut Report) {
@@ -123,7 +130,8 @@ pub fn check_floating_ip(
 ) {
     let Some(wanted) = address(field, report) else { return };
     let Some(held) = report.need(facts.floating_ips.get(), "floating IP", field) else { return };
-    let fault = match held.iter().find(|it| it.address == wanted) {
+    let found = held.iter().find(|held| held.address == wanted);
+    let fault = match found {
         None => "does not exist in this project",
         Some(found) if found.in_use && must_be_free => "is already in use",
         Some(found) if external.is_some_and(|network| network.tagged.id != found.network) => {
@@ -132,12 +140,14 @@ pub fn check_floating_ip(
         Some(_) => return,
     };
     let free = suggest::list(held.iter().filter(|it| !it.in_use).map(|it| it.address));
-    report
-        .add(&FLOATING_IP, field, format!("floating IP {field} {fault}"))
-        .help(format!("unused floating IPs: {free}"));
+    let draft = report.add(&FLOATING_IP, field, format!("floating IP {field} {fault}"));
+    draft.help(format!("unused floating IPs: {free}"));
+    if found.is_none() {
+        draft.nonexistent();
+    }
 }
 
-/// Returns the port's subnets that fit the machine network.
+/// Returns the port's subnets that were found.
 fn check_port<'f>(
     config: &InstallConfig,
     platform: &PlatformConfig,
@@ -169,26 +179,20 @@ fn check_port<'f>(
             continue;
         }
         let Some(subnet) = only("subnet", name, &found, |it| &it.tagged.id, report) else { continue };
-        let fault = match (subnets.first(), machine_networks.first()) {
-            (Some(first), _) if first.network != subnet.network && port.network.is_blank() => {
-                "is on another network than the first".to_owned()
+        if let Some(first) = subnets.first() {
+            if first.network != subnet.network && port.network.is_blank() {
+                report.add(&SUBNET_MISMATCH, name, format!("subnet {name} is on another network than the first"));
+            } else if first.cidr.addr().is_ipv4() == subnet.cidr.addr().is_ipv4() {
+                report.add(&SUBNET_MISMATCH, name, format!("subnet {name} is of the same IP family as the first"));
             }
-            (Some(first), _) if first.cidr.addr().is_ipv4() == subnet.cidr.addr().is_ipv4() => {
-                "is of the same IP family as the first".to_owned()
-            }
-            (_, Some(first)) if !machine_networks.iter().any(|network| network.value == subnet.cidr) => {
-                let text =
-                    format!("subnet {name} has the range {}, which is not an entry of machineNetwork", subnet.cidr);
-                let help = format!("set `networking.machineNetwork` to `- cidr: {}`", subnet.cidr);
-                report.add(&SUBNET_MISMATCH, name, text).related(first, "the machine network").help(help);
-                continue;
-            }
-            _ => {
-                subnets.push(subnet);
-                continue;
-            }
-        };
-        report.add(&SUBNET_MISMATCH, name, format!("subnet {name} {fault}"));
+        }
+        let is_listed = machine_networks.iter().any(|network| network.value == subnet.cidr);
+        if let Some(first) = machine_networks.first().filter(|_| !is_listed) {
+            let text = format!("subnet {name} has the range {}, which is not an entry of machineNetwork", subnet.cidr);
+            let help = format!("set `networking.machineNetwork` to `- cidr: {}`", subnet.cidr);
+            report.add(&SUBNET_MISMATCH, name, text).related(first, "the machine network").help(help);
+        }
+        subnets.push(subnet);
     }
     subnets
 }
@@ -196,17 +200,18 @@ fn check_port<'f>(
 fn check_vips(config: &InstallConfig, platform: &PlatformConfig, subnets: &[&Subnet], report: &mut Report) {
     let managed = platform.load_balancer.kind.value != LoadBalancerKind::UserManaged;
     let networks = config.machine_networks();
-    // A machine network that is not the subnet's has been reported, and may be what is wrong.
-    let settled = !networks.is_empty() && !report.has_errors_at(&platform.control_plane_port);
+    // Beside a subnet that was not found, the machine network may be what is wrong.
+    let settled = !networks.is_empty() && !report.is_unresolved_at(&platform.control_plane_port);
     let mut taken: Vec<Field<IpAddr>> = Vec::new();
     for (list, host) in [(&platform.api_vips, 5), (&platform.ingress_vips, 7)] {
         let vips =
             vips(list, networks.first().filter(|_| managed).and_then(|network| nth_address(network, host)), report);
         for vip in vips.iter().filter(|_| managed) {
             let shown = if vip.is_written() { vip.to_string() } else { format!("the default, {},", vip.value) };
+            // The installer minds the pool of a single IPv4 subnet only.
             let pools = subnets
                 .iter()
-                .filter(|_| platform.control_plane_port.fixed_ips.len() == 1)
+                .filter(|subnet| platform.control_plane_port.fixed_ips.len() == 1 && subnet.cidr.addr().is_ipv4())
                 .flat_map(|subnet| &subnet.pools);
             if let Some(other) = taken.iter().find(|other| *other == vip) {
                 report.add(&VIP, vip, format!("{shown} is also the API's VIP")).related(other, "used here");
@@ -239,7 +244,7 @@ fn vips(list: &List<String>, default: Option<IpAddr>, report: &mut Report) -> Ve
     }
     let vips: Vec<_> = list.iter().filter_map(|text| Some(text.with(address(text, report)?))).collect();
     if vips.len() > 2 || matches!(vips.as_slice(), [a, b] if a.is_ipv4() == b.is_ipv4()) {
-        report.add(&VIP, list, "takes one address, or one for each IP family");
+        report.add(&VIP, list, "takes one address, or one for each IP family").unresolved();
         return Vec::new();
     }
     vips

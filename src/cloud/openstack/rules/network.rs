@@ -9,7 +9,7 @@ use crate::facts::Fact;
 use crate::finding::{Report, Rule, rules, suggest};
 use crate::machine_api::rules::machine::INEFFECTIVE;
 use crate::plan::Request;
-use crate::source::{Field, Text};
+use crate::source::{Field, Origin, Text};
 
 rules! {
     NETWORK_NOT_FOUND = Error "openstack-network-not-found" {
@@ -30,7 +30,7 @@ rules! {
         fix: "Make the two agree.",
     }
     GROUP_NOT_FOUND = Error "openstack-security-group-not-found" {
-        class: Reference,
+        class: Existence,
         finds: "A security group that does not exist, or that the project cannot see.",
         breaks: "The Machine stays in Provisioning for ever.",
         fix: "Use one from `openstack security group list`.",
@@ -195,6 +195,20 @@ impl<'a> Selection<'a> {
         only(T::NOUN, self.lead()?, &self.find::<T>(facts, report), |it| &it.tagged().id, report)
     }
 
+    /// Speaks up about an entry of a list that [`Self::find`] has nothing to go by for.
+    fn check_not_empty<T: Selectable>(&self, entry: Origin, report: &mut Report) {
+        if self.lead().is_some() {
+            return;
+        }
+        let Filter { ip_version, ipv6_address_mode, ipv6_ra_mode, .. } = self.filter;
+        if ip_version.is_blank() && ipv6_address_mode.is_blank() && ipv6_ra_mode.is_blank() {
+            report.add(&INEFFECTIVE, entry, format!("has no id, name or filter that says which {} is meant", T::NOUN));
+        } else {
+            let what = format!("the {} that is chosen by its IP version or IPv6 mode alone", T::NOUN);
+            report.unverified(what, "shiftvet needs an id, a name, a tag or a range", false, entry);
+        }
+    }
+
     fn is_yet_to_be_created(&self, machine: &Request<Spec>) -> bool {
         self.terms().any(|term| machine.creates.contains(&term.value))
     }
@@ -213,6 +227,9 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
         let network = by_id(&port.network_id).find_one::<Network>(facts, report);
         attached.push(network.map(|network| network.tagged.id.as_str()));
         for fixed in port.fixed_ips.iter() {
+            if fixed.ip_address.is_blank() {
+                by_id(&fixed.subnet_id).check_not_empty::<Subnet>(fixed.origin, report);
+            }
             let found = by_id(&fixed.subnet_id).find::<Subnet>(facts, report);
             let subnet = on_network(found, network, &fixed.subnet_id, report).first().copied();
             let address = crate::install_config::rules::address(&fixed.ip_address, report);
@@ -224,7 +241,10 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
                 );
             }
         }
-        port.security_groups.iter().for_each(|id| _ = by_id(id).find::<Tagged>(facts, report));
+        for id in port.security_groups.iter() {
+            by_id(id).check_not_empty::<Tagged>(id.origin, report);
+            by_id(id).find::<Tagged>(facts, report);
+        }
     }
     if let Some(primary) = by_id(&spec.primary_subnet).find_one::<Subnet>(facts, report)
         && attached.iter().all(|network| network.is_some_and(|id| id != primary.network))
@@ -235,6 +255,7 @@ pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
     check_floating_ip(&spec.floating_ip, false, None, facts, report);
     for group in spec.security_groups.iter() {
         let selection = Selection::new(Some(&group.uuid), Some(&group.name), &group.filter);
+        selection.check_not_empty::<Tagged>(group.origin, report);
         if !selection.is_yet_to_be_created(machine) {
             selection.find::<Tagged>(facts, report);
         }
@@ -261,6 +282,9 @@ fn check_network<'f>(
     }
     let check_subnet = |subnet: &Field<spec::Subnet>| {
         let selection = Selection::new(Some(&subnet.uuid), None, &subnet.filter);
+        if told && !machine.is_planned() {
+            selection.check_not_empty::<Subnet>(subnet.origin, report);
+        }
         let lead = selection.lead().filter(|_| !selection.is_yet_to_be_created(machine))?;
         let found = on_network(selection.find::<Subnet>(facts, report), network, lead, report);
         // With its network unknown, the same subnet name on several is no news.
@@ -286,7 +310,7 @@ pub fn on_network<'f>(
             "subnet {name} is on network {}, not on {:?} ({})",
             first.network, network.tagged.name, network.tagged.id
         );
-        report.add(&SUBNET_MISMATCH, name, text);
+        report.add(&SUBNET_MISMATCH, name, text).unresolved();
     }
     subnets
 }

@@ -28,7 +28,11 @@ pub fn read_layer(layer: &PoolConfig, report: &mut Report) -> PoolConfig {
     }
     if layer.root_volume.is_set() {
         report.require_as(&FAILURE_DOMAINS, &layer.root_volume.types, "with a root volume");
-        report.require_as(&DISK_TOO_SMALL, &layer.root_volume.size, "with a root volume, and is never inherited");
+        report.require_reference(
+            &DISK_TOO_SMALL,
+            &layer.root_volume.size,
+            "with a root volume, and is never inherited",
+        );
         if layer.zones.iter().any(Text::is_given) {
             report.require_as(
                 &FAILURE_DOMAINS,
@@ -74,7 +78,7 @@ pub fn check_merged(pool: &PoolConfig, defaults: &PoolConfig, report: &mut Repor
         [(&volume.zones, "volume zones", zones.max(1)), (&volume.types, "volume types", zones.max(volume.zones.len()))]
     {
         let free = noun == "volume types" && expected <= 1;
-        if list.len() > 1 && list.len() != expected && !free && !report.has_errors_at(&volume.zones) {
+        if list.len() > 1 && list.len() != expected && !free && !report.is_unresolved_at(&volume.zones) {
             let text = format!("{} {noun} cannot be paired with {zones} compute zones", list.len());
             report
                 .add(&FAILURE_DOMAINS, list, text)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{Judge, MAX_POOL_ZONES, MAX_SPREAD, foreign};
+use super::{Judge, MAX_POOL_ZONES, MAX_SPREAD, TypedObject, foreign};
 use crate::cloud::{Cloud, Platform, on_cloud};
 use crate::finding::{Report, suggest};
 use crate::machine_api::compare::Comparable;
@@ -36,9 +36,9 @@ struct Machine<'a> {
 
 impl Judge<'_> {
     /// `None` for an object of another kind.
-    pub(super) fn manifest(self, report: &mut Report) -> Option<Digest> {
+    pub(super) fn manifest(self, object: TypedObject, report: &mut Report) -> Option<Digest> {
         let node = report.subject;
-        let kind = kind_of(node, report)?;
+        let kind = kind_of(object, report)?;
         report_duplicates(report, node, Dialect::Kubernetes);
         let name = node.find("metadata.name");
         let mut digest = Digest {
@@ -238,12 +238,12 @@ fn read_object<S: DeserializeOwned + JsonSchema + Default + 'static>(
 }
 
 /// Recognises our kinds through slips of spelling, so that a slip is an error and not a skipped document.
-pub fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
-    let (version, name) = (node.get_text("apiVersion"), node.get_text("kind"));
+pub fn kind_of(object: TypedObject, report: &mut Report) -> Option<ObjectKind> {
+    let TypedObject { node, api_version: version, kind: name, typed_by_list } = object;
     let group = version.split('/').next().unwrap_or_default();
     let names = ObjectKind::ALL.map(ObjectKind::name);
     let exact = names.into_iter().find(|known| *known == name);
-    let ours = group == GROUP || suggest::misspelling_of(group, [GROUP]).is_some();
+    let ours = is_our_group(version);
     let meant = match exact {
         Some(exact)
             if ours
@@ -256,7 +256,8 @@ pub fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
         _ if ours => suggest::misspelling_of(name, names),
         _ => return None,
     };
-    if meant.is_none() {
+    // A wrong kind that comes from a list has been reported there.
+    if meant.is_none() && !typed_by_list {
         let help = suggest::choices(name, "its kinds are", names);
         match node.get("kind") {
             Some(kind) => report.add(&WRONG_KIND, kind, format!("{GROUP} has no kind {name:?}")).help(help),
@@ -264,6 +265,12 @@ pub fn kind_of(node: Node, report: &mut Report) -> Option<ObjectKind> {
         };
     }
     ObjectKind::ALL.into_iter().find(|kind| Some(kind.name()) == meant)
+}
+
+/// Whether an `apiVersion` names the Machine API's group, or a slip for it.
+pub(super) fn is_our_group(api_version: &str) -> bool {
+    let group = api_version.split('/').next().unwrap_or_default();
+    group == GROUP || suggest::misspelling_of(group, [GROUP]).is_some()
 }
 
 /// The cloud of a providerSpec. The webhooks go by the cluster's platform, so `kind` may be missing or misspelt.

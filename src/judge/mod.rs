@@ -2,12 +2,14 @@
 
 mod config;
 mod foreign;
+mod list;
 mod manifest;
 mod outcome;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use foreign::UNSUPPORTED_PLATFORM;
+pub use list::{TypedObject, objects_in};
 pub use manifest::{kind_of, platform_of};
 pub use outcome::{Outcome, SUPPRESSED, Status, Verified};
 use rayon::prelude::*;
@@ -22,7 +24,7 @@ use crate::machine_api::rules::fleet::Digest;
 use crate::plan::stream::Stream;
 use crate::plan::{Blueprint, Mode, Precedent};
 use crate::release::Release;
-use crate::source::{Chunk, Kind, Location, Node, ParseError, SourceFile};
+use crate::source::{Chunk, Location, Node, ParseError, SourceFile};
 
 rules! {
     SYNTAX = Error "yaml-syntax" {
@@ -168,7 +170,7 @@ impl Judge<'_> {
         };
         let (root, judged_before) = (document.root(), verdict.configs + verdict.objects.len());
         if !is_install_config(root) {
-            verdict = self.object(root, verdict);
+            verdict = self.objects(root, verdict);
         } else if follows_config(chunk) {
             let text = "this install-config is not checked: the installer reads a file's first document only";
             verdict.findings.push(Finding::new(&IGNORED_DOCUMENT, Some(Location::of(root)), text));
@@ -190,30 +192,27 @@ impl Judge<'_> {
     }
 
     /// An object, or a list of them.
-    fn object(self, node: Node, mut verdict: Verdict) -> Verdict {
-        let list = if node.get_text("kind").ends_with("List") { node.get("items") } else { Some(node) };
-        match list {
-            Some(list) if list.kind() == Kind::Sequence => {
-                let items = list.items().collect::<Vec<_>>().into_par_iter();
-                let inner = items.fold(Verdict::default, |verdict, item| self.object(item, verdict));
-                return verdict.merge(inner.reduce(Verdict::default, Verdict::merge));
-            }
-            _ if node.is_null() => {}
-            _ => {
-                let mut report = Report::new(node);
-                match self.manifest(&mut report) {
-                    Some(digest) => verdict.objects.push(digest),
-                    None => verdict.skipped += usize::from(!report.has_errors()),
-                }
-                verdict.absorb(report, self.options);
-            }
+    fn objects(self, root: Node, mut verdict: Verdict) -> Verdict {
+        let objects = objects_in(root, &mut verdict.findings);
+        if let [object] = objects[..] {
+            return self.object(object, verdict);
         }
+        let judged = objects.into_par_iter().fold(Verdict::default, |verdict, object| self.object(object, verdict));
+        verdict.merge(judged.reduce(Verdict::default, Verdict::merge))
+    }
+
+    fn object(self, object: TypedObject, mut verdict: Verdict) -> Verdict {
+        let mut report = Report::new(object.node);
+        match self.manifest(object, &mut report) {
+            Some(digest) => verdict.objects.push(digest),
+            None => verdict.skipped += usize::from(!report.has_errors()),
+        }
+        verdict.absorb(report, self.options);
         verdict
     }
 }
 
 fn follows_config(chunk: Chunk) -> bool {
     let earlier = chunk.file.documents().take_while(|other| other.offset < chunk.offset);
-    chunk.lines_before > 0
-        && earlier.into_iter().any(|other| other.parse().is_ok_and(|it| is_install_config(it.root())))
+    chunk.offset > 0 && earlier.into_iter().any(|other| other.parse().is_ok_and(|it| is_install_config(it.root())))
 }

@@ -6,9 +6,9 @@ use super::manifest::{Manifest, is_export};
 use super::set::{LABELS, label};
 use crate::error::{Result, refuse};
 use crate::finding::{Finding, Report, suggest};
-use crate::judge::{SYNTAX, kind_of};
+use crate::judge::{SYNTAX, TypedObject, kind_of, objects_in};
 use crate::machine_api::{CLUSTER_LABEL, ObjectKind};
-use crate::source::{Document, Kind, Node, ParseError, SourceFile};
+use crate::source::{Document, Node, ParseError, SourceFile};
 
 /// The documents of `files`. One that cannot be parsed may be a Machine, so it goes to `faults`.
 pub fn parse<'t>(files: &'t [SourceFile], faults: &mut Vec<Finding>) -> Result<Vec<Document<'t>>> {
@@ -37,19 +37,20 @@ pub struct Objects<'d> {
 impl<'d> Objects<'d> {
     pub fn find(documents: &'d [Document], faults: &mut Vec<Finding>) -> Self {
         let mut objects = Self::default();
-        documents.iter().for_each(|document| objects.add(document.root(), faults));
+        for document in documents {
+            for object in objects_in(document.root(), faults) {
+                objects.add(object, faults);
+            }
+        }
         objects
     }
 
-    fn add(&mut self, node: Node<'d>, faults: &mut Vec<Finding>) {
-        let list = if node.get_text("kind").ends_with("List") { node.get("items") } else { Some(node) };
-        if let Some(list) = list.filter(|list| list.kind() == Kind::Sequence) {
-            return list.items().for_each(|item| self.add(item, faults));
-        }
-        *self.counts.entry(file_of(node)).or_default() += usize::from(!node.is_null());
+    fn add(&mut self, object: TypedObject<'d>, faults: &mut Vec<Finding>) {
+        let node = object.node;
+        *self.counts.entry(file_of(node)).or_default() += 1;
         let mut report = Report::new(node);
         let spec = |set: Node| set.get("spec").map(Node::to_json);
-        match kind_of(node, &mut report) {
+        match kind_of(object, &mut report) {
             Some(ObjectKind::Machine) => self.machines.push(node),
             Some(ObjectKind::ControlPlaneMachineSet) if self.sets.iter().all(|set| spec(*set) != spec(node)) => {
                 self.sets.push(node);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::error::{Result, refuse};
+use crate::machine_api::ObjectKind;
 use crate::render::yaml::to_text;
 use crate::source::edit::{self, Edit};
 use crate::source::{Node, SourceFile};
@@ -27,6 +28,8 @@ pub struct Manifest {
     pub file: Arc<str>,
     /// Lines of the file above `body`.
     lines_before: usize,
+    /// Characters before `body` on its first line.
+    columns_before: usize,
     body: String,
     /// The text before and after, when the file holds no other object.
     surroundings: Option<(String, String)>,
@@ -34,7 +37,13 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn of_value(file: &str, value: &Value) -> Result<Self> {
-        Ok(Self { file: file.into(), lines_before: 0, body: to_text(value)? + "\n", surroundings: None })
+        Ok(Self {
+            file: file.into(),
+            lines_before: 0,
+            columns_before: 0,
+            body: to_text(value)? + "\n",
+            surroundings: None,
+        })
     }
 
     /// `alone` says that its file holds nothing else.
@@ -48,15 +57,23 @@ impl Manifest {
             return Ok(Self {
                 file,
                 lines_before: lines_before + usize::from(marker.is_some()),
+                columns_before: chunk.columns_before as usize,
                 body: text[start..end].to_owned(),
                 surroundings: alone.then(|| (text[..start].to_owned(), text[end..].to_owned())),
             });
         }
         let lines_before = node.position().0.saturating_sub(1) as usize;
-        let item = unindent(node).map(|body| Self { file: file.clone(), lines_before, body, surroundings: None });
-        let value = node.to_json();
-        // An item that leans on an anchor outside it cannot stand alone as it was written.
-        item.filter(|item| item.value().is_ok_and(|own| own == value)).map_or_else(|| Self::of_value(&file, &value), Ok)
+        let mut value = node.to_json();
+        let as_written = unindent(node)
+            .map(|body| Self { file: file.clone(), lines_before, columns_before: 0, body, surroundings: None })
+            // An item that leans on an anchor outside it cannot stand alone as it was written.
+            .filter(|item| item.value().is_ok_and(|own| own == value));
+        let edits = type_from_list(node);
+        edits.iter().for_each(|edit| edit.apply_to(&mut value));
+        match as_written.map(|item| item.edited(&edits)) {
+            Some(Ok(item)) => Ok(item),
+            _ => Self::of_value(&file, &value),
+        }
     }
 
     pub fn is_whole_file(&self) -> bool {
@@ -70,7 +87,7 @@ impl Manifest {
 
     /// The text on the lines that it has in its file, so that findings point there.
     pub fn source(&self) -> SourceFile {
-        SourceFile::new(&self.file, "\n".repeat(self.lines_before) + &self.body)
+        SourceFile::new(&self.file, "\n".repeat(self.lines_before) + &" ".repeat(self.columns_before) + &self.body)
     }
 
     pub fn read<T>(&self, reader: impl FnOnce(Node) -> T) -> Result<T> {
@@ -121,6 +138,15 @@ impl Manifest {
 pub fn is_export(root: Node) -> bool {
     SERVER_SET.iter().any(|key| root.get("metadata").and_then(|metadata| metadata.get(key)).is_some())
         || root.get("status").is_some_and(|status| status.entries().next().is_some())
+}
+
+/// What an item of a ControlPlaneMachineSetList may leave to its list, and needs to stand alone.
+fn type_from_list(item: Node) -> Vec<Edit> {
+    if !item.get_text("kind").is_empty() {
+        return Vec::new();
+    }
+    let kind = ObjectKind::ControlPlaneMachineSet;
+    vec![Edit::set("apiVersion", kind.api_version()), Edit::set("kind", kind.name())]
 }
 
 /// The text of a list's item, moved to the left margin.

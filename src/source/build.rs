@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_saphyr::granit_parser::{Event, Marker, ScalarStyle, Span};
 
 use super::tree::Slot;
-use super::{Chunk, Document, Kind, ParseError};
+use super::{Chunk, Document, Kind, ParseError, tag};
 
 pub(super) const MAX_DEPTH: u8 = 64;
 const MAX_NODES: usize = 2_000_000;
@@ -57,8 +57,13 @@ impl<'t> Builder<'t> {
     pub fn take<'s>(&mut self, event: Event<'s>, span: Span, keep: impl Keep<'s, 't>) -> Result<(), ParseError> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let typed = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
-                let id = self.push(if typed { Kind::Plain } else { Kind::Quoted }, keep(value), span)?;
+                let (kind, text) = match &tag {
+                    Some(tag) => tag::resolve(tag, keep(value)).map_err(|why| self.wrong(&why, offset(&span.start)))?,
+                    None if matches!(style, ScalarStyle::Plain { .. }) => (Kind::Plain, keep(value)),
+                    None => (Kind::Quoted, keep(value)),
+                };
+                let id = self.push(kind, text, span)?;
+                self.document.slots[id].tagged = tag.is_some();
                 self.complete(id, anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } => self.begin(Kind::Sequence, anchor_id, span),
@@ -77,6 +82,12 @@ impl<'t> Builder<'t> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// A scalar with no anchor and no tag.
+    pub fn scalar(&mut self, kind: Kind, text: Cow<'t, str>, span: Span) -> Result<(), ParseError> {
+        let id = self.push(kind, text, span)?;
+        self.complete(id, 0)
     }
 
     fn wrong(&self, message: &str, at: u32) -> ParseError {
@@ -100,13 +111,14 @@ impl<'t> Builder<'t> {
             depth: self.open.len() as u8,
             kind,
             is_key: false,
+            tagged: false,
             copied: false,
             overridden: false,
         });
         Ok(id)
     }
 
-    fn begin(&mut self, kind: Kind, anchor: usize, span: Span) -> Result<(), ParseError> {
+    pub fn begin(&mut self, kind: Kind, anchor: usize, span: Span) -> Result<(), ParseError> {
         if self.open.len() >= usize::from(MAX_DEPTH) {
             return Err(self.document.chunk.limit(format!("{MAX_DEPTH} levels of nesting")));
         }
@@ -115,7 +127,7 @@ impl<'t> Builder<'t> {
         Ok(())
     }
 
-    fn end(&mut self, span: Span) -> Result<(), ParseError> {
+    pub fn end(&mut self, span: Span) -> Result<(), ParseError> {
         let Some(Open { id, anchor, .. }) = self.open.pop() else { return Ok(()) };
         let size = (self.document.slots.len() - id) as u32;
         let slot = &mut self.document.slots[id];

@@ -1,42 +1,6 @@
 //! Where the Go YAML library under `oc` and the installer parts from the YAML 1.2 that our parser reads.
 
-use std::borrow::Cow;
-
-use serde_saphyr::granit_parser::ErrorKind;
-
 use super::{Document, Kind, Node};
-
-/// Stands in for `\'`: as long in bytes, and of no use in a manifest.
-const APOSTROPHE: &str = "\u{7ff}";
-
-/// Rewrites what only Go accepts at `at`. The length stays, so that positions still fit the file.
-pub(super) fn repair(text: &str, error: &ErrorKind, at: usize) -> Option<String> {
-    let (before, rest) = text.split_at_checked(at)?;
-    let line_start = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
-    let line_end = at + rest.find(['\n', '\r']).unwrap_or(rest.len());
-    let (range, with) = match error {
-        ErrorKind::CommentNotSeparated if rest.starts_with('#') => (at..line_end, " ".repeat(line_end - at)),
-        // Go takes a tab between brackets; `stray_tab` refuses the others afterwards.
-        ErrorKind::TabInBlockIndentation => {
-            let line = &text[line_start..line_end];
-            let indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
-            (line_start..line_start + indent.len(), " ".repeat(indent.len()))
-        }
-        ErrorKind::UnknownQuotedScalarEscape => {
-            let mut escapes = text[line_start..].match_indices("\\'").map(|(index, _)| line_start + index);
-            let start =
-                escapes.find(|&index| text[..index].bytes().rev().take_while(|&b| b == b'\\').count() % 2 == 0)?;
-            (start..start + 2, APOSTROPHE.to_owned())
-        }
-        _ => return None,
-    };
-    (text[range.clone()] != with).then(|| [&text[..range.start], &with, &text[range.end..]].concat())
-}
-
-/// A scalar of repaired text, as Go reads it.
-pub(super) fn restore(value: &str) -> Cow<'static, str> {
-    value.replace(APOSTROPHE, "'").into()
-}
 
 /// The first tab that Go refuses: one that indents a line, even a blank one, or that follows a list's dash.
 pub(super) fn stray_tab(document: &Document) -> Option<usize> {

@@ -1,13 +1,13 @@
-//! Files, folders and standard input, and the documents in them.
+//! Files and standard input, and the documents in them.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use walkdir::WalkDir;
-
+pub use super::discover::{discover, is_manifest_name};
+use super::json;
 use crate::error::{Error, Result};
 use crate::files::{self, FileId};
 
@@ -31,6 +31,16 @@ pub struct Chunk<'t> {
     /// Where `text` starts in the file, in bytes.
     pub offset: usize,
     pub lines_before: u32,
+    /// Characters before `text` on its first line, which JSON objects may share.
+    pub columns_before: u32,
+}
+
+impl Chunk<'_> {
+    /// The line and column in the file, both from 1, of a line of `text` (from 1) and a column there (from 0).
+    pub(super) fn position(self, line: u32, column: u32) -> (u32, u32) {
+        let shared = if line == 1 { self.columns_before } else { 0 };
+        (self.lines_before + line, shared + column + 1)
+    }
 }
 
 impl SourceFile {
@@ -71,23 +81,18 @@ impl SourceFile {
 
     /// Like [`Self::chunks`], but reads no further than it is asked to.
     pub fn documents(&self) -> impl Iterator<Item = Chunk<'_>> {
-        let (mut start, mut lines) = (0, 0);
+        let mut start = 0;
+        let mut cursor = Cursor::default();
         // YAML forbids `---` at the start of a line anywhere but between documents.
         let markers = memchr::memmem::find_iter(self.text.as_bytes(), "---").filter(|&at| self.starts_document(at));
-        self.json_starts().chain(markers).chain([self.text.len()]).filter_map(move |end| {
-            let whole = self.text.get(start..end)?;
-            // Go lets a comment follow the marker directly, and our parser does not.
-            let text = whole.trim_start_matches(BOM);
-            let text = if text.starts_with("---#") { &text[text.find('\n').unwrap_or(text.len())..] } else { text };
-            let chunk = Chunk {
-                file: self,
-                text: &text[..end_of_content(text)],
-                offset: end - text.len(),
-                lines_before: lines,
-            };
-            lines += memchr::memchr_iter(b'\n', whole.as_bytes()).count() as u32;
+        json::later_documents(&self.text).chain(markers).chain([self.text.len()]).filter_map(move |end| {
+            let text = from_content(self.text.get(start..end)?);
+            let offset = end - text.len();
             start = end;
-            (!chunk.text.is_empty()).then_some(chunk)
+            cursor.move_to(&self.text, offset);
+            let text = &text[..end_of_content(text)];
+            let chunk = Chunk { file: self, text, offset, lines_before: cursor.lines, columns_before: cursor.columns };
+            (!text.is_empty()).then_some(chunk)
         })
     }
 
@@ -96,18 +101,40 @@ impl SourceFile {
         (before.is_empty() || before.ends_with('\n'))
             && after.chars().next().is_none_or(|c| c.is_whitespace() || c == '#')
     }
+}
 
-    /// Where the second and later of several JSON objects start, as `jq '.items[]'` prints them.
-    fn json_starts(&self) -> impl Iterator<Item = usize> {
-        let content = self.content();
-        let several = content.starts_with('{') && content.contains("\n{");
-        let mut values = serde_json::Deserializer::from_str(content).into_iter::<serde::de::IgnoredAny>();
-        std::iter::from_fn(move || {
-            several.then(|| values.next()?.ok())??;
-            let rest = content[values.byte_offset()..].trim_start();
-            rest.starts_with('{').then(|| self.text.len() - rest.len())
-        })
-        .fuse()
+/// Counts the lines and columns before a place that only moves forward, so that no text is counted twice.
+#[derive(Default)]
+struct Cursor {
+    offset: usize,
+    lines: u32,
+    columns: u32,
+}
+
+impl Cursor {
+    fn move_to(&mut self, text: &str, offset: usize) {
+        let mut passed = &text[self.offset..offset];
+        if let Some((_, last_line)) = passed.rsplit_once('\n') {
+            self.lines += memchr::memchr_iter(b'\n', passed.as_bytes()).count() as u32;
+            self.columns = 0;
+            passed = last_line;
+        }
+        self.columns += passed.trim_start_matches(BOM).chars().count() as u32;
+        self.offset = offset;
+    }
+}
+
+/// Leaves out what `oc` takes at the start of a document and our parser does not: a comment straight after the
+/// marker, and a byte-order mark on the next line, where joining files puts it.
+fn from_content(text: &str) -> &str {
+    let text = text.trim_start_matches(BOM);
+    let Some(after_marker) = text.strip_prefix("---") else { return text };
+    let (on_its_line, below) = after_marker.split_at(after_marker.find('\n').unwrap_or(after_marker.len()));
+    let is_bare = on_its_line.trim().is_empty() || on_its_line.trim().starts_with('#');
+    match below.strip_prefix("\n\u{feff}") {
+        Some(content) if is_bare => content,
+        _ if on_its_line.starts_with('#') => below,
+        _ => text,
     }
 }
 
@@ -142,46 +169,4 @@ fn read_bounded(reader: impl Read, expected: usize) -> io::Result<Option<Vec<u8>
     }
     reader.read_to_end(&mut bytes)?;
     Ok((bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes))
-}
-
-pub fn is_manifest_name(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
-
-/// The files that `paths` name, each once, with folders walked in name order.
-/// Hidden entries are passed over, and so are folders that `claim` takes for itself.
-pub fn discover(paths: &[PathBuf], mut claim: impl FnMut(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            files.push(path.clone());
-            continue;
-        }
-        let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-        let entries = walk.into_iter().filter_entry(|entry| {
-            let hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-            !(hidden || entry.file_type().is_dir() && claim(entry.path()))
-        });
-        for entry in entries {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() && is_manifest_name(entry.path()) => {
-                    files.push(entry.into_path());
-                }
-                Ok(_) => {}
-                Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) => {
-                    let place = error.path().unwrap_or(path).to_owned();
-                    let dangling_link = place.is_symlink() && !is_manifest_name(&place);
-                    if !dangling_link {
-                        return Err(Error::io("read", &place)(error.into()));
-                    }
-                }
-            }
-        }
-    }
-    if paths.len() > 1 {
-        let mut seen = std::collections::HashSet::new();
-        files.retain(|file| seen.insert(file.strip_prefix(".").unwrap_or(file).to_owned()));
-    }
-    Ok(files)
 }

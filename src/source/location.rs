@@ -43,10 +43,11 @@ impl Location {
         let text: String = secrets::mask_values(&chunk.text[line]).chars().take(MAX_EXCERPT).collect();
         let start = text.char_indices().nth(column).map_or(text.len(), |(index, _)| index);
         let marked = start..text.ceil_char_boundary(start + 1);
+        let in_file = chunk.position(1 + chunk.text[..at].matches('\n').count() as u32, column as u32);
         Self {
             file: chunk.file.name.clone(),
-            line: chunk.lines_before + 1 + chunk.text[..at].matches('\n').count() as u32,
-            column: column as u32 + 1,
+            line: in_file.0,
+            column: in_file.1,
             field: String::new(),
             excerpt: (column < MAX_EXCERPT).then_some(Excerpt { text, marked }),
         }

@@ -1,17 +1,21 @@
 //! Finding inputs, parsing each document once into a tree with positions, and reading that tree into types.
 
 mod build;
+mod discover;
 pub mod edit;
 mod field;
 mod go_yaml;
 pub mod input;
+mod json;
 mod keys;
 mod location;
 mod parse;
 pub mod read;
+mod repair;
 mod scalar;
 pub mod secrets;
 mod splice;
+mod tag;
 mod tree;
 
 pub use field::{Field, Flag, Int, List, Opaque, Origin, State, StringMap, Text};

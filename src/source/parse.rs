@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
-use serde_saphyr::granit_parser::{ErrorKind, Parser, ScanError};
+use serde_saphyr::granit_parser::{ErrorKind, Marker, Parser, ScanError, Span, options};
 
 use super::build::{Builder, Keep, MAX_DEPTH, offset};
-use super::{Chunk, Document, Location, go_yaml};
+use super::repair::Repaired;
+use super::{Chunk, Document, Location, go_yaml, json};
 use crate::error::Error;
-
-/// Each repair parses the document again, so this many bytes may be parsed in all.
-const REPAIR_BUDGET: usize = 4 << 20;
 
 pub enum ParseError {
     Syntax { message: String, location: Box<Location> },
@@ -30,7 +28,11 @@ impl<'t> Chunk<'t> {
         if let Some(at) = self.file.damaged.then(|| self.text.find('\u{fffd}')).flatten() {
             return Err(self.syntax_error("the file is not UTF-8 text; save it as UTF-8".into(), at));
         }
-        let document = self.build(self.text, |value| value)?.or_else(|error| self.parse_repaired(&error))?;
+        if json::is_object(self.text) {
+            return json::parse(self);
+        }
+        let document =
+            self.build(self.text, |value| value, |span| span)?.or_else(|error| self.parse_repaired(&error))?;
         match go_yaml::stray_tab(&document) {
             Some(at) => Err(self.syntax_error("a tab indents this line; use spaces".into(), at)),
             None => Ok(document),
@@ -38,33 +40,31 @@ impl<'t> Chunk<'t> {
     }
 
     /// The inner error is the parser's own, which a repair may overcome.
-    fn build<'s>(self, text: &'s str, keep: impl Keep<'s, 't>) -> Result<Result<Document<'t>, ScanError>, ParseError> {
+    fn build<'s>(
+        self,
+        text: &'s str,
+        keep: impl Keep<'s, 't>,
+        place: impl Fn(Span) -> Span,
+    ) -> Result<Result<Document<'t>, ScanError>, ParseError> {
         let mut builder = Builder::new(self);
-        for event in Parser::new_from_str(text) {
+        for event in Parser::new_from_str_with_options(text, options! { bom_inside_document_as_content: true }) {
             match event {
-                Ok((event, span)) => builder.take(event, span, keep)?,
+                Ok((event, span)) => builder.take(event, place(span), keep)?,
                 Err(error) => return Ok(Err(error)),
             }
         }
         builder.finish().map(Ok)
     }
 
-    fn parse_repaired(self, first: &ScanError) -> Result<Document<'t>, ParseError> {
-        let (mut text, mut error) = (Cow::Borrowed(self.text), first.clone());
-        for _ in 0..(REPAIR_BUDGET / self.text.len().max(1)).clamp(1, 256) {
-            let Some(repaired) = go_yaml::repair(&text, error.kind(), offset(error.marker()) as usize) else { break };
-            match self.build(&repaired, |value: Cow<str>| go_yaml::restore(&value))? {
-                Ok(document) => return Ok(document),
-                Err(next) => error = next,
-            }
-            text = repaired.into();
-        }
-        // A tab taken for a space may be what the later error comes of.
-        Err(self.scan_error(if matches!(first.kind(), ErrorKind::TabInBlockIndentation) { first } else { &error }))
+    fn parse_repaired(self, error: &ScanError) -> Result<Document<'t>, ParseError> {
+        let Some(repaired) = Repaired::of(self.text) else { return Err(self.scan_error(error, *error.marker())) };
+        let keep = |value: Cow<str>| Cow::Owned(value.into_owned());
+        let parsed = self.build(&repaired.text, keep, |span| repaired.original_span(span))?;
+        parsed.map_err(|error| self.scan_error(&error, repaired.original_place(*error.marker())))
     }
 
-    fn scan_error(self, error: &ScanError) -> ParseError {
-        let at = offset(error.marker()) as usize;
+    fn scan_error(self, error: &ScanError, place: Marker) -> ParseError {
+        let at = offset(&place) as usize;
         match (error.kind(), go_yaml::false_space(self.text, at)) {
             (ErrorKind::RecursionLimitExceeded, _) => self.limit(format!("{MAX_DEPTH} levels of nesting")),
             (_, Some((at, c))) => {

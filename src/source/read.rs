@@ -8,9 +8,9 @@ use serde::de::value::Error;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
-pub use super::keys::{MISSPELT, RULES as KEY_RULES, report_duplicates};
+pub use super::keys::{DUPLICATE_KEY, MISSPELT, RULES as KEY_RULES, report_duplicates};
 use super::{Field, Kind, Node, Origin, Scalar, State, keys, secrets};
-use crate::finding::{Report, rules, suggest};
+use crate::finding::{Draft, Report, rules, suggest};
 
 rules! {
     WRONG_TYPE = Error "schema-wrong-type" {
@@ -99,6 +99,14 @@ impl<'d> Reader<'_, 'd> {
             };
             let draft = self.report.add(&WRONG_TYPE, node, format!("must be {expected}, but is {found}"));
             match (expected, Scalar::resolve(node.text())) {
+                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_)) if node.is_tagged() => {
+                    draft.help("remove the tag, and any quotes");
+                }
+                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_))
+                    if secrets::holds_secret(node) =>
+                {
+                    draft.help("remove the quotes");
+                }
                 ("true or false", Scalar::Bool(meant)) => _ = draft.help("remove the quotes").fix(meant),
                 // Without its quotes, "0120" would be octal.
                 ("a whole number", _) if let Ok(meant) = node.text().parse::<i64>() => {
@@ -125,21 +133,35 @@ impl<'d> Reader<'_, 'd> {
             return text.to_owned();
         }
         let (written, coerced) = (node.text(), scalar.to_text());
-        let quoted = format!("\"{written}\"");
-        if secrets::holds_secret(node) {
-            coerced
-        } else if self.reading.dialect == Dialect::Installer {
+        let is_secret = secrets::holds_secret(node);
+        let subject = if is_secret { "the value" } else { written };
+        let form = if node.is_tagged() { "with its tag" } else { "unquoted" };
+        if self.reading.dialect == Dialect::Installer {
             if coerced != written {
-                let message = format!("unquoted, {written} is read as {coerced:?}");
-                self.report.add(&COERCED, node, message).help(format!("write {quoted}")).fix(written);
+                let result = if is_secret { "other text".to_owned() } else { format!("{coerced:?}") };
+                advise_quotes(self.report.add(&COERCED, node, format!("{form}, {subject} is read as {result}")), node);
             }
-            coerced
-        } else {
-            let found = if matches!(scalar, Scalar::Bool(_)) { "a boolean" } else { "a number" };
-            let message = format!("must be text, but unquoted {written} is {found}");
-            self.report.add(&WRONG_TYPE, node, message).help(format!("write {quoted}")).fix(written);
-            written.to_owned()
+            return coerced;
         }
+        let found = if matches!(scalar, Scalar::Bool(_)) { "a boolean" } else { "a number" };
+        let message = format!("must be text, but {form} {subject} is {found}");
+        advise_quotes(self.report.add(&WRONG_TYPE, node, message), node);
+        if is_secret {
+            // A later rule would quote it.
+            self.at.state = State::Invalid;
+        }
+        written.to_owned()
+    }
+}
+
+/// A secret gets no correction, since a diff would show it. Under a tag, quotes alone change nothing.
+fn advise_quotes(draft: &mut Draft, scalar: Node) {
+    if scalar.is_tagged() {
+        draft.help("remove the tag, and put the value in quotes");
+    } else if secrets::holds_secret(scalar) {
+        draft.help("put the value in quotes");
+    } else {
+        draft.help(format!("write \"{}\"", scalar.text())).fix(scalar.text());
     }
 }
 

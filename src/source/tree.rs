@@ -9,9 +9,9 @@ use super::{Chunk, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// An unquoted scalar, whose type follows from its spelling.
+    /// An unquoted scalar or one tagged as a number, a boolean or null, whose type follows from its spelling.
     Plain,
-    /// A quoted or block scalar.
+    /// Text: a quoted or block scalar, or one with any other tag.
     Quoted,
     Sequence,
     Mapping,
@@ -32,6 +32,7 @@ pub(super) struct Slot<'t> {
     pub depth: u8,
     pub kind: Kind,
     pub is_key: bool,
+    pub tagged: bool,
     /// Brought here by an alias or a merge key; the position is that of the original.
     pub copied: bool,
     /// A key that a later one in the same mapping overrides.
@@ -127,6 +128,11 @@ impl<'d> Node<'d> {
         self.slot().is_key
     }
 
+    /// Whether a tag such as `!!int` gives this scalar its type.
+    pub fn is_tagged(self) -> bool {
+        self.slot().tagged
+    }
+
     pub fn is_copied(self) -> bool {
         self.slot().copied
     }
@@ -138,7 +144,7 @@ impl<'d> Node<'d> {
 
     /// Line in the file and column, both from 1.
     pub fn position(self) -> (u32, u32) {
-        (self.document.chunk.lines_before + self.slot().line, self.slot().column + 1)
+        self.document.chunk.position(self.slot().line, self.slot().column)
     }
 
     /// Ids of this node and all below it.

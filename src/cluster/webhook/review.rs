@@ -115,17 +115,7 @@ impl Subject {
         if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
         }
-        // JSON is YAML, once the characters that YAML forbids or takes for line breaks are escaped.
-        let mut text = String::new();
-        for c in object.to_string().chars() {
-            match c {
-                '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}' => {
-                    text += &format!("\\u{:04x}", u32::from(c));
-                }
-                _ => text.push(c),
-            }
-        }
-        Self { file: SourceFile::new(name, text), value: object }
+        Self { file: SourceFile::new(name, object.to_string()), value: object }
     }
 
     /// What makes a finding the same one after an edit: its rule, its field without list indexes, and the value there.

@@ -61,8 +61,10 @@ pub fn role(labels: &StringMap) -> Role {
 }
 
 pub fn check_object<S>(kind: ObjectKind, object: &Object<S>, report: &mut Report) {
+    // An object with neither is an item of a typed list, whose own type has been checked.
+    let typed_by_list = object.api_version.is_blank() && object.kind.is_blank();
     for (field, right) in [(&object.api_version, kind.api_version()), (&object.kind, kind.name())] {
-        if report.require(field) && field.as_str() != right {
+        if !typed_by_list && report.require(field) && field.as_str() != right {
             report.add(&WRONG_KIND, field, format!("{field} is not served; it must be {right}")).fix(right);
         }
     }

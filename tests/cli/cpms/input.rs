@@ -39,6 +39,26 @@ fn the_text_keeps_its_form() {
 }
 
 #[test]
+fn an_item_of_a_typed_list_comes_out_whole() {
+    let mut cluster = Cluster::new("aws");
+    let expected = parse(resized(&cluster.set));
+    let (header, bare) = cluster.set.split_at(cluster.set.find("metadata:").unwrap());
+    let header = header.replace("ControlPlaneMachineSet", "ControlPlaneMachineSetList");
+    let yaml = format!("{header}items:\n- {} # kept\n", bare.trim_end().replace('\n', "\n  "));
+    for machine in &mut cluster.machines {
+        machine.as_object_mut().unwrap().retain(|key, _| key != "apiVersion" && key != "kind");
+    }
+    let list = json!({"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineList", "items": cluster.machines});
+    cluster.sandbox.write("list.json", list.to_string());
+    for text in [parse(&yaml).to_string(), yaml] {
+        cluster.sandbox.write("list.yaml", &text);
+        let run = cluster.run(&format!("list.yaml list.json {RESIZE} --format json")).exits(0);
+        assert_eq!((&parse(manifest(&run)), moves(&run).len()), (&expected, 3));
+        assert_eq!(manifest(&run).contains("# kept"), text.contains("# kept"));
+    }
+}
+
+#[test]
 fn an_export_loses_only_what_the_server_set() {
     let mut cluster = Cluster::new("aws");
     cluster

@@ -178,13 +178,14 @@ impl Cpms {
         let forecast = proposal.map(show::text).unwrap_or_default();
         match shared.format {
             Format::Text => {
-                output::print(&result.filter(|_| self.out.is_none()).unwrap_or_default())?;
+                let print = if self.patch { output::print_json } else { output::print_verbatim };
+                print(&result.filter(|_| self.out.is_none()).unwrap_or_default())?;
                 output::note(&format!("{forecast}{}{}\n{fate}", text::problems(outcome), text::summary(outcome)));
             }
             Format::Json => {
                 let mut report = json::document(outcome);
                 show::extend_json(&mut report, proposal, granted.is_some());
-                output::print(&format!("{report:#}\n"))?;
+                output::print_json(&format!("{report:#}\n"))?;
             }
             Format::Sarif | Format::Github => {
                 shared.report(outcome)?;

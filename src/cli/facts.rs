@@ -53,7 +53,7 @@ impl Record {
             output::note(&format!("Not recorded: {}\n", one_line(&why)));
         }
         if self.out.as_os_str() == "-" {
-            output::print(&text)?;
+            output::print_json(&text)?;
         } else {
             self.write(text)?;
         }

@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::files::standby;
 use crate::judge::Status;
 use crate::schema::SchemaKind;
-use crate::source::secrets::printable;
+use crate::source::secrets::{printable, scrub};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -69,11 +69,26 @@ pub fn run() -> ExitCode {
     if let Some(folder) = standby::assigned_folder() {
         return if standby::watch(&folder).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
-    let status = Cli::parse().run().unwrap_or_else(|error| {
+    let result = match Cli::try_parse() {
+        Ok(cli) => cli.run(),
+        Err(message) => show_usage(&message),
+    };
+    let status = result.unwrap_or_else(|error| {
         output::note(&format!("error: {}\n", printable(&error.to_string())));
         Status::CouldNotRun
     });
     ExitCode::from(status as u8)
+}
+
+/// clap does not print for itself, since its errors quote the arguments.
+fn show_usage(message: &clap::Error) -> Result<Status> {
+    let text = message.render().ansi().to_string();
+    if message.use_stderr() {
+        output::note(&scrub(&text));
+        return Ok(Status::CouldNotRun);
+    }
+    output::print(&text)?;
+    Ok(Status::Passed)
 }
 
 impl Cli {
@@ -95,7 +110,8 @@ impl Cli {
                 String::from_utf8_lossy(&script).into_owned()
             }
         };
-        output::print(&text)?;
+        // None of these holds anything from the user or a server.
+        output::print_verbatim(&text)?;
         Ok(Status::Passed)
     }
 }

@@ -72,7 +72,12 @@ impl Shared {
     }
 
     pub fn report(&self, outcome: &Outcome) -> Result<Status> {
-        output::print(&self.format.render(outcome))?;
+        let report = self.format.render(outcome);
+        match self.format {
+            Format::Text => output::print(&report)?,
+            Format::Json | Format::Sarif => output::print_json(&report)?,
+            Format::Github => output::print_annotations(&report)?,
+        }
         if self.format != Format::Text {
             outcome
                 .refusals

@@ -2,23 +2,39 @@
 
 use std::time::Duration;
 
+use kube::Client;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, TypeMeta};
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
 use super::Target;
+use super::sign_in::{self, BAD_USER};
 use crate::error::{Error, Result, refuse};
 use crate::facts::retry::MAX_PAGES;
 use crate::machine_api::{GROUP, ObjectKind};
 use crate::render::yaml;
-use crate::source::SourceFile;
+use crate::source::{SourceFile, credentials};
 
 const PAGE: u32 = 250;
+/// A longer one may not fit a URL, on which the `kube` crate panics.
+const MAX_CONTINUE_TOKEN: usize = 16 << 10;
 
 /// One file for each object of these kinds, named like `MachineSet/name`. `timeout` bounds each request.
 pub fn read(target: &Target, kinds: &[ObjectKind], timeout: Duration) -> Result<Vec<SourceFile>> {
-    Cluster::connect(target, timeout)?.list(kinds)?.iter().map(source).collect()
+    let mut files = Vec::new();
+    for object in Cluster::connect(target, timeout)?.list_as_sent(kinds)? {
+        // This one is printed and applied. A hidden value in it would replace every machine.
+        let is_cpms =
+            object.types.as_ref().is_some_and(|types| types.kind == ObjectKind::ControlPlaneMachineSet.name());
+        if is_cpms && credentials::hide_in_json(&mut serde_json::to_value(&object).unwrap_or_default()) {
+            refuse!("the ControlPlaneMachineSet holds the credential with which it was read; remove it from there");
+        }
+        files.push(source(&without_credentials(object)?)?);
+    }
+    Ok(files)
+}
+
+fn without_credentials(object: DynamicObject) -> Result<DynamicObject> {
+    credentials::hide_in_answer(object).map_err(Error::Refused)
 }
 
 /// The name by which findings refer to an object.
@@ -52,10 +68,11 @@ impl Cluster {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Error::Refused(format!("cannot start the network client: {cause}")))?;
         let (server, client) = runtime.block_on(async {
-            let config = configure(target).await?;
-            let server = config.cluster_url.authority().map_or("", |it| it.as_str().rsplit('@').next().unwrap_or(""));
+            let config = sign_in::configure(target, timeout).await?;
+            let server =
+                config.cluster_url.authority().map_or("", |host| host.as_str().rsplit('@').next().unwrap_or(""));
             let server = server.to_owned();
-            let unusable = |error| Error::Refused(format!("cannot use the kubeconfig: {}", cause(&error)));
+            let unusable = |error| sign_in::unusable(&cause(&error));
             Ok::<_, Error>((server, Client::try_from(config).map_err(unusable)?))
         })?;
         Ok(Self { client, namespace, runtime, server, timeout })
@@ -63,6 +80,10 @@ impl Cluster {
 
     /// The objects, in the order of `kinds` and then of name.
     pub fn list(&self, kinds: &[ObjectKind]) -> Result<Vec<DynamicObject>> {
+        self.list_as_sent(kinds)?.into_iter().map(without_credentials).collect()
+    }
+
+    fn list_as_sent(&self, kinds: &[ObjectKind]) -> Result<Vec<DynamicObject>> {
         let lists = self.runtime.block_on(futures::future::join_all(kinds.iter().map(|kind| self.list_kind(*kind))));
         let (mut objects, mut problems) = (Vec::new(), Vec::new());
         for list in lists {
@@ -90,8 +111,10 @@ impl Cluster {
                 object
             }));
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                return Ok(objects);
+            match &params.continue_token {
+                None => return Ok(objects),
+                Some(token) if token.len() > MAX_CONTINUE_TOKEN => break,
+                Some(_) => {}
             }
         }
         Err(format!("the list of {plural} does not end"))
@@ -113,28 +136,13 @@ impl Cluster {
                 code if code == expected => Ok(None),
                 401 => Err(format!("the API server at {server} refused the credentials; run `oc login`")),
                 403 => Err(format!("forbidden: this needs the permission `{verb}` on {resource} in {namespace}")),
-                code => Err(format!("cannot {verb} {resource}: HTTP {code} {}", status.reason)),
+                code => {
+                    let reason = credentials::hide_in_complaint(&status.reason);
+                    Err(format!("cannot {verb} {resource}: HTTP {code} {reason}"))
+                }
             },
             Err(error) => Err(format!("cannot reach the API server at {server}: {}", cause(&error))),
         }
-    }
-}
-
-/// As `oc` does, this uses the pod's service account only where there is no kubeconfig.
-async fn configure(target: &Target) -> Result<Config> {
-    let options = KubeConfigOptions { context: target.context.clone(), ..KubeConfigOptions::default() };
-    let loaded = match target.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from) {
-        Ok(file) => Config::from_custom_kubeconfig(file, &options).await,
-        Err(error) => Err(error),
-    };
-    let chosen = target.kubeconfig.is_some() || target.context.is_some();
-    match loaded {
-        Ok(config) => Ok(config),
-        Err(error @ (KubeconfigError::FindPath | KubeconfigError::ReadConfig(..))) if !chosen => Config::incluster()
-            .map_err(|_| Error::Refused(format!("no cluster to read: {error}; run `oc login`, or give --kubeconfig"))),
-        // The parser's own words may quote a token.
-        Err(KubeconfigError::Parse(_)) => refuse!("the kubeconfig is malformed; `oc config view` says where"),
-        Err(error) => refuse!("cannot use the kubeconfig: {error}"),
     }
 }
 
@@ -142,7 +150,16 @@ async fn configure(target: &Target) -> Result<Config> {
 fn cause(error: &kube::Error) -> String {
     let chain = || std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     if chain().any(|error| error.is::<kube::client::AuthError>()) {
-        return "the user's token or credential plugin does not work; try `oc whoami`".into();
+        return BAD_USER.into();
     }
-    chain().last().map(ToString::to_string).unwrap_or_default()
+    match error {
+        kube::Error::ProxyProtocolUnsupported { .. } | kube::Error::ProxyProtocolDisabled { .. } => {
+            "the proxy's URL must start with http:// or https://".into()
+        }
+        kube::Error::RustlsTls(kube::client::RustlsTlsError::InvalidIdentityPem(_)) => {
+            "its client-certificate or client-key is not PEM".into()
+        }
+        kube::Error::InferKubeconfig(error) => sign_in::describe(error),
+        _ => credentials::hide_in_complaint(&chain().last().map(ToString::to_string).unwrap_or_default()),
+    }
 }

@@ -5,6 +5,8 @@ pub mod audit;
 #[cfg(feature = "cluster")]
 pub mod client;
 #[cfg(feature = "cluster")]
+mod sign_in;
+#[cfg(feature = "cluster")]
 pub mod webhook;
 
 use std::path::PathBuf;

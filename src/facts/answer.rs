@@ -7,7 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::source::credentials;
 
 pub const NOT_ASKED: &str = "it is not in the facts file";
 
@@ -25,9 +28,14 @@ enum Answer<T> {
     Unknown(String),
 }
 
-impl<T> From<Result<Option<T>, String>> for Answer<T> {
+/// Every reply of every cloud becomes an answer here, so no rule, report or facts file sees a credential in one.
+impl<T: Serialize + DeserializeOwned> From<Result<Option<T>, String>> for Answer<T> {
     fn from(reply: Result<Option<T>, String>) -> Self {
-        reply.map_or_else(Self::Unknown, |found| found.map_or(Self::Absent, |found| Self::Found(found.into())))
+        match reply.and_then(credentials::hide_in_answer) {
+            Ok(Some(found)) => Self::Found(found.into()),
+            Ok(None) => Self::Absent,
+            Err(why) => Self::Unknown(credentials::hide(&why).into_owned()),
+        }
     }
 }
 
@@ -67,7 +75,10 @@ impl<T> Fact<T> {
     }
 
     /// Asks if the answer is wanted and missing. Returns whether it asked.
-    pub async fn fill(&mut self, ask: impl Future<Output = Result<T, String>>) -> bool {
+    pub async fn fill(&mut self, ask: impl Future<Output = Result<T, String>>) -> bool
+    where
+        T: Serialize + DeserializeOwned,
+    {
         let open = self.is_open();
         if open {
             self.answer = Some(ask.await.map(Some).into());
@@ -107,6 +118,7 @@ impl<T> Table<T> {
     /// Asks for each wanted name, side by side. Returns whether there was any.
     pub async fn fill<F>(&mut self, ask: impl Fn(String) -> F) -> bool
     where
+        T: Serialize + DeserializeOwned,
         F: Future<Output = Result<Option<T>, String>>,
     {
         use futures::StreamExt;
@@ -121,6 +133,7 @@ impl<T> Table<T> {
     /// Asks for the wanted names a hundred to a request. A name that the reply lacks is absent.
     pub async fn fill_together<F>(&mut self, ask: impl Fn(Vec<String>) -> F) -> bool
     where
+        T: Serialize + DeserializeOwned,
         F: Future<Output = Result<BTreeMap<String, T>, String>>,
     {
         let keys = self.take_wanted();

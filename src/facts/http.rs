@@ -7,7 +7,8 @@ use reqwest::{ClientBuilder, RequestBuilder, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::retry::{Failure, MAX_PAGES, without_secrets};
+use super::retry::{Failure, MAX_PAGES};
+use crate::source::credentials::hide_in_complaint;
 
 const MAX_REPLY_BYTES: usize = 128 << 20;
 
@@ -48,9 +49,6 @@ pub async fn send(request: RequestBuilder, trust: &str) -> Result<Reply, Failure
     let failed = |error: reqwest::Error| Failure::from_transport(&error.without_url(), trust);
     let (client, request) = request.build_split();
     let request = request.map_err(|error| Failure::Lasting(error.without_url().to_string()))?;
-    let sensitive = request.headers().values().filter(|value| value.is_sensitive());
-    let tokens: Vec<String> =
-        sensitive.filter_map(|value| Some(value.to_str().ok()?.trim_start_matches("Bearer ").to_owned())).collect();
     let mut response = client.execute(request).await.map_err(failed)?;
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
@@ -58,9 +56,6 @@ pub async fn send(request: RequestBuilder, trust: &str) -> Result<Reply, Failure
         if bytes.len() > MAX_REPLY_BYTES {
             return Err(Failure::Lasting(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
         }
-    }
-    if !response.status().is_success() {
-        bytes = without_secrets(&String::from_utf8_lossy(&bytes), tokens.iter().map(String::as_str)).into_bytes();
     }
     let body = serde_json::from_slice(&bytes).unwrap_or_default();
     Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })
@@ -72,8 +67,11 @@ pub fn call(method: &str, url: &Url) -> String {
 }
 
 pub fn decode<T: DeserializeOwned>(url: &Url, value: Value) -> Result<T, String> {
-    serde_json::from_value(value)
-        .map_err(|cause| format!("{}: the reply has an unexpected shape ({cause})", call("GET", url)))
+    serde_json::from_value(value).map_err(|cause| {
+        // The cause quotes the value that does not fit, however long it is.
+        let cause: String = hide_in_complaint(&cause.to_string()).chars().take(300).collect();
+        format!("{}: the reply has an unexpected shape ({cause})", call("GET", url))
+    })
 }
 
 /// Reads a whole list. `page` returns the items at a URL, and the URL of the next page.

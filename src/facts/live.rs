@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Account, Accounts, Facts, Scope, fill_all};
 use crate::cloud::{Cloud, aws, azure, openstack};
+use crate::source::credentials;
 
 /// How to reach the clouds.
 #[derive(Clone, Debug)]
@@ -35,6 +36,7 @@ pub struct Collectors {
 
 impl Collectors {
     pub fn new(access: &Access) -> Self {
+        credentials::remember_environment();
         Self {
             aws: aws::Collector::new(access),
             azure: azure::Collector::new(access),
@@ -52,7 +54,15 @@ impl<C: Cloud> Accounts<C> {
     async fn fill(&mut self, collector: &impl Collect<C::Facts>) -> bool {
         let mut fills = Vec::new();
         for (scope, account) in self.in_use.get_mut().unwrap_or_else(PoisonError::into_inner) {
-            fills.push(collector.fill(scope, Arc::make_mut(account)));
+            let account = Arc::make_mut(account);
+            fills.push(async move {
+                let asked = collector.fill(scope, account).await;
+                // These two come from the reply to the sign-in.
+                for text in [&mut account.stamp.region, &mut account.stamp.project] {
+                    *text = credentials::hide(text).into_owned();
+                }
+                asked
+            });
         }
         futures::future::join_all(fills).await.contains(&true)
     }

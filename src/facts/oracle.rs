@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use super::{Access, Collectors, Facts, NOT_ASKED, file};
+use super::{Access, Accounts, Collectors, Facts, NOT_ASKED, file};
+use crate::cloud::Cloud;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Unverified};
 
@@ -39,7 +41,7 @@ impl Oracle {
     /// Completes "references were …".
     pub fn basis(&self) -> &'static str {
         match self.source {
-            Source::Live(..) => "looked up in the cloud",
+            Source::Live(..) => live_basis(&self.facts),
             Source::Recorded => "looked up in recorded facts",
             Source::Offline => "not checked (--offline)",
         }
@@ -71,6 +73,55 @@ impl Oracle {
             }
         }
         Ok(())
+    }
+}
+
+/// How the questions to one account fared.
+#[derive(Default)]
+struct Replies {
+    answered: bool,
+    failed: bool,
+}
+
+fn live_basis(facts: &Facts) -> &'static str {
+    let accounts: Vec<Replies> =
+        [replies(&facts.aws), replies(&facts.azure), replies(&facts.openstack)].into_iter().flatten().collect();
+    let one_is_silent = accounts.iter().any(|account| account.failed && !account.answered);
+    let one_answered = accounts.iter().any(|account| account.answered);
+    match (one_is_silent, one_answered) {
+        (false, _) => "looked up in the cloud",
+        (true, true) => "checked only in part (one account or region gave no answer)",
+        (true, false) => "not checked (the cloud gave no answer)",
+    }
+}
+
+/// Each cloud has questions of its own, so they are read in the one form that all share: that of a facts file.
+fn replies<C: Cloud>(accounts: &Accounts<C>) -> Vec<Replies> {
+    let mut all = Vec::new();
+    for account in accounts.used().values() {
+        let questions = serde_json::to_value(&account.facts).unwrap_or_default();
+        let mut replies = Replies::default();
+        for (question, answer) in questions.as_object().into_iter().flatten() {
+            // Azure's subscription is known from the credentials; it is not looked up.
+            if question != "subscription" {
+                replies.count(answer);
+            }
+        }
+        all.push(replies);
+    }
+    all
+}
+
+impl Replies {
+    /// Takes one answer, or a table of them.
+    fn count(&mut self, answer: &Value) {
+        if answer == "absent" || answer.get("found").is_some() {
+            self.answered = true;
+        } else if answer["unknown"].is_string() {
+            self.failed = true;
+        } else if let Some(table) = answer.as_object() {
+            table.values().for_each(|answer| self.count(answer));
+        }
     }
 }
 

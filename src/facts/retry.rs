@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
+use crate::source::credentials::hide_in_complaint;
+
 const ATTEMPTS: u32 = 4;
 /// Throttling passes for certain, so it is waited out for longer.
 const ATTEMPTS_WHEN_THROTTLED: u32 = 6;
@@ -21,6 +23,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn from_status(status: u16, detail: &str, retry_after: Option<&str>) -> Self {
+        let detail = hide_in_complaint(detail);
         let detail: String = detail.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(300).collect();
         let said = if detail.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {detail}") };
         let pause = retry_after.and_then(|seconds| seconds.trim().parse().ok()).map(Duration::from_secs);
@@ -37,7 +40,7 @@ impl Failure {
     pub fn from_transport(error: &dyn std::error::Error, trust: &str) -> Self {
         let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
         if !cause.contains("certificate") {
-            return Self::Passing(cause, None);
+            return Self::Passing(hide_in_complaint(&cause), None);
         }
         // rustls is a dependency of the clients only, so its errors are known by their words.
         let fixes = [
@@ -47,15 +50,9 @@ impl Failure {
             ("not valid yet", "correct this machine's clock"),
         ];
         let fix = fixes.iter().find(|(words, _)| cause.contains(words)).map_or(trust, |(_, fix)| fix);
+        let cause = hide_in_complaint(&cause);
         Self::Lasting(format!("the server's certificate is not trusted ({cause}); {fix}"))
     }
-}
-
-/// A server's words, without the credentials that it may have quoted back.
-pub fn without_secrets<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
-    // A short one is a stand-in's, and would match ordinary words.
-    let real = secrets.into_iter().filter(|secret| secret.len() >= 8);
-    real.fold(text.to_owned(), |text, secret| text.replace(secret, "<hidden>"))
 }
 
 /// Tries `attempt` until it works, fails for good, or `limit` has passed. The error names the `call`.

@@ -3,7 +3,7 @@
 use super::{full_message, text};
 use crate::judge::Outcome;
 use crate::source::Location;
-use crate::source::secrets::printable;
+use crate::source::secrets::{printable, scrub};
 
 pub fn render(outcome: &Outcome) -> String {
     let findings = outcome
@@ -20,7 +20,7 @@ pub fn render(outcome: &Outcome) -> String {
 fn command(level: &str, at: Option<&Location>, title: &str, message: &str) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let place = at.map_or(String::new(), |at| {
-        let file = data(at.file.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C");
+        let file = data(&scrub(at.file.trim_start_matches("./"))).replace(':', "%3A").replace(',', "%2C");
         format!("file={file},line={},col={},", at.line, at.column)
     });
     format!("::{level} {place}title={title}::{}\n", data(message))

@@ -1,10 +1,12 @@
 //! Finding inputs, parsing each document once into a tree with positions, and reading that tree into types.
 
 mod build;
+pub mod credentials;
 mod discover;
 pub mod edit;
 mod field;
 mod go_yaml;
+pub mod inert;
 pub mod input;
 mod json;
 mod keys;

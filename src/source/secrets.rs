@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Node;
+use super::{Node, credentials, inert};
 
 const WORDS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
 
@@ -41,8 +41,16 @@ pub fn mask_values(line: &str) -> String {
     kept.chars().chain(rest.chars().map(|c| if " \t:,[]{}\"'".contains(c) { c } else { '*' })).collect()
 }
 
-/// The last guard, for a secret that a slip of indentation or quoting has moved into an ordinary field.
+/// The last guard, for a secret that a slip of indentation or quoting has moved into an ordinary field, and for
+/// the credentials of this run.
 pub fn scrub(text: &str) -> Cow<'_, str> {
+    match credentials::hide(text) {
+        Cow::Borrowed(text) => hide_by_shape(text),
+        Cow::Owned(text) => hide_by_shape(&text).into_owned().into(),
+    }
+}
+
+fn hide_by_shape(text: &str) -> Cow<'_, str> {
     const HINTS: [&str; 7] = ["auth", "@", "ssh-", "ecdsa-", "BEGIN ", "eyJ", "pullSecret:"];
     static SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let patterns = [
@@ -66,7 +74,7 @@ pub fn printable(text: &str) -> String {
     scrub(text).chars().map(|c| if c.is_control() && c != '\n' { '\u{fffd}' } else { c }).collect()
 }
 
-/// Like [`printable`], for text that must not start a line of its own, such as a CI log command.
+/// Like [`printable`], for text that must neither start a line of its own nor hold a CI command.
 pub fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n")
+    inert::within_line(&printable(text).replace('\n', "\\n"))
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::support::Sandbox;
 use crate::support::table::{CONFIG, HEALTH_CHECK, edited, judge};
+use crate::support::{Run, Sandbox};
 
 const BROKEN: &str = "check examples/openstack/broken.yaml --facts examples/openstack/facts.json";
 
@@ -136,4 +136,41 @@ fn rule_ids_are_unique_and_every_declared_rule_is_explained() {
 
     sandbox.run("explain openstack-vip").exits(0).says("allocation pool").says("apiVIPs");
     sandbox.run("explain openstack-vips").exits(2).says("did you mean \"openstack-vip\"");
+}
+
+const FORGED: &str = "x\n::error::forged\r ::error::forged\u{2028}::error::forged ##[error]forged ##vso[task.complete]";
+
+#[track_caller]
+fn assert_no_command(run: &Run) {
+    let output = run.output();
+    assert!(output.contains("forged"), "{output}");
+    for line in output.split(['\n', '\r', '\u{2028}']) {
+        let is_command = line.trim_start().starts_with("::error::") || line.contains("##[") || line.contains("##vso[");
+        assert!(!is_command, "{line}");
+    }
+}
+
+#[test]
+fn no_value_or_file_name_becomes_a_ci_command() {
+    let sandbox = Sandbox::new();
+    let value = json!(FORGED).to_string().replace('\u{2028}', "\\u2028");
+    let name = format!("repo/{FORGED}.yaml");
+    sandbox.write(&name, sandbox.read("examples/openstack/install-config.yaml").replace("general.large", &value));
+    for format in ["text", "json", "sarif", "github"] {
+        let run = sandbox.run(&format!("check repo --facts examples/openstack/facts.json --format {format}")).exits(1);
+        assert_no_command(&run);
+        if format == "json" {
+            assert_eq!(run.findings()[0]["file"], name);
+        }
+    }
+}
+
+#[test]
+fn no_error_or_note_becomes_a_ci_command() {
+    let sandbox = Sandbox::new();
+    assert_no_command(&sandbox.run_with(&["check", FORGED], "").exits(2));
+    assert_no_command(&sandbox.run_with(&["check", "--format", FORGED], "").exits(2));
+    assert_no_command(&sandbox.run_with(&["example", "aws", "--out", FORGED], "").exits(0));
+    sandbox.write("shiftvet.yaml", json!({"version": 1, FORGED: 1}).to_string().replace('\u{2028}', "\\u2028"));
+    assert_no_command(&sandbox.run("check examples/aws/cluster.yaml --offline --format github").exits(2));
 }

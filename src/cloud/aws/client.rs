@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use aws_config::{Region, SdkConfig};
-use aws_credential_types::provider::ProvideCredentials;
 use aws_sdk_ec2::config::interceptors::AfterDeserializationInterceptorContextRef;
 use aws_sdk_ec2::config::{ConfigBag, Intercept, RuntimeComponents};
 use aws_sdk_ec2::error::{BoxError, ProvideErrorMetadata, SdkError};
@@ -12,8 +11,9 @@ use tokio::sync::OnceCell;
 
 use super::defaults::is_region_name;
 use super::sign_in::{TRUST, sign_in};
-use crate::facts::retry::{Failure, MAX_PAGES, retry, without_secrets};
+use crate::facts::retry::{Failure, MAX_PAGES, retry};
 use crate::facts::{Access, Scope};
+use crate::source::credentials;
 
 /// How the error codes for bad credentials start.
 const REFUSALS: [&str; 7] = [
@@ -71,6 +71,7 @@ clients! {
 
 impl Regional {
     pub fn new(scope: Scope, access: Access, signed_in: SignIn) -> Self {
+        scope.endpoints.iter().for_each(|(_, url)| credentials::remember_user_info(url));
         Self { scope, access, signed_in, clients: Clients::default() }
     }
 
@@ -105,10 +106,7 @@ impl Regional {
         F: Future<Output = Result<T, SdkError<E>>>,
         E: ProvideErrorMetadata + std::error::Error + 'static,
     {
-        let provider = self.config().await?.credentials_provider().ok_or("no credentials")?;
-        let credentials = provider.provide_credentials().await.map_err(|_| "no credentials")?;
-        let secrets = [credentials.access_key_id(), credentials.session_token().unwrap_or_default()];
-        retry(call, self.access.timeout, || async { interpret(send().await, absent, &secrets) }).await
+        retry(call, self.access.timeout, || async { interpret(send().await, absent) }).await
     }
 
     /// Reads every page. `split` gives a page's items and the token of the next.
@@ -136,7 +134,7 @@ impl Regional {
 }
 
 /// `Ok(None)` for the error code by which the service says that there is no such thing.
-fn interpret<T, E>(reply: Result<T, SdkError<E>>, absent: &str, secrets: &[&str]) -> Result<Option<T>, Failure>
+fn interpret<T, E>(reply: Result<T, SdkError<E>>, absent: &str) -> Result<Option<T>, Failure>
 where
     E: ProvideErrorMetadata + std::error::Error + 'static,
 {
@@ -160,7 +158,7 @@ where
     let detail = if [401, 403].contains(&status) {
         code.to_owned()
     } else {
-        without_secrets(&format!("{code} {}", error.message().unwrap_or_default()), secrets.iter().copied())
+        format!("{code} {}", error.message().unwrap_or_default())
     };
     Err(Failure::from_status(status, &detail, response.headers().get("retry-after")))
 }

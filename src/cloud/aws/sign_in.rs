@@ -21,11 +21,16 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use crate::facts::retry::{Failure, retry};
+use crate::source::credentials::{fits_a_header, remember};
 
 pub const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
 
 /// Runs the usual credential chain once. An empty `region` means the environment's.
 pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> Result<SdkConfig, String> {
+    // The chain may sign a request with these, to assume a role.
+    if secret.is_none() {
+        ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"].into_iter().flat_map(env::var).try_for_each(|text| vet(&text))?;
+    }
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()?);
     if !region.is_empty() {
         loader = loader.region(Region::new(region.to_owned()));
@@ -48,7 +53,20 @@ pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> 
         })
     })
     .await?;
+    remember(credentials.secret_access_key());
+    for sent in [credentials.access_key_id(), credentials.session_token().unwrap_or_default()] {
+        remember(sent);
+        vet(sent)?;
+    }
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
+}
+
+/// The SDK panics when it signs with a credential that fits no header.
+fn vet(credential: &str) -> Result<(), String> {
+    if fits_a_header(credential) {
+        return Ok(());
+    }
+    Err("no credentials: the AWS access key id or session token holds a line break or another odd character".into())
 }
 
 /// aws-cloud-credentials holds a pair of keys, or a credentials file that may name a role and a token.

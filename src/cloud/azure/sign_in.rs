@@ -17,6 +17,7 @@ use super::defaults::Environment;
 use crate::facts::http;
 use crate::facts::retry::{Failure, retry};
 use crate::source::SourceFile;
+use crate::source::credentials::{remember, remember_user_info, shown_path};
 
 pub const TRUST: &str = "set SSL_CERT_FILE to a bundle that holds your CA";
 const NO_CREDENTIALS: &str = "no credentials: there is no client secret or certificate in \
@@ -109,6 +110,9 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
         address("SHIFTVET_AZURE_ENDPOINT", environment.resource_manager)?,
         address("AZURE_AUTHORITY_HOST", environment.login)?,
     );
+    remember_user_info(endpoint.as_str());
+    remember_user_info(url.as_str());
+    remember(&principal.secret);
     let client = http::client().build().map_err(|cause| format!("cannot set up TLS: {cause}"))?;
     url.path_segments_mut().map_err(|()| "AZURE_AUTHORITY_HOST is not a URL")?.pop_if_empty().extend([
         &principal.tenant,
@@ -118,12 +122,15 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
     ]);
 
     let assertion = |jwt: String| {
+        remember(&jwt);
         vec![
             ("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer".to_owned()),
             ("client_assertion", jwt),
         ]
     };
-    let read = |path: &str| std::fs::read(path).map_err(|cause| format!("no credentials: cannot read {path}: {cause}"));
+    let read = |path: &str| {
+        std::fs::read(path).map_err(|cause| format!("no credentials: cannot read {}: {cause}", shown_path(path)))
+    };
     let mut form = if !principal.certificate.is_empty() {
         let unusable = "no credentials: clientCertificate must be a PEM file with a certificate and an unencrypted RSA key; convert PKCS#12 with `openssl pkcs12 -nodes`";
         assertion(signed_assertion(&read(&principal.certificate)?, &principal.client, &url).ok_or(unusable)?)
@@ -133,6 +140,7 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
         assertion(String::from_utf8_lossy(&read(&principal.token_file)?).trim().to_owned())
     } else {
         let (subscription, token) = from_cli(&principal.subscription, environment, timeout).await?;
+        remember(&token);
         return Ok(Session { client, endpoint, subscription, token });
     };
     for (value, key) in
@@ -154,10 +162,7 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
     let reply = retry(&call, timeout, || async {
         let mut reply = http::send(client.post(url.clone()).form(&form), TRUST).await?;
         // Only the code of a refusal is told, since the rest may quote the request.
-        let code = reply.body["error_description"]
-            .as_str()
-            .and_then(|text| text.split(':').next())
-            .filter(|code| code.starts_with("AADSTS"));
+        let code = reply.body["error_description"].as_str().and_then(refusal_code);
         if let 400 | 401 = reply.status {
             return Err(Failure::Lasting(format!(
                 "the credentials were refused (HTTP {} {}); check the tenant, the client id and its secret or certificate",
@@ -173,7 +178,16 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
     .await?;
     let token =
         reply.body["access_token"].as_str().ok_or_else(|| format!("{call}: the reply has no token"))?.to_owned();
+    remember(&token);
     Ok(Session { client, endpoint, subscription: principal.subscription.clone(), token })
+}
+
+/// The code, such as AADSTS7000215, with which a refusal's description starts.
+fn refusal_code(description: &str) -> Option<&str> {
+    const MOST_DIGITS: usize = 10;
+    let code = description.split(|character: char| !character.is_ascii_alphanumeric()).next()?;
+    let digits = code.strip_prefix("AADSTS")?;
+    (digits.len() <= MOST_DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(code)
 }
 
 /// The subscription and a token, from whoever ran `az login`.

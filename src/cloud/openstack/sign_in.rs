@@ -15,6 +15,7 @@ use super::clouds_yaml::Entry;
 use crate::facts::http;
 use crate::facts::retry::{Failure, retry};
 use crate::source::Scalar;
+use crate::source::credentials::{remember, remember_user_info, shown_path};
 
 pub const TRUST: &str = "set `cacert` in clouds.yaml to your cloud's CA file";
 
@@ -42,8 +43,9 @@ struct Endpoint {
 }
 
 pub fn client(entry: &Entry) -> Result<Client, String> {
-    let read =
-        |path: &str| std::fs::read(path).map_err(|cause| format!("cannot read {path}, named in clouds.yaml: {cause}"));
+    let read = |path: &str| {
+        std::fs::read(path).map_err(|cause| format!("cannot read {}, named in clouds.yaml: {cause}", shown_path(path)))
+    };
     let unverified = entry.get("/verify").is_some_and(|text| Scalar::resolve(text) == Scalar::Bool(false));
     let mut builder = http::client().danger_accept_invalid_certs(unverified);
     if let Some(path) = entry.get("/cacert") {
@@ -52,7 +54,8 @@ pub fn client(entry: &Entry) -> Result<Client, String> {
         builder = certificates.into_iter().fold(builder, reqwest::ClientBuilder::add_root_certificate);
     }
     if let Some(path) = entry.get("/cert") {
-        let pem = [read(path)?, b"\n".to_vec(), entry.get("/key").map(read).transpose()?.unwrap_or_default()].concat();
+        let key = entry.get("/key").map(read).transpose()?;
+        let pem = [read(path)?, b"\n".to_vec(), key.unwrap_or_default()].concat();
         builder = builder
             .identity(Identity::from_pem(&pem).map_err(|_| "`cert` and `key` are not a PEM certificate and key")?);
     }
@@ -62,6 +65,9 @@ pub fn client(entry: &Entry) -> Result<Client, String> {
 pub async fn sign_in(entry: &Entry, client: &Client, timeout: Duration) -> Result<Token, String> {
     let incomplete = |what: &str| format!("no credentials: cloud {:?} in clouds.yaml has {what}", entry.name);
     let base = entry.get("/auth/auth_url").ok_or_else(|| incomplete("no auth.auth_url"))?.trim_end_matches('/');
+    remember_user_info(base);
+    let secrets = ["/auth/password", "/auth/token", "/auth/application_credential_secret"];
+    secrets.into_iter().filter_map(|setting| entry.get(setting)).for_each(remember);
     if base.ends_with("/v2.0") {
         return Err(incomplete("an Identity v2 auth_url; shiftvet needs v3"));
     }
@@ -93,6 +99,8 @@ pub async fn sign_in(entry: &Entry, client: &Client, timeout: Duration) -> Resul
         return Err(format!("{call}: the reply has no token for a project; set auth.project_name or auth.project_id"));
     };
     secret.set_sensitive(true);
+    remember(&String::from_utf8_lossy(secret.as_bytes()));
+    catalog.iter().flat_map(|service| &service.endpoints).for_each(|endpoint| remember_user_info(&endpoint.url));
     let interface =
         entry.get("/interface").or(entry.get("/endpoint_type")).unwrap_or("public").trim_end_matches("URL").to_owned();
     let compute = catalog.iter().filter(|service| service.kind == "compute").flat_map(|service| &service.endpoints);

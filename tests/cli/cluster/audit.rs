@@ -7,7 +7,7 @@ use crate::support::Sandbox;
 
 const AUDIT: &str = "audit --facts examples/openstack/facts.json --format json";
 
-fn point_at(sandbox: &Sandbox, server: &str, user: &Value) {
+pub fn point_at(sandbox: &Sandbox, server: &str, user: &Value) {
     let config = json!({
         "current-context": "c",
         "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
@@ -18,7 +18,7 @@ fn point_at(sandbox: &Sandbox, server: &str, user: &Value) {
 }
 
 /// Serves one object to a page, and knows no ControlPlaneMachineSets unless it has one.
-fn serve(sandbox: &Sandbox, objects: Vec<Value>) -> StandIn {
+pub fn serve(sandbox: &Sandbox, objects: Vec<Value>) -> StandIn {
     let server = StandIn::start(move |call| {
         if call.url.contains("controlplane") && objects.iter().all(|it| it["kind"] != "ControlPlaneMachineSet") {
             return (404, json!({"kind": "Status", "code": 404}), String::new());

@@ -5,6 +5,7 @@ mod audit;
 #[cfg(all(feature = "aws", feature = "azure"))]
 mod credentials;
 pub mod harness;
+mod kubeconfig;
 #[cfg(feature = "openstack")]
 mod live_facts;
 mod server;

@@ -2,6 +2,7 @@
 
 mod aws;
 mod azure;
+mod echoes;
 pub mod faults;
 mod openstack;
 mod permissions;

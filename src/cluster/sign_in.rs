@@ -3,7 +3,9 @@
 //! The `kube` crate panics on a token that fits no header, and does not tell which token it sends. So a token file and a
 //! credential plugin are turned into a plain token here, where it can be vetted and remembered.
 
+use std::env;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ use serde_json::json;
 
 use super::Target;
 use crate::error::{Error, Result, refuse};
+use crate::files::{self, FileId};
 use crate::source::credentials;
 
 pub const BAD_USER: &str = "the user's token or credential plugin does not work; try `oc whoami`";
@@ -24,10 +27,22 @@ const MAX_SERVER_LENGTH: usize = 2048;
 pub async fn configure(target: &Target, timeout: Duration) -> Result<Config> {
     credentials::remember_environment();
     let mut config = load(target).await?;
+    note_files(target, &config.auth_info);
     vet_addresses(&mut config)?;
     fetch_token(&mut config.auth_info, timeout).await?;
     vet_user(&config.auth_info)?;
     Ok(config)
+}
+
+/// The library opens these by itself, and `--out` must not replace them.
+fn note_files(target: &Target, user: &AuthInfo) {
+    let mut paths = Vec::from_iter(target.kubeconfig.clone());
+    paths.extend(env::split_paths(&env::var_os("KUBECONFIG").unwrap_or_default()));
+    paths.extend(env::home_dir().map(|home| home.join(".kube/config")));
+    paths.extend(user.client_certificate.iter().chain(&user.client_key).map(PathBuf::from));
+    for path in paths {
+        files::note_input(FileId::at(&path));
+    }
 }
 
 pub fn unusable(why: &str) -> Error {
@@ -90,9 +105,9 @@ async fn fetch_token(user: &mut AuthInfo, timeout: Duration) -> Result<()> {
         return Ok(());
     }
     if let Some(path) = token_file {
-        let token = std::fs::read_to_string(path);
+        let token = files::read_input(path);
         let token = token.map_err(|cause| unusable(&format!("its tokenFile cannot be read: {cause}")))?;
-        user.token = Some(token.trim().into());
+        user.token = Some(String::from_utf8_lossy(&token).trim().into());
     } else if let Some(plugin) = plugin {
         let issued = run_plugin(&plugin, timeout).await.ok_or_else(|| unusable(BAD_USER))?;
         user.token = issued.token.map(Into::into);

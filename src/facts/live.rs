@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Account, Accounts, Facts, Scope, fill_all};
 use crate::cloud::{Cloud, aws, azure, openstack};
+use crate::files::read_input;
 use crate::source::credentials;
 
 /// How to reach the clouds.
@@ -19,7 +20,8 @@ pub struct Access {
 
 /// One key of a mounted Secret, unless it is missing or empty.
 pub fn secret_key(folder: &std::path::Path, key: &str) -> Option<String> {
-    Some(std::fs::read_to_string(folder.join(key)).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+    let value = String::from_utf8(read_input(folder.join(key)).ok()?).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// One cloud's client. It signs in at most once, and only when there is something to ask.

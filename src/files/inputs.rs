@@ -36,7 +36,6 @@ pub fn note_input(file: impl Into<Option<FileId>>) {
 }
 
 /// Reads a small file that is no manifest, such as a certificate.
-#[cfg_attr(not(any(feature = "aws", feature = "azure", feature = "openstack")), allow(dead_code))]
 pub fn read_input(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     note_input(FileId::at(path.as_ref()));
     fs::read(path)

@@ -17,6 +17,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::files::read_input;
+
 const HIDDEN: &str = "<hidden>";
 /// So many letters and digits in a row are taken for a part of a credential in a server's complaint. A credential that
 /// is shorter is a stand-in's, and would match ordinary words.
@@ -73,7 +75,7 @@ pub fn remember_environment() {
             "AWS_SECRET_ACCESS_KEY" | "AWS_SESSION_TOKEN" | "AWS_CONTAINER_AUTHORIZATION_TOKEN" => {
                 remember(&value.to_string_lossy());
             }
-            "AWS_WEB_IDENTITY_TOKEN_FILE" => remember(&std::fs::read_to_string(value).unwrap_or_default()),
+            "AWS_WEB_IDENTITY_TOKEN_FILE" => remember(&String::from_utf8_lossy(&read_input(value).unwrap_or_default())),
             "HTTP_PROXY" | "HTTPS_PROXY" | "ALL_PROXY" => remember_user_info(&value.to_string_lossy()),
             _ if name.starts_with("AWS_ENDPOINT_URL") => remember_user_info(&value.to_string_lossy()),
             _ => {}

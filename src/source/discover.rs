@@ -1,13 +1,13 @@
 //! Finds the files that the paths on a command line stand for.
 
 use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
+use crate::files::FileId;
 
 pub fn is_manifest_name(path: &Path) -> bool {
     path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
@@ -38,18 +38,15 @@ pub fn discover(paths: &[PathBuf], claim: impl FnMut(&Path) -> bool) -> Result<V
 /// What all the names of one file or folder have in common.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity {
-    Inode {
-        device: u64,
-        inode: u64,
-    },
+    File(FileId),
     /// Standard input, or something that reading will fail on.
     Name(PathBuf),
 }
 
 impl Identity {
     fn of(path: &Path) -> Self {
-        match path.metadata() {
-            Ok(metadata) if path != Path::new("-") => Self::Inode { device: metadata.dev(), inode: metadata.ino() },
+        match FileId::at(path) {
+            Some(id) if path != Path::new("-") => Self::File(id),
             _ => Self::Name(path.to_owned()),
         }
     }

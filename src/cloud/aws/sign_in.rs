@@ -2,7 +2,7 @@
 
 use std::env;
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use aws_config::retry::RetryConfig;
@@ -21,6 +21,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use crate::facts::retry::{Failure, retry};
+use crate::files::{self, FileId};
 use crate::source::credentials::{fits_a_header, remember};
 
 pub const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
@@ -31,6 +32,7 @@ pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> 
     if secret.is_none() {
         ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"].into_iter().flat_map(env::var).try_for_each(|text| vet(&text))?;
     }
+    note_profile_files();
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()?);
     if !region.is_empty() {
         loader = loader.region(Region::new(region.to_owned()));
@@ -59,6 +61,14 @@ pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> 
         vet(sent)?;
     }
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
+}
+
+/// The SDK opens these by itself, and `--out` must not replace them.
+fn note_profile_files() {
+    for (variable, usual) in [("AWS_CONFIG_FILE", ".aws/config"), ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials")] {
+        let path = env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)));
+        files::note_input(path.as_deref().and_then(FileId::at));
+    }
 }
 
 /// The SDK panics when it signs with a credential that fits no header.
@@ -105,7 +115,7 @@ fn unobtainable(error: &CredentialsError) -> Failure {
 fn http_client() -> Result<SharedHttpClient, String> {
     let mut trust = TrustStore::default();
     if let Some(path) = env::var("AWS_CA_BUNDLE").ok().filter(|path| !path.is_empty()) {
-        let pem = std::fs::read(&path).map_err(|cause| format!("cannot read AWS_CA_BUNDLE {path}: {cause}"))?;
+        let pem = files::read_input(&path).map_err(|cause| format!("cannot read AWS_CA_BUNDLE {path}: {cause}"))?;
         // The SDK panics on a certificate that it cannot parse.
         let mut roots = rustls::RootCertStore::empty();
         let valid =

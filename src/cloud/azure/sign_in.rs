@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::defaults::Environment;
 use crate::facts::http;
 use crate::facts::retry::{Failure, retry};
+use crate::files::read_input;
 use crate::source::SourceFile;
 use crate::source::credentials::{remember, remember_user_info, shown_path};
 
@@ -129,7 +130,7 @@ pub async fn sign_in(principal: &Principal, environment: &Environment, timeout: 
         ]
     };
     let read = |path: &str| {
-        std::fs::read(path).map_err(|cause| format!("no credentials: cannot read {}: {cause}", shown_path(path)))
+        read_input(path).map_err(|cause| format!("no credentials: cannot read {}: {cause}", shown_path(path)))
     };
     let mut form = if !principal.certificate.is_empty() {
         let unusable = "no credentials: clientCertificate must be a PEM file with a certificate and an unencrypted RSA key; convert PKCS#12 with `openssl pkcs12 -nodes`";

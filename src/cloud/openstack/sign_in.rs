@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::clouds_yaml::Entry;
 use crate::facts::http;
 use crate::facts::retry::{Failure, retry};
+use crate::files::read_input;
 use crate::source::Scalar;
 use crate::source::credentials::{remember, remember_user_info, shown_path};
 
@@ -44,7 +45,7 @@ struct Endpoint {
 
 pub fn client(entry: &Entry) -> Result<Client, String> {
     let read = |path: &str| {
-        std::fs::read(path).map_err(|cause| format!("cannot read {}, named in clouds.yaml: {cause}", shown_path(path)))
+        read_input(path).map_err(|cause| format!("cannot read {}, named in clouds.yaml: {cause}", shown_path(path)))
     };
     let unverified = entry.get("/verify").is_some_and(|text| Scalar::resolve(text) == Scalar::Bool(false));
     let mut builder = http::client().danger_accept_invalid_certs(unverified);

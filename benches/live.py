@@ -117,7 +117,7 @@ def inputs(cloud: str, folder: Path) -> dict[str, Path]:
 def run(binary: Path, path: Path, proxy: Proxy) -> float:
     proxy.asked.clear()
     start = time.perf_counter()
-    command = [binary, "check", path, "--openshift-version", "4.20"]
+    command = [str(binary), "check", str(path), "--openshift-version", "4.20"]
     done = subprocess.run(command, env=proxy.variables(), capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1):
         raise SystemExit(f"{path}: exit {done.returncode}\n{done.stdout}{done.stderr}")

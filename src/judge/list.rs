@@ -117,11 +117,9 @@ fn check_type(list: TypedObject, report: &mut Report) {
                 report.add(&WRONG_KIND, version, text).fix(right);
             }
         }
-        (Some(item_kind), None) => {
-            if list.items().any(|item| TypedObject::item_of(list, item).typed_by_list) {
-                let help = format!("add `apiVersion: {}`", item_kind.api_version());
-                report.add(&REQUIRED, kind, "needs an `apiVersion` beside it, for the items to take").help(help);
-            }
+        (Some(item_kind), None) if list.items().any(|item| TypedObject::item_of(list, item).typed_by_list) => {
+            let help = format!("add `apiVersion: {}`", item_kind.api_version());
+            report.add(&REQUIRED, kind, "needs an `apiVersion` beside it, for the items to take").help(help);
         }
         (None, _) if ours && list.kind != "List" => {
             let names = ObjectKind::ALL.map(|kind| format!("{}List", kind.name()));

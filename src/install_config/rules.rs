@@ -62,6 +62,8 @@ rules! {
     }
 }
 
+const MAX_MASTERS: i64 = 5;
+
 /// The cluster's cloud, or `None` when a finding says why there is none.
 pub fn platform(config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
     let named = |node: Node<'_>| -> Vec<u32> {
@@ -150,13 +152,16 @@ fn check_pools(config: &InstallConfig, platform: Platform, report: &mut Report) 
     if masters.is_set() && !allowed.contains(masters) {
         let text = format!("{masters} control-plane replicas cannot be installed on {}", platform.name());
         let draft = report.add(&REPLICAS, masters, text).help(format!("use {words}"));
-        if !(1..=MAX_REPLICAS).contains(&masters.value) {
-            // No plan has that many.
+        if !(1..=MAX_MASTERS).contains(&masters.value) {
+            // No release installs that many, so their quota is not worked out.
             draft.unresolved();
         }
     }
     for (index, pool) in config.compute.iter().enumerate() {
-        report.within(&REPLICAS, &pool.replicas, 0, MAX_REPLICAS);
+        if !(0..=MAX_REPLICAS).contains(&pool.replicas.value) {
+            let text = format!("{} is not allowed; it must be from 0 to {MAX_REPLICAS}", pool.replicas);
+            report.add(&REPLICAS, &pool.replicas, text).unresolved();
+        }
         let (names, words): (&[&str], _) =
             if platform == Platform::Aws { (&["worker", "edge"], "worker or edge") } else { (&["worker"], "worker") };
         if report.require(&pool.name)

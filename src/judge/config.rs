@@ -66,7 +66,7 @@ impl Judge<'_> {
                 );
             }
         }
-        peak_demand(install, &plan, &masters, facts).check::<C>(
+        peak_demand(install, &plan, &masters, facts, report).check::<C>(
             "at the peak of the install, bootstrap included",
             facts,
             report,
@@ -94,20 +94,27 @@ fn refuse_vast_spread(report: &Report) -> Result<()> {
     Ok(())
 }
 
-fn peak_demand<C: Cloud>(install: &Install, plan: &Plan<C>, masters: &[C::Spec], facts: &C::Facts) -> Demand {
+fn peak_demand<C: Cloud>(
+    install: &Install,
+    plan: &Plan<C>,
+    masters: &[C::Spec],
+    facts: &C::Facts,
+    report: &Report,
+) -> Demand {
     let control_plane = &install.config.control_plane;
     let blame = |replicas: &Int, spec: &C::Spec| -> Origin {
         let size = C::shape(spec).size;
         if size.is_written() && !replicas.is_written() { size.origin } else { replicas.origin }
     };
+    // A count that is unreadable or absurd has been reported, and the least that it could mean is charged.
+    let master_count = if report.is_unresolved_at(&control_plane.replicas) { 1 } else { control_plane.replicas.value };
     let mut demand = Demand::default();
     for (index, spec) in masters.iter().enumerate() {
-        // A count that could not be read is at least 1.
-        let count = share(control_plane.replicas.max(1), index, masters.len());
+        let count = share(master_count, index, masters.len());
         demand.add(&C::charges(spec, facts), count, blame(&control_plane.replicas, spec));
     }
     demand.add(&C::charges(&plan.bootstrap, facts), 1, blame(&control_plane.replicas, &plan.bootstrap));
-    for set in &plan.sets {
+    for set in plan.sets.iter().filter(|set| !report.is_unresolved_at(&set.replicas)) {
         demand.add(&C::charges(&set.spec, facts), set.replicas.value, blame(&set.replicas, &set.spec));
     }
     demand.add(&plan.charges, 1, install.config.platform.origin);

@@ -245,6 +245,8 @@ pub fn kind_of(object: TypedObject, report: &mut Report) -> Option<ObjectKind> {
     let exact = names.into_iter().find(|known| *known == name);
     let ours = is_our_group(version);
     let meant = match exact {
+        // Cluster API has a Machine and a MachineSet too, and only its own name their cluster.
+        _ if !ours && node.find("spec.clusterName").is_some() => return None,
         Some(exact)
             if ours
                 || !version.contains('/')

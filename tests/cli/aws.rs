@@ -280,7 +280,7 @@ fn one_error_does_not_hide_the_next() {
         worker type: t3.small, zones: [$Zc] | facts allTypes>found>t3.small>zones ["$Za"] => aws-instance-type-too-small type, aws-zone-not-offered zones[0]
         worker type: m6g.xlarge, zones: [$Zc] | facts allTypes>found>m6g.xlarge>zones ["$Za"] => aws-architecture type, aws-zone-not-offered zones[0]
         worker rootVolume: {type: st1, size: 20000} => aws-volume-invalid size, aws-volume-invalid type
-        control replicas: 12 => aws-quota replicas, config-replicas replicas
+        control replicas: 12 => config-replicas replicas
         platform subnets: [$A1, $B1] | facts vpcs>found>vpc-0123456789abcdef0 {"kubernetes.io/cluster/other": "owned"} | facts subnets>found>1>tags {} | flags --openshift-version 4.19 => aws-subnet-owned subnets, warning aws-subnet-owned subnets
         # The bootstrap's only subnet is in a zone that has no master.
         platform vpc: {subnets: [{id: $A1, $INNER}, {id: $B1, roles: [{type: IngressControllerLB}, {type: ControlPlaneExternalLB}]}, {id: $B3, roles: [{type: BootstrapNode}]}]} | master type: m6i.large | facts allTypes>found>m6i.large>zones ["$Za"] => aws-instance-type-too-small type, aws-zone-not-offered id

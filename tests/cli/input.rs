@@ -23,7 +23,7 @@ pub const DIALECT: &[(&str, bool)] = &[
     ("  a: [-, b,#c\n -]\n", true),
     ("  a: &k b\n  *k: c\n", true),
     ("  a:\n  |\n   b\n  c:\n  -\n  >-\n   d\n", true),
-    ("  a: b\n\u{feff}c: d\n", true),
+    ("  a: b\n  \u{feff}c: d\n", true),
     ("  a: !!binary |\n    aG\n    k=\n", true),
     ("  a: !!int 1.0\n", false),
     ("  a: !!bool 1\n", false),

@@ -138,7 +138,8 @@ fn rule_ids_are_unique_and_every_declared_rule_is_explained() {
     sandbox.run("explain openstack-vips").exits(2).says("did you mean \"openstack-vip\"");
 }
 
-const FORGED: &str = "x\n::error::forged\r ::error::forged\u{2028}::error::forged ##[error]forged ##vso[task.complete]";
+const FORGED: &str =
+    "x\n::error::forged\r ::error::forged\u{2028}::error::forged ##[error]forged ##vso[task.complete]forged";
 
 #[track_caller]
 fn assert_no_command(run: &Run) {

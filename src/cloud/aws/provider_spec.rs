@@ -322,6 +322,9 @@ impl Domain {
     pub fn inject(&self, template: &Spec) -> Spec {
         let mut spec = template.clone();
         spec.placement.availability_zone.overlay(&self.placement.availability_zone);
+        if spec.placement.is_absent() && self.placement.is_set() {
+            spec.placement = spec.placement.standing_for(spec.placement.value.clone());
+        }
         if !self.subnet.is_absent() {
             let DomainSubnet { id, arn, filters, .. } = self.subnet.value.clone();
             spec.subnet = self.subnet.with(Reference { id, arn, filters });

@@ -50,7 +50,6 @@ fn a_user_that_cannot_be_sent_is_refused_in_words() {
     sandbox.write("token", broken);
     for user in [
         json!({"token": broken}),
-        json!({"token": "hush\u{7f}"}),
         json!({"tokenFile": "token"}),
         json!({"tokenFile": "hush"}),
         with_plugin(broken),

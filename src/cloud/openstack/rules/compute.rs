@@ -57,6 +57,8 @@ rules! {
     }
 }
 
+const BOOT_IMAGE_GIB: i64 = 16;
+
 pub fn check(machine: &Request<Spec>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
     let image = check_image(machine, facts, report);
@@ -150,7 +152,13 @@ fn check_flavor<'f>(
     }
     if let Some(reason) = shortfall {
         report.need(bare_metal, "the extra specs of flavor", name)?;
-        report.add(&FLAVOR_TOO_SMALL, name, format!("flavor {name} {reason}")).help(smallest());
+        // A disk that boots is part of the same fault, and is accepted with it. One that does not boot is another.
+        let disk_is_small = (image_gib.max(BOOT_IMAGE_GIB)..least_disk).contains(&disk);
+        let of_disk = if disk_is_small { format!(". Its {disk} GiB disk is too small too") } else { String::new() };
+        report.add(&FLAVOR_TOO_SMALL, name, format!("flavor {name} {reason}{of_disk}")).help(smallest());
+        if disk_is_small {
+            return Some(flavor);
+        }
     }
     if disk < least_disk {
         let has = if disk == 0 { "no disk".to_owned() } else { format!("a disk of only {disk} GiB") };

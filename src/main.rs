@@ -1,26 +1,31 @@
 //! shiftvet checks that every machine of an OpenShift cluster can be created, before anything is built.
 //! The command line is the only public interface; docs/architecture.md describes the rest.
 
+#[cfg(feature = "cluster")]
+mod audit;
+mod check;
 mod cli;
-mod cloud;
-mod cluster;
+mod clouds;
+mod cpms;
+mod decode;
 mod error;
 mod facts;
 mod files;
 mod finding;
 mod fix;
-mod install_config;
-mod installer;
-mod judge;
-mod machine_api;
-mod plan;
-mod release;
-mod render;
-mod report;
-mod rollout;
-mod schema;
+mod generate;
+mod input;
+mod install_dir;
+#[cfg(feature = "net")]
+mod net;
+mod openshift;
+mod output;
+mod process;
+mod provider;
 mod settings;
-mod source;
+#[cfg(feature = "cluster")]
+mod webhook;
+mod yaml;
 
 // Judging a fleet is mostly small allocations on several threads.
 #[global_allocator]

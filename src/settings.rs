@@ -1,22 +1,24 @@
 //! shiftvet.yaml: settings that install-config cannot hold, since the installer refuses unknown keys.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::decode::{Strictness, decode, report_duplicates};
 use crate::error::{Result, refuse};
-use crate::finding::suppress::{Reach, Suppression};
+use crate::finding::schema_rules::NOT_ALLOWED;
+use crate::finding::suppression::{Suppression, SuppressionScope};
 use crate::finding::{Finding, Report};
-use crate::machine_api::names::is_subdomain;
-use crate::machine_api::rules::health_check::{self, Watch};
-use crate::machine_api::rules::machine::check_unique;
-use crate::machine_api::{HealthCheckSpec, Labels, ROLE_LABEL, Selector, TYPE_LABEL};
-use crate::plan::{Blueprint, Role};
-use crate::render::yaml::without_nulls;
-use crate::source::read::{NOT_ALLOWED, read, report_duplicates};
-use crate::source::{Dialect, Field, Flag, Int, List, SourceFile, StringMap, Text};
+use crate::openshift::Role;
+use crate::openshift::machine_api::names::is_subdomain;
+use crate::openshift::machine_api::rules::health_check::{self, HealthCheckSummary};
+use crate::openshift::machine_api::rules::machine::check_unique;
+use crate::openshift::machine_api::{HealthCheckSpec, Labels, ROLE_LABEL, Selector, TYPE_LABEL};
+use crate::provider::InstallPlan;
+use crate::yaml::{Field, Flag, Int, List, SourceFile, StringMap, Text, without_nulls};
 
 const DEFAULT_PATH: &str = "shiftvet.yaml";
 
@@ -62,14 +64,15 @@ struct HealthCheckEntry {
 pub struct Settings {
     pub strict: bool,
     pub suppressions: Vec<Suppression>,
-    pub health_checks: Vec<HealthCheck>,
+    pub health_checks: Arc<[HealthCheck]>,
 }
 
+#[derive(Clone)]
 pub struct HealthCheck {
     pub name: String,
     pub spec: Value,
     findings: Vec<Finding>,
-    watch: Option<Watch>,
+    watch: Option<HealthCheckSummary>,
 }
 
 impl Settings {
@@ -79,12 +82,12 @@ impl Settings {
         };
         let source = SourceFile::read(path)?;
         let mut settings = Self::default();
-        for chunk in source.chunks() {
+        for chunk in source.documents() {
             let document = chunk.parse()?;
             let mut report = Report::new(document.root());
             settings.add(&mut report);
             // A setting that is not understood must not be passed over.
-            if let Some(finding) = report.finish().0.first() {
+            if let Some(finding) = report.into_findings().first() {
                 refuse!("{}: {}", finding.location.clone().unwrap_or_default(), finding.message);
             }
         }
@@ -92,21 +95,21 @@ impl Settings {
     }
 
     fn add(&mut self, report: &mut Report) {
-        report_duplicates(report, report.subject, Dialect::ProviderSpec);
-        let file: Field<SettingsFile> = read(report, report.subject, Dialect::ProviderSpec);
-        if file.version.is_set() && file.version.value != 1 {
+        report_duplicates(report, report.subject, Strictness::ProviderSpec);
+        let file: Field<SettingsFile> = decode(report.subject, Strictness::ProviderSpec, report);
+        if file.version.is_present() && file.version.value != 1 {
             report.add(&NOT_ALLOWED, &file.version, "this shiftvet reads version 1; upgrade it");
         }
         self.strict |= file.strict.value;
         self.suppressions.extend(file.ignore.iter().map(|ignore| Suppression {
             rule: ignore.rule.value.clone(),
             reason: ignore.reason.trim().to_owned(),
-            reach: Reach::Matching { file: ignore.file.value.clone(), field: ignore.field.value.clone() },
+            scope: SuppressionScope::Matching { file: ignore.file.value.clone(), field: ignore.field.value.clone() },
             location: report.locate(&ignore.rule),
         }));
         check_unique(file.machine_health_checks.iter().map(|entry| &entry.name), report);
-        self.health_checks
-            .extend(file.machine_health_checks.iter().filter_map(|entry| HealthCheck::new(entry, report)));
+        let added = file.machine_health_checks.iter().filter_map(|entry| HealthCheck::new(entry, report));
+        self.health_checks = self.health_checks.iter().cloned().chain(added).collect();
     }
 }
 
@@ -124,29 +127,29 @@ impl HealthCheck {
         settings.allow(role, ["worker", "master", "edge"].contains(&role.as_str()), "worker, master or edge");
         settings.require_present(spec);
         // What its rules find is wrong input, to be reported with the rest, and not a reason to stop.
-        let node = settings.document.node(spec.origin.id)?;
+        let node = settings.node(spec)?;
         let mut report = Report::new(node);
-        let mut spec: Field<HealthCheckSpec> = read(&mut report, node, Dialect::ProviderSpec);
+        let mut spec: Field<HealthCheckSpec> = decode(node, Strictness::ProviderSpec, &mut report);
         if spec.selector.is_absent() {
-            let match_labels = role_labels(role.given().map_or("worker", |role| role), &[ROLE_LABEL]);
-            spec.selector = spec.selector.standing_for(Selector { match_labels, ..Selector::default() });
+            let match_labels = role_labels(role.if_non_empty().map_or("worker", |role| role), &[ROLE_LABEL]);
+            spec.selector = spec.selector.with_default(Selector { match_labels, ..Selector::default() });
         }
         let watch = health_check::check(&spec, &mut report);
-        Some(Self { name: name.value.clone(), spec: without_nulls(&spec), findings: report.finish().0, watch })
+        Some(Self { name: name.value.clone(), spec: without_nulls(&spec), findings: report.into_findings(), watch })
     }
 
     /// What the rules for any MachineHealthCheck find, against the machines of a plan.
-    pub fn judge(&self, plan: &Blueprint) -> Vec<Finding> {
+    pub fn check(&self, plan: &InstallPlan) -> Vec<Finding> {
         let of_role = |role: Role| {
             let mut labels = role_labels(role.name(), &[ROLE_LABEL, TYPE_LABEL]);
-            labels.insert(crate::machine_api::CLUSTER_LABEL.into(), Text::derived(&plan.infra_id));
+            labels.insert(crate::openshift::machine_api::CLUSTER_LABEL.into(), Text::derived(&plan.infra_id));
             labels
         };
         let mut machines = vec![(Labels::new(&of_role(Role::Master)), plan.masters.len() as i64)];
         for set in &plan.sets {
             let mut labels = of_role(set.role);
-            labels.insert(crate::machine_api::SET_LABEL.into(), Text::derived(&set.name));
-            machines.push((Labels::new(&labels), set.replicas));
+            labels.insert(crate::openshift::machine_api::SET_LABEL.into(), Text::derived(&set.name));
+            machines.push((Labels::new(&labels), set.replicas.value));
         }
         let machines = machines.iter().map(|(labels, count)| (labels, *count)).collect();
         self.findings.iter().cloned().chain(self.watch.as_ref().and_then(|watch| watch.check(&machines))).collect()

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::inputs::Inputs;
-use super::output;
-use super::shared::{Shared, lock_folder};
+use super::inputs::NamedInputs;
+use super::shared::{Shared, lock_folder, policy};
+use super::terminal;
+use crate::check::{Context, Status};
+use crate::clouds::FactSource;
 use crate::error::{Error, Result};
-use crate::facts::Oracle;
 use crate::files::{self, Allowed, Changes};
 use crate::fix;
-use crate::installer::harden;
-use crate::judge::{Options, Outcome, Status};
-use crate::source::secrets::one_line;
+use crate::install_dir::before_install;
+use crate::yaml::secrets::one_line;
 
 /// Judge install-configs, machine manifests and install directories
 #[derive(clap::Args)]
@@ -39,27 +39,29 @@ pub struct Check {
 impl Check {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let settings = shared.settings()?;
-        let mut inputs = Inputs::read(&self.paths, shared)?;
-        let mut oracle = if self.offline { Oracle::offline() } else { shared.oracle()? };
-        let options = Options { offline: self.offline, ..inputs.options(shared) };
+        let mut inputs = NamedInputs::read(&self.paths, shared)?;
+        let mut fact_source = if self.offline { FactSource::offline() } else { shared.fact_source()? };
+        let context = Context { offline: self.offline, ..inputs.context(shared.context(&settings)) };
         if self.fix || self.diff {
             if !inputs.directories.is_empty() {
-                output::note(
+                terminal::note(
                     "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it.\n",
                 );
             }
-            self.apply(fix::corrections(&inputs.files, &options, &settings), &mut inputs, shared)?;
+            self.apply(fix::corrections(&inputs.files, &context, &policy(&settings)), &mut inputs, shared)?;
         }
-        let verdict = oracle.settle(|facts| Ok(inputs.judge(&options, facts)))?;
-        if self.allow_empty && verdict.is_empty() && verdict.refusals.is_empty() {
+        let results = fact_source.settle(|facts| Ok(inputs.check(&context, facts)))?;
+        if self.allow_empty && results.is_empty() && results.refusals.is_empty() {
             return Ok(Status::Passed);
         }
-        let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
-        inputs.directories.iter().for_each(|(directory, _)| harden(&mut outcome, directory));
-        shared.report(&outcome)
+        let mut policy = policy(&settings);
+        for (directory, _) in &inputs.directories {
+            policy = policy.with_override(before_install(directory));
+        }
+        shared.report(&policy.apply(results, &context, &fact_source)?)
     }
 
-    fn apply(&self, fixed: Vec<(usize, String)>, inputs: &mut Inputs, shared: &Shared) -> Result<()> {
+    fn apply(&self, fixed: Vec<(usize, String)>, inputs: &mut NamedInputs, shared: &Shared) -> Result<()> {
         let mut changes = Changes::protecting(files::Inputs::read_so_far());
         let mut written = Vec::new();
         for (index, text) in fixed {
@@ -68,9 +70,11 @@ impl Check {
             if self.diff {
                 shared.say(fix::diff(&file.name, &file.text, &text).trim_end())?;
             } else if path.as_os_str() == "-" || !path.is_file() {
-                output::note(&format!("{name} is no file that can be rewritten; --diff shows the changes.\n"));
+                terminal::note(&format!("{name} is no file that can be rewritten; --diff shows the changes.\n"));
             } else if std::fs::read(path).is_ok_and(|bytes| std::str::from_utf8(&bytes).is_err()) {
-                output::note(&format!("{name} is not a UTF-8 file, so it was not fixed; --diff shows the changes.\n"));
+                terminal::note(&format!(
+                    "{name} is not a UTF-8 file, so it was not fixed; --diff shows the changes.\n"
+                ));
             } else {
                 let was = std::mem::replace(&mut file.text, text.clone());
                 changes.replace(path, text, Allowed::Edit { was });

@@ -2,24 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output;
-use super::shared::{Shared, lock_folder, read_all};
-use crate::cluster::{Target, client};
+use super::cluster::ClusterFlags;
+use super::shared::{Format, Shared, lock_folder, policy};
+use super::terminal;
+use crate::check::{Context, Outcome, Results, Status};
+use crate::cpms::input::{self, Input, Objects, Provenance};
+use crate::cpms::preview::{Preview, Proposal};
+use crate::cpms::show;
 use crate::error::{Result, refuse};
 use crate::files::{self, Allowed, Changes, is_same_file};
 use crate::finding::Class;
-use crate::finding::suppress::UNUSED;
-use crate::judge::{Options, Outcome, Status, Verdict};
-use crate::machine_api::{ObjectKind, StrategyKind};
-use crate::plan::Mode;
-use crate::report::{Format, json, text};
-use crate::rollout::change::Change;
-use crate::rollout::input::{self, Input, Objects, Provenance};
-use crate::rollout::preview::{Preview, Proposal};
-use crate::rollout::show;
-use crate::source::SourceFile;
-use crate::source::input::discover;
-use crate::source::secrets::one_line;
+use crate::input::cluster::client;
+use crate::input::{discover, read_all};
+use crate::openshift::Kind;
+use crate::openshift::machine_api::StrategyKind;
+use crate::output::json::{self, ControlPlaneChange};
+use crate::output::text;
+use crate::provider::Mode;
+use crate::provider::rollout::change::Change;
+use crate::yaml::SourceFile;
+use crate::yaml::secrets::one_line;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,7 +70,7 @@ pub struct Cpms {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    target: Target,
+    cluster: ClusterFlags,
 }
 
 fn parse_name(text: &str) -> Result<String, &'static str> {
@@ -89,34 +91,32 @@ impl Cpms {
     pub fn run(mut self, shared: &Shared) -> Result<Status> {
         self.out.take_if(|out| out.as_os_str() == "-");
         let settings = shared.settings()?;
-        let options = Options { mode: Mode::Choose, ..shared.options() };
-        let mut oracle = shared.oracle()?;
+        let context = Context { mode: Mode::Choose, ..shared.context(&settings) };
+        let mut fact_source = shared.fact_source()?;
         let (files, provenance) = self.read(shared)?;
         let edited_file = read_all(self.edited.as_slice())?;
-        let mut unreadable = Verdict::default();
-        let faults = &mut unreadable.findings;
+        let mut unreadable = Vec::new();
+        let faults = &mut unreadable;
         let documents = [input::parse(&files, faults)?, input::parse(&edited_file, faults)?];
         let [given, edited] = documents.each_ref().map(|documents| Objects::find(documents, faults));
         let mut allowed = Allowed::NamedByUser;
-        let (verdict, proposal) = if faults.is_empty() {
+        let (results, proposal) = if faults.is_empty() {
             let input = Input::new(given, self.edited.is_some().then_some(edited), provenance)?;
             allowed = self.guard(&input, files.iter().chain(&edited_file))?;
             let preview =
-                Preview { input: &input, change: &self.change(), options: &options, release: shared.openshift_version };
-            oracle.settle(|facts| preview.run(facts))?
+                Preview { input: &input, change: &self.change(), context: &context, release: shared.openshift_version };
+            fact_source.settle(|facts| preview.run(facts))?
         } else {
-            (unreadable, None)
+            (Results::of_findings(unreadable), None)
         };
-        let mut outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
-        // The other objects were not judged, so their suppressions had no chance to match.
-        outcome.findings.retain(|finding| finding.rule.id != UNUSED.id);
+        let outcome = policy(&settings).for_some_objects().apply(results, &context, &fact_source)?;
         self.deliver(&outcome, proposal.as_ref(), allowed, shared)
     }
 
     fn read(&self, shared: &Shared) -> Result<(Vec<SourceFile>, Provenance)> {
         if self.paths.is_empty() {
-            let kinds = [ObjectKind::ControlPlaneMachineSet, ObjectKind::Machine];
-            return Ok((client::read(&self.target, &kinds, shared.access().timeout)?, Provenance::Cluster));
+            let kinds = [Kind::Cpms, Kind::Machine];
+            return Ok((client::read(&self.cluster.target(), &kinds, shared.access().timeout)?, Provenance::Cluster));
         }
         let mut paths = discover(&self.paths, |_| false)?;
         let has_folder = self.paths.iter().any(|path| path.is_dir());
@@ -157,12 +157,12 @@ impl Cpms {
         shared: &Shared,
     ) -> Result<Status> {
         let status = outcome.status();
-        let granted = proposal.zip(outcome.verified());
-        if status == Status::Passed && granted.is_none() {
+        let accepted = proposal.zip(outcome.verified());
+        if status == Status::Passed && accepted.is_none() {
             refuse!("the change cannot be made, and the finding that says why is suppressed");
         }
-        let result = granted.map(|(proposal, verified)| proposal.result(verified, self.patch));
-        let fate = match (&result, &self.out) {
+        let result = accepted.map(|(proposal, verified)| proposal.result(verified, self.patch));
+        let write_note = match (&result, &self.out) {
             (None, _) => "Nothing was written.\n".to_owned(),
             (Some(result), Some(out)) => {
                 let mut changes = Changes::protecting(files::Inputs::read_so_far());
@@ -173,25 +173,39 @@ impl Cpms {
             (Some(_), None) => String::new(),
         };
         // A set that is wrong has no rollout. A lack of quota is explained by it, though.
-        let is_wrong = outcome.findings.iter().any(|it| it.is_error() && it.class != Class::Quota);
+        let is_wrong = outcome.errors().any(|error| error.class != Class::Quota);
         let proposal = proposal.filter(|_| !is_wrong);
         let forecast = proposal.map(show::text).unwrap_or_default();
         match shared.format {
             Format::Text => {
-                let print = if self.patch { output::print_json } else { output::print_verbatim };
+                let print = if self.patch { terminal::print_json } else { terminal::print_verbatim };
                 print(&result.filter(|_| self.out.is_none()).unwrap_or_default())?;
-                output::note(&format!("{forecast}{}{}\n{fate}", text::problems(outcome), text::summary(outcome)));
+                terminal::note(&format!(
+                    "{forecast}{}{}\n{write_note}",
+                    text::problems(outcome),
+                    text::summary(outcome)
+                ));
             }
             Format::Json => {
-                let mut report = json::document(outcome);
-                show::extend_json(&mut report, proposal, granted.is_some());
-                output::print_json(&format!("{report:#}\n"))?;
+                let report = json::document(outcome, Some(json_change(proposal, accepted.is_some())));
+                terminal::print_json(&format!("{report:#}\n"))?;
             }
             Format::Sarif | Format::Github => {
                 shared.report(outcome)?;
-                output::note(&format!("{forecast}{fate}"));
+                terminal::note(&format!("{forecast}{write_note}"));
             }
         }
         Ok(status)
+    }
+}
+
+fn json_change(proposal: Option<&Proposal>, passed: bool) -> ControlPlaneChange<'_> {
+    let Some(proposal) = proposal else { return ControlPlaneChange::default() };
+    ControlPlaneChange {
+        manifest: passed.then_some(proposal.manifest.as_str()),
+        patch: proposal.patch.as_ref().filter(|_| passed),
+        rollout: &proposal.forecast.rollout,
+        quota: &proposal.forecast.quota,
+        notes: &proposal.notes,
     }
 }

@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::output;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::shared::lock_folder;
-use crate::cloud::Platform;
+use super::terminal;
+use crate::check::Status;
+use crate::clouds::on_cloud;
 use crate::error::Result;
 use crate::files::{Allowed, Changes, Inputs, Owner};
-use crate::judge::Status;
+use crate::openshift::Platform;
+use crate::provider::Cloud;
 
 /// Write out example inputs, with made-up facts to run them against
 #[derive(clap::Args)]
@@ -15,7 +19,7 @@ use crate::judge::Status;
     after_help = "Example:\n  shiftvet example aws --out demo && shiftvet check demo/broken.yaml --facts demo/facts.json"
 )]
 pub struct Example {
-    #[arg(ignore_case = true)]
+    #[arg(ignore_case = true, value_parser = cloud_parser())]
     cloud: Platform,
     /// The folder to write to [default: examples/CLOUD]
     #[arg(long, value_name = "DIR")]
@@ -25,31 +29,22 @@ pub struct Example {
     force: bool,
 }
 
-macro_rules! files {
-    ($cloud:literal) => {
-        files!($cloud: "install-config.yaml", "existing-network.yaml", "broken.yaml", "cluster.yaml", "facts.json")
-    };
-    ($cloud:literal: $($name:literal),+) => {
-        [$(($name, include_str!(concat!("../../examples/", $cloud, "/", $name)))),+]
-    };
+fn cloud_parser() -> impl TypedValueParser<Value = Platform> {
+    PossibleValuesParser::new(Platform::all().map(Platform::key))
+        .try_map(|key| Platform::from_key(&key).ok_or("no such cloud"))
 }
 
 impl Example {
     pub fn run(self) -> Result<Status> {
         let folder = self.out.unwrap_or_else(|| PathBuf::from("examples").join(self.cloud.key()));
-        let files = match self.cloud {
-            Platform::Aws => files!("aws"),
-            Platform::Azure => files!("azure"),
-            Platform::OpenStack => files!("openstack"),
-        };
         let mut changes = Changes::protecting(Inputs::read_so_far()).forced(self.force);
-        for (name, text) in files {
+        for file in on_cloud!(self.cloud, C => C::EXAMPLES) {
             // An example is there to be edited, so it is the user's from the start.
-            changes.replace(folder.join(name), dated_today(text), Allowed::Owned(Owner::User));
+            changes.replace(folder.join(file.name), dated_today(file.text), Allowed::Owned(Owner::User));
         }
         changes.commit(&lock_folder(&folder)?)?;
         let folder = folder.display();
-        output::print(&format!(
+        terminal::print(&format!(
             "Wrote {folder}. Try:\n  shiftvet check {folder}/broken.yaml --facts {folder}/facts.json\n"
         ))?;
         Ok(Status::Passed)

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::catalogue::CATALOGUE;
+use super::shared::Format;
 use crate::error::{Result, refuse};
-use crate::finding::{Rule, catalogue, suggest};
-use crate::report::Format;
-use crate::report::table::table;
+use crate::finding::Rule;
+use crate::output::table::table;
 
 /// List the rules, or explain one
 #[derive(clap::Args)]
@@ -17,30 +18,27 @@ pub struct Explain {
 
 impl Explain {
     pub fn text(self, format: Format) -> Result<String> {
-        let groups = catalogue::groups();
-        let topic = |rule: &Rule| {
-            groups.iter().find(|(_, rules)| rules.iter().any(|it| it.id == rule.id)).map(|(topic, _)| *topic)
+        let Some(id) = self.rule else { return Ok(list_all(format)) };
+        let Some(rule) = CATALOGUE.find(&id) else {
+            refuse!("there is no rule {id:?}; {}", CATALOGUE.nearest(&id, "the nearest are"));
         };
-        let as_json = |rule: &Rule| json!({"id": rule.id, "topic": topic(rule), "severity": rule.severity, "finds": rule.finds, "breaks": rule.breaks, "fix": rule.fix});
-        let Some(id) = self.rule else {
-            let rows = catalogue::all().map(|rule| [rule.id, rule.severity.name(), rule.finds].map(str::to_owned));
-            return Ok(match format {
-                Format::Json => format!("{:#}\n", catalogue::all().map(as_json).collect::<Value>()),
-                _ => table(["RULE", "SEVERITY", "FINDS"], rows),
-            });
-        };
-        let Some(rule) = catalogue::find(&id) else {
-            refuse!(
-                "there is no rule {id:?}; {}",
-                suggest::choices(&id, "the nearest are", catalogue::all().map(|rule| rule.id))
-            );
-        };
-        let Rule { finds, breaks, fix, severity, .. } = rule;
-        Ok(match format {
-            Format::Json => format!("{:#}\n", as_json(rule)),
-            _ => {
-                format!("{id} ({})\n\nFinds:      {finds}\nOtherwise:  {breaks}\nFix:        {fix}\n", severity.name())
-            }
-        })
+        if format == Format::Json {
+            return Ok(format!("{:#}\n", as_json(rule)));
+        }
+        let Rule { severity, finds, breaks, fix, .. } = rule;
+        Ok(format!("{id} ({severity})\n\nFinds:      {finds}\nOtherwise:  {breaks}\nFix:        {fix}\n"))
     }
+}
+
+fn list_all(format: Format) -> String {
+    if format == Format::Json {
+        return format!("{:#}\n", CATALOGUE.rules().map(as_json).collect::<Value>());
+    }
+    let rows = CATALOGUE.rules().map(|rule| [rule.id.to_string(), rule.severity.to_string(), rule.finds.to_owned()]);
+    table(["RULE", "SEVERITY", "FINDS"], rows)
+}
+
+fn as_json(rule: &Rule) -> Value {
+    let topic = CATALOGUE.topics.iter().find(|topic| topic.rules.contains(&rule)).map(|topic| topic.name);
+    json!({"id": rule.id, "topic": topic, "severity": rule.severity, "finds": rule.finds, "breaks": rule.breaks, "fix": rule.fix})
 }

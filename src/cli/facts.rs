@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::inputs::Inputs;
-use super::output;
-use super::shared::{Shared, lock_folder};
+use super::inputs::NamedInputs;
+use super::shared::{Shared, lock_folder, policy};
+use super::terminal;
+use crate::check::Status;
+use crate::clouds::recording::Recording;
 use crate::error::{Result, refuse};
 use crate::facts::file;
 use crate::files::{self, Allowed, Changes};
-use crate::judge::{self, Outcome, Status};
-use crate::source::secrets::one_line;
+use crate::yaml::secrets::one_line;
 
 /// Record what the cloud says, for use where there are no credentials
 #[derive(clap::Args)]
@@ -28,38 +29,38 @@ impl Record {
         if !shared.facts.is_empty() {
             refuse!("`facts` asks the cloud, so it takes no --facts; name the file to write with --out");
         }
-        let inputs = Inputs::read(&self.paths, shared)?;
-        let (settings, options, mut oracle) = (shared.settings()?, inputs.options(shared), shared.oracle()?);
-        let verdict = oracle.settle(|facts| {
-            let verdict = inputs.judge(&options, facts);
-            file::want_catalogues(facts);
-            Ok(verdict)
+        let inputs = NamedInputs::read(&self.paths, shared)?;
+        let settings = shared.settings()?;
+        let context = inputs.context(shared.context(&settings));
+        let mut fact_source = shared.fact_source()?;
+        let results = fact_source.settle(|facts| {
+            let results = inputs.check(&context, facts);
+            facts.want_catalogues();
+            Ok(results)
         })?;
-        let outcome = Outcome::new(verdict, &options, &oracle, &settings)?;
+        let outcome = policy(&settings).apply(results, &context, &fact_source)?;
         // A recording made without access would replace a good one with nothing.
-        let not_the_clouds_fault = [judge::UNSUPPORTED_PLATFORM, judge::SUPPRESSED];
-        let cut_off =
-            outcome.unverified.iter().any(|entry| entry.blocking && !not_the_clouds_fault.contains(&&*entry.why));
-        let Some((text, places)) = file::record(&oracle.facts)?.filter(|_| !cut_off) else {
+        let cut_off = outcome.unverified().iter().any(|entry| entry.blocking && !entry.why.is_beyond_the_cloud());
+        let Some(Recording { text, accounts, gaps }) = fact_source.facts.record()?.filter(|_| !cut_off) else {
             let status = shared.report(&outcome)?;
-            output::note("No facts were written.\n");
+            terminal::note("No facts were written.\n");
             return Ok(match status {
                 Status::Wrong if cut_off => Status::Unverified,
                 Status::Passed => Status::CouldNotRun,
                 other => other,
             });
         };
-        for why in file::gaps(&text) {
-            output::note(&format!("Not recorded: {}\n", one_line(&why)));
+        for why in gaps {
+            terminal::note(&format!("Not recorded: {}\n", one_line(&why)));
         }
         if self.out.as_os_str() == "-" {
-            output::print_json(&text)?;
+            terminal::print_json(&text)?;
         } else {
             self.write(text)?;
         }
-        output::note(&format!("Recorded {places} in {}.\n", self.out.display()));
-        if outcome.errors() > 0 {
-            output::note("The input has errors; `shiftvet check` shows them.\n");
+        terminal::note(&format!("Recorded {accounts} in {}.\n", self.out.display()));
+        if outcome.errors().count() > 0 {
+            terminal::note("The input has errors; `shiftvet check` shows them.\n");
         }
         Ok(Status::Passed)
     }

@@ -3,24 +3,24 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 
-use super::shared::{Shared, read_all};
+use super::shared::Shared;
+use crate::check::{Context, Results, check_files};
+use crate::clouds::Facts;
 use crate::error::Result;
-use crate::facts::Facts;
 use crate::files::FileId;
-use crate::installer::{Directory, inspect};
-use crate::judge::{self, Options, Verdict};
-use crate::release::Release;
-use crate::source::SourceFile;
-use crate::source::input::discover;
+use crate::input::{discover, read_all};
+use crate::install_dir::{Directory, inspect};
+use crate::openshift::Release;
+use crate::yaml::SourceFile;
 
-pub struct Inputs {
+pub struct NamedInputs {
     /// The path of each of `files`.
     pub paths: Vec<PathBuf>,
     pub files: Vec<SourceFile>,
     pub directories: Vec<(Directory, Release)>,
 }
 
-impl Inputs {
+impl NamedInputs {
     pub fn read(named: &[PathBuf], shared: &Shared) -> Result<Self> {
         let mut folders = Vec::new();
         let paths = discover(named, |path| Directory::is_one(path).then(|| folders.push(path.to_owned())).is_some())?;
@@ -38,19 +38,19 @@ impl Inputs {
         Ok(Self { files: read_all(&paths)?, paths, directories })
     }
 
-    /// The shared options, with the release of an install directory that is the whole input.
-    pub fn options(&self, shared: &Shared) -> Options {
+    /// An install directory that is the whole input gives the run its release.
+    pub fn context(&self, shared: Context) -> Context {
         match (self.directories.as_slice(), self.files.as_slice()) {
-            ([(_, release)], []) => Options { release: *release, ..shared.options() },
-            _ => shared.options(),
+            ([(_, release)], []) => Context { release: *release, ..shared },
+            _ => shared,
         }
     }
 
-    pub fn judge(&self, options: &Options, facts: &Facts) -> Verdict {
+    pub fn check(&self, context: &Context, facts: &Facts) -> Results {
         let inspected = self
             .directories
             .iter()
-            .map(|(directory, release)| inspect(directory, &Options { release: *release, ..options.clone() }, facts));
-        inspected.fold(judge::judge(&self.files, options, facts), Verdict::merge)
+            .map(|(directory, release)| inspect(directory, &Context { release: *release, ..context.clone() }, facts));
+        inspected.fold(check_files(&self.files, context, facts), Results::merge)
     }
 }

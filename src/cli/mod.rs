@@ -1,28 +1,30 @@
 //! The command line: one file a command. The exit code is chosen here.
 
 mod audit;
+mod catalogue;
 mod check;
+mod cluster;
 mod cpms;
 mod example;
 mod explain;
 mod facts;
 mod inputs;
-mod install_dir;
-mod output;
+
 mod prepare;
 mod render;
+mod schema;
 mod shared;
+mod terminal;
 mod webhook;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::check::Status;
 use crate::error::Result;
 use crate::files::standby;
-use crate::judge::Status;
-use crate::schema::SchemaKind;
-use crate::source::secrets::{printable, scrub};
+use crate::yaml::secrets::{printable, scrub};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -56,7 +58,7 @@ enum Command {
     #[command(after_help = "Example:\n  shiftvet schema install-config > install-config.schema.json")]
     Schema {
         #[arg(ignore_case = true)]
-        kind: SchemaKind,
+        kind: schema::SchemaKind,
     },
     /// Print shell completions
     #[command(after_help = "Example:\n  source <(shiftvet completions bash)")]
@@ -74,7 +76,7 @@ pub fn run() -> ExitCode {
         Err(message) => show_usage(&message),
     };
     let status = result.unwrap_or_else(|error| {
-        output::note(&format!("error: {}\n", printable(&error.to_string())));
+        terminal::note(&format!("error: {}\n", printable(&error.to_string())));
         Status::CouldNotRun
     });
     ExitCode::from(status as u8)
@@ -84,10 +86,10 @@ pub fn run() -> ExitCode {
 fn show_usage(message: &clap::Error) -> Result<Status> {
     let text = message.render().ansi().to_string();
     if message.use_stderr() {
-        output::note(&scrub(&text));
+        terminal::note(&scrub(&text));
         return Ok(Status::CouldNotRun);
     }
-    output::print(&text)?;
+    terminal::print(&text)?;
     Ok(Status::Passed)
 }
 
@@ -103,7 +105,7 @@ impl Cli {
             Command::Audit(command) => return command.run(&self.shared),
             Command::Cpms(command) => return command.run(&self.shared),
             Command::Explain(command) => command.text(self.shared.format)?,
-            Command::Schema { kind } => format!("{:#}\n", kind.schema()),
+            Command::Schema { kind } => kind.text(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "shiftvet", &mut script);
@@ -111,7 +113,7 @@ impl Cli {
             }
         };
         // None of these holds anything from the user or a server.
-        output::print_verbatim(&text)?;
+        terminal::print_verbatim(&text)?;
         Ok(Status::Passed)
     }
 }

@@ -2,20 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::install_dir::{self, NO_CLUSTER_API};
-use super::output;
-use super::render::write_nothing;
-use super::shared::{Shared, examine, lock_folder};
-use crate::cloud::Platform;
+use super::render::{report_job, write_nothing};
+use super::shared::{Shared, lock_folder, policy};
+use super::terminal;
+use crate::check::{Context, Status, Verified};
+use crate::clouds::limits_of;
 use crate::error::{Result, refuse};
 use crate::files::{Allowed, Changes, FolderLock, Inputs, Owner, is_same_file};
 use crate::finding::suggest;
-use crate::installer::{CONFIG_FILE, Directory, Installer, pinned_copy};
-use crate::judge::{Options, Status, Verified};
-use crate::plan::Mode;
-use crate::release::Release;
-use crate::source::SourceFile;
-use crate::source::edit::{lost_comments, value_of};
+use crate::install_dir::{CONFIG_FILE, Directory, Installer, Job, NO_CLUSTER_API, pinned_copy, refuse_other};
+use crate::provider::Mode;
+use crate::yaml::SourceFile;
+use crate::yaml::edit::{lost_comments, value_of};
 
 /// The installer's exit code for an install-config that it refuses.
 const BAD_CONFIG: i32 = 3;
@@ -59,22 +57,23 @@ impl Prepare {
         };
         let lock = lock_folder(&self.dir)?;
         let generated = self.is_generated()?;
-        let mut options =
-            Options { mode: Mode::Choose, bootstrap_size: self.bootstrap_type.clone(), ..shared.options() };
-        installer.inform(&mut options, shared.openshift_version.is_some())?;
-        let mut oracle = shared.oracle()?;
+        let settings = shared.settings()?;
+        let mut context =
+            Context { mode: Mode::Choose, bootstrap_size: self.bootstrap_type.clone(), ..shared.context(&settings) };
+        installer.inform(&mut context, shared.openshift_version.is_some())?;
+        let mut fact_source = shared.fact_source()?;
 
         if !generated {
-            let outcome = examine(std::slice::from_ref(&config), &options, &mut oracle, &shared.settings()?)?;
+            let outcome = policy(&settings).check_files(std::slice::from_ref(&config), &context, &mut fact_source)?;
             let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
-            let since = if verified.blueprint()?.platform == Platform::Azure { Release(4, 17) } else { Release(4, 16) };
-            if options.bootstrap_size.is_some() && options.release < since {
+            let since = limits_of(verified.plan()?.platform).cluster_api_since;
+            if context.bootstrap_size.is_some() && context.release < since {
                 refuse!("{NO_CLUSTER_API}");
             }
             self.write_copy(&config, verified, &lock)?;
-            let status = installer.create_manifests(&self.dir, &options.os_cloud)?;
+            let status = installer.create_manifests(&self.dir, &context.account_name)?;
             if !status.success() {
-                output::note(&format!(
+                terminal::note(&format!(
                     "error: `openshift-install create manifests` failed ({status}); mend the cause, and run this again\n"
                 ));
                 return Ok(if status.code() == Some(BAD_CONFIG) { Status::Wrong } else { Status::CouldNotRun });
@@ -82,35 +81,34 @@ impl Prepare {
         }
         let directory = Directory::read(&self.dir)?;
         if generated {
-            install_dir::refuse_other(
-                &directory,
-                value_of(&config.text).ok().and_then(|own| directory.secret_difference(&own)),
-            )?;
+            refuse_other(&directory, value_of(&config.text).ok().and_then(|own| directory.secret_difference(&own)))?;
         }
-        let job = install_dir::Job {
+        let job = Job {
             directory: &directory,
             lock: &lock,
             config: Some(&config),
             made_earlier: generated,
             force: self.force,
         };
-        let status = job.run(shared, options, &mut oracle)?;
+        let status = report_job(job.run(policy(&settings), context, &mut fact_source)?, &directory, shared)?;
         if status == Status::Passed {
-            shared
-                .say(&format!("Next: {} create cluster --dir {word}", shell_word(&installer.path.to_string_lossy())))?;
+            shared.say(&format!(
+                "Next: {} create cluster --dir {word}",
+                shell_word(&installer.path().to_string_lossy())
+            ))?;
         }
         Ok(status)
     }
 
     fn write_copy(&self, config: &SourceFile, verified: Verified, lock: &FolderLock) -> Result<()> {
         let copy = pinned_copy(config, verified)?;
-        let lost = lost_comments(&config.text, &copy);
+        let lost = lost_comments(config, &copy);
         let mut changes = Changes::protecting(Inputs::read_so_far()).forced(self.force);
         changes.replace_private(self.dir.join(CONFIG_FILE), copy, Allowed::Owned(Owner::Shiftvet));
         changes.commit(lock)?;
         if !lost.is_empty() {
             let lines = suggest::list(lost);
-            output::note(&format!(
+            terminal::note(&format!(
                 "The installer's copy cannot keep the comments on line {lines}. Your file has them.\n"
             ));
         }

@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::install_dir;
-use super::shared::{Shared, examine, lock_folder};
+use super::shared::{Shared, lock_folder, policy};
+use crate::check::{Context, Outcome, Status};
+use crate::clouds::limits_of;
 use crate::error::{Result, refuse};
-use crate::files::{Allowed, Changes, Inputs, Owner, names_in};
-use crate::installer::{Directory, Installer};
-use crate::judge::{Options, Outcome, Status};
-use crate::machine_api::names::is_subdomain;
-use crate::plan::Mode;
-use crate::plan::stream::Stream;
-use crate::render::{Manifest, is_rendered_name, manifests, was_rendered};
-use crate::source::SourceFile;
-use crate::source::edit::value_of;
-use crate::source::secrets::one_line;
+use crate::generate::{manifests, write_manifests};
+use crate::install_dir::{Directory, Installer, Job, JobOutcome, platform_named_in};
+use crate::openshift::machine_api::names::is_subdomain;
+use crate::provider::Mode;
+use crate::provider::stream::Stream;
+use crate::settings::Settings;
+use crate::yaml::SourceFile;
+use crate::yaml::edit::value_of;
 
 /// Check an install-config, then write its Machines, MachineSets and ControlPlaneMachineSet
 #[derive(clap::Args)]
@@ -54,12 +53,13 @@ impl Render {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let stream = self.coreos_stream.as_deref().map(SourceFile::read).transpose()?;
         let stream = stream.map(|file| Stream::parse(&file.name, file.content())).transpose()?;
-        let mut options = Options {
+        let settings = shared.settings()?;
+        let mut context = Context {
             mode: Mode::Choose,
             infra_id: self.infra_id,
             stream,
             bootstrap_size: self.bootstrap_type,
-            ..shared.options()
+            ..shared.context(&settings)
         };
         let config = self.config.as_deref().map(SourceFile::read).transpose()?;
         match (self.install_dir, config, self.out) {
@@ -67,43 +67,47 @@ impl Render {
                 Directory::require(&path)?;
                 let lock = lock_folder(&path)?;
                 let directory = Directory::read(&path)?;
-                options.release = shared.openshift_version.unwrap_or_else(|| directory.release());
-                let job = install_dir::Job {
+                context.release = shared.openshift_version.unwrap_or_else(|| directory.release());
+                let job = Job {
                     directory: &directory,
                     lock: &lock,
                     config: config.as_ref(),
                     made_earlier: true,
                     force: self.force,
                 };
-                job.run(shared, options, &mut shared.oracle()?)
+                report_job(job.run(policy(&settings), context, &mut shared.fact_source()?)?, &directory, shared)
             }
-            (None, Some(config), Some(out)) => render_to(&out, config, options, self.force, shared),
+            (None, Some(config), Some(out)) => render_to(&out, config, context, &settings, self.force, shared),
             _ => refuse!("name an install-config and --out, or --install-dir"),
         }
     }
 }
 
-fn render_to(out: &Path, config: SourceFile, mut options: Options, force: bool, shared: &Shared) -> Result<Status> {
+fn render_to(
+    out: &Path,
+    config: SourceFile,
+    mut context: Context,
+    settings: &Settings,
+    force: bool,
+    shared: &Shared,
+) -> Result<Status> {
     if Directory::is_used(out) {
         refuse!(
             "{} is an install directory, where these files alone would be lost or disagree with others; use --install-dir",
             out.display()
         );
     }
-    // OpenStack's boot image is named after the cluster, so there the installer has nothing to tell.
-    let on_openstack = value_of(&config.text)
-        .is_ok_and(|it| !crate::installer::member(crate::installer::member(&it, "platform"), "openstack").is_null());
-    if let Some(installer) =
-        (options.stream.is_none() && !on_openstack).then(|| Installer::find(None)).transpose()?.flatten()
-    {
-        installer.inform(&mut options, shared.openshift_version.is_some())?;
+    let platform = value_of(&config.text).ok().and_then(|config| platform_named_in(&config));
+    let needs_boot_images =
+        context.stream.is_none() && platform.is_none_or(|platform| limits_of(platform).uses_coreos_stream);
+    if needs_boot_images && let Some(installer) = Installer::find(None)? {
+        installer.inform(&mut context, shared.openshift_version.is_some())?;
     }
-    let settings = shared.settings()?;
-    let outcome = examine(&[config], &options, &mut shared.oracle()?, &settings)?;
+    let outcome = policy(settings).check_files(&[config], &context, &mut shared.fact_source()?)?;
     let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
     let manifests = manifests(verified, &settings.health_checks)?;
     let folder = out.join("openshift");
-    let kept = write_manifests(&folder, &manifests, force)?;
+    let kept = write_manifests(&folder, &lock_folder(&folder)?, &manifests, force)?;
     shared.report(&outcome)?;
     for name in kept {
         shared.say(&format!("Kept {name}, which is yours and was not checked."))?;
@@ -112,32 +116,21 @@ fn render_to(out: &Path, config: SourceFile, mut options: Options, force: bool, 
     Ok(Status::Passed)
 }
 
-/// Removes what an earlier render left and this one has no place for. Returns the user's files that are named like it.
-fn write_manifests(folder: &Path, manifests: &[Manifest], force: bool) -> Result<Vec<String>> {
-    let lock = lock_folder(folder)?;
-    let mut changes = Changes::protecting(Inputs::read_so_far()).forced(force);
-    let mut kept = Vec::new();
-    for name in names_in(folder)? {
-        let path = folder.join(&name);
-        if !is_rendered_name(&name) || manifests.iter().any(|manifest| name == *manifest.file.name) {
-            continue;
-        }
-        if std::fs::read_to_string(&path).is_ok_and(|text| was_rendered(&name, &text)) {
-            changes.remove(path, Allowed::Owned(Owner::Shiftvet));
-        } else {
-            kept.push(one_line(&name));
-        }
-    }
-    for Manifest { file, .. } in manifests {
-        changes.replace(folder.join(&*file.name), file.text.clone(), Allowed::Owned(Owner::Shiftvet));
-    }
-    changes.commit(&lock)?;
-    Ok(kept)
-}
-
 /// Reports why there is no verified plan.
 pub fn write_nothing(shared: &Shared, outcome: &Outcome) -> Result<Status> {
     let status = shared.report(outcome)?;
     shared.say("Nothing was written.")?;
     Ok(status)
+}
+
+pub fn report_job(done: JobOutcome, directory: &Directory, shared: &Shared) -> Result<Status> {
+    let Some(changes) = done.changes else { return write_nothing(shared, &done.outcome) };
+    shared.report(&done.outcome)?;
+    let path = directory.path.display();
+    if changes.is_empty() {
+        shared.say(&format!("{path} already agrees with the plan; nothing was changed."))?;
+    } else {
+        shared.say(&format!("Changed in {path}:\n  {}", changes.join("\n  ")))?;
+    }
+    Ok(Status::Passed)
 }

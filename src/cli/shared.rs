@@ -3,18 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rayon::prelude::*;
-
-use super::output;
+use super::catalogue::CATALOGUE;
+use super::terminal;
+use crate::check::{Context, Outcome, Policy, Status};
+use crate::clouds::FactSource;
 use crate::error::Result;
-use crate::facts::{Access, Oracle};
+use crate::facts::Access;
 use crate::files::FolderLock;
-use crate::judge::{self, Options, Outcome, Status};
-use crate::release::Release;
-use crate::report::Format;
+use crate::openshift::Release;
+use crate::output::{github, json, sarif, text};
 use crate::settings::Settings;
-use crate::source::SourceFile;
-use crate::source::secrets::{one_line, printable};
+use crate::yaml::secrets::{one_line, printable};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -45,6 +44,15 @@ pub struct Shared {
     timeout: Duration,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
 fn parse_timeout(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
     let sensible = seconds.filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
@@ -56,13 +64,20 @@ impl Shared {
         Access { timeout: self.timeout, secret: self.cloud_secret.clone() }
     }
 
-    pub fn oracle(&self) -> Result<Oracle> {
-        if self.facts.is_empty() { Oracle::live(&self.access()) } else { Oracle::recorded(&self.facts) }
+    pub fn fact_source(&self) -> Result<FactSource> {
+        if self.facts.is_empty() {
+            FactSource::live(&self.access(), terminal::show_progress)
+        } else {
+            FactSource::recorded(&self.facts)
+        }
     }
 
-    pub fn options(&self) -> Options {
-        let os_cloud = self.os_cloud.clone().unwrap_or_default();
-        Options { os_cloud, ..Options::new(self.openshift_version.unwrap_or(Release::NEWEST)) }
+    pub fn context(&self, settings: &Settings) -> Context {
+        Context {
+            account_name: self.os_cloud.clone().unwrap_or_default(),
+            health_checks: settings.health_checks.clone(),
+            ..Context::new(self.openshift_version.unwrap_or(Release::NEWEST))
+        }
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -72,17 +87,17 @@ impl Shared {
     }
 
     pub fn report(&self, outcome: &Outcome) -> Result<Status> {
-        let report = self.format.render(outcome);
         match self.format {
-            Format::Text => output::print(&report)?,
-            Format::Json | Format::Sarif => output::print_json(&report)?,
-            Format::Github => output::print_annotations(&report)?,
+            Format::Text => terminal::print(&text::render(outcome))?,
+            Format::Json => terminal::print_json(&format!("{:#}\n", json::document(outcome, None)))?,
+            Format::Sarif => terminal::print_json(&format!("{:#}\n", sarif::document(outcome)))?,
+            Format::Github => terminal::print_annotations(&github::render(outcome))?,
         }
         if self.format != Format::Text {
             outcome
-                .refusals
+                .refusals()
                 .iter()
-                .for_each(|error| output::note(&format!("error: {}\n", printable(&error.to_string()))));
+                .for_each(|error| terminal::note(&format!("error: {}\n", printable(&error.to_string()))));
         }
         Ok(outcome.status())
     }
@@ -91,25 +106,19 @@ impl Shared {
     pub fn say(&self, text: &str) -> Result<()> {
         let text = printable(text) + "\n";
         if self.format != Format::Text {
-            output::note(&text);
+            terminal::note(&text);
             return Ok(());
         }
-        output::print(&text)
+        terminal::print(&text)
     }
 }
 
 pub fn lock_folder(folder: &Path) -> Result<FolderLock> {
     FolderLock::acquire(folder, || {
-        output::note(&format!("Waiting for another run in {}.\n", one_line(&folder.to_string_lossy())));
+        terminal::note(&format!("Waiting for another run in {}.\n", one_line(&folder.to_string_lossy())));
     })
 }
 
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<SourceFile>> {
-    // Collected in full first, so that the error reported is the first in order.
-    paths.par_iter().map(|path| SourceFile::read(path)).collect::<Vec<_>>().into_iter().collect()
-}
-
-pub fn examine(files: &[SourceFile], options: &Options, oracle: &mut Oracle, settings: &Settings) -> Result<Outcome> {
-    let verdict = oracle.settle(|facts| Ok(judge::judge(files, options, facts)))?;
-    Outcome::new(verdict, options, oracle, settings)
+pub fn policy(settings: &Settings) -> Policy<'_> {
+    Policy::new(&CATALOGUE, settings)
 }

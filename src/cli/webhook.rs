@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::shared::Shared;
+use crate::check::Status;
 use crate::error::Result;
-use crate::judge::Status;
 
 /// Refuse bad machine objects at `oc apply`, as a validating admission webhook
 #[derive(clap::Args)]
@@ -36,27 +36,29 @@ impl Webhook {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         use std::time::Duration;
 
-        use crate::cluster::webhook::{Identity, Server, Source};
+        use crate::webhook::{Identity, Server, Source};
 
         let source = if shared.facts.is_empty() {
             Source::Cloud { access: shared.access(), regions: self.region }
         } else {
-            Source::Recording(Box::new(crate::facts::file::load(&shared.facts)?))
+            Source::Recording(Box::new(crate::clouds::Facts::load(&shared.facts)?))
         };
+        let settings = shared.settings()?;
         let server = Server {
             listen: self.listen,
             identity: Identity { certificate: self.tls_cert, key: self.tls_key },
             source,
             cache_for: Duration::from_secs(self.cache_seconds),
             drain_for: Duration::from_secs(self.drain_seconds),
-            options: shared.options(),
-            settings: shared.settings()?,
+            context: shared.context(&settings),
+            settings,
+            catalogue: &super::catalogue::CATALOGUE,
         };
         server.run().map(|()| Status::Passed)
     }
 
     #[cfg(not(feature = "cluster"))]
     pub fn run(self, _: &Shared) -> Result<Status> {
-        Err(crate::cluster::omitted())
+        Err(crate::input::cluster::omitted())
     }
 }

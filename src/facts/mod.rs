@@ -1,36 +1,29 @@
-//! What the clouds say, by account. Rules read it; only collectors and facts files write it.
+//! What a cloud says about an account. Rules read it; only collectors and facts files write it.
 
 // A build without some collectors leaves their plumbing unused.
-#![cfg_attr(not(all(feature = "aws", feature = "azure", feature = "openstack")), allow(unused))]
+#![cfg_attr(not(all(feature = "aws", feature = "azure", feature = "openstack", feature = "cluster")), allow(unused))]
 
+mod accounts;
 mod answer;
+mod collect;
 pub mod file;
-#[cfg(any(feature = "azure", feature = "openstack"))]
-pub mod http;
-#[cfg(feature = "cluster")]
-mod lasting;
-mod live;
-mod oracle;
-pub mod retry;
+#[cfg(feature = "net")]
+mod fill;
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
-
-pub(crate) use answer::fill_all;
-pub use answer::{Fact, Lookup, NOT_ASKED, Table, Unknown};
-use jiff::Timestamp;
+pub use accounts::Accounts;
+pub use answer::{Fact, Table};
 #[cfg(not(all(feature = "aws", feature = "azure", feature = "openstack")))]
-pub use live::Omitted;
-pub use live::{Access, Collect, Collectors, secret_key};
-pub use oracle::Oracle;
+pub use collect::Omitted;
+pub use collect::{Access, Collect, secret_key};
+#[cfg(feature = "net")]
+pub(crate) use fill::fill_all;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::cloud::{Aws, Azure, Cloud, OpenStack};
 
 /// Which part of a cloud a machine lives in. An empty member is not known from the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Scope {
-    /// The clouds.yaml entry, or the Azure cloud.
+    /// What tells accounts apart besides the region, such as the clouds.yaml entry.
     pub name: String,
     pub region: String,
     /// Service names and URLs that install-config sets in place of the usual ones.
@@ -39,7 +32,7 @@ pub struct Scope {
 
 /// Whose facts these are.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct AccountInfo {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
     pub region: String,
@@ -50,56 +43,6 @@ pub struct Stamp {
 
 #[derive(Clone, Default)]
 pub struct Account<F> {
-    pub stamp: Stamp,
+    pub info: AccountInfo,
     pub facts: F,
-}
-
-pub struct Accounts<C: Cloud> {
-    in_use: RwLock<BTreeMap<Scope, Arc<Account<C::Facts>>>>,
-    recorded: Vec<Arc<Account<C::Facts>>>,
-}
-
-#[derive(Clone, Default)]
-pub struct Facts {
-    pub aws: Accounts<Aws>,
-    pub azure: Accounts<Azure>,
-    pub openstack: Accounts<OpenStack>,
-}
-
-impl<C: Cloud> Accounts<C> {
-    /// The facts for `scope`: the one recording that fits it, or else an account that knows nothing yet.
-    pub fn get(&self, scope: Scope) -> Arc<Account<C::Facts>> {
-        if let Some(account) = self.in_use.read().unwrap_or_else(PoisonError::into_inner).get(&scope) {
-            return account.clone();
-        }
-        let account = self.recording(&scope).cloned().unwrap_or_default();
-        self.in_use.write().unwrap_or_else(PoisonError::into_inner).entry(scope).or_insert(account).clone()
-    }
-
-    fn recording(&self, scope: &Scope) -> Option<&Arc<Account<C::Facts>>> {
-        let fits = |wanted: &str, stamped: &str| wanted.is_empty() || wanted == stamped;
-        let mut fitting = self
-            .recorded
-            .iter()
-            .filter(|it| fits(&scope.name, &it.stamp.name) && fits(&scope.region, &it.stamp.region));
-        fitting.next().filter(|_| fitting.next().is_none())
-    }
-
-    fn used(&self) -> BTreeMap<Scope, Arc<Account<C::Facts>>> {
-        self.in_use.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-}
-
-impl<C: Cloud> Default for Accounts<C> {
-    fn default() -> Self {
-        Self { in_use: RwLock::default(), recorded: Vec::new() }
-    }
-}
-
-impl<C: Cloud> Clone for Accounts<C> {
-    /// A copy whose open questions are its own.
-    fn clone(&self) -> Self {
-        let in_use = self.used().into_iter().map(|(scope, account)| (scope, Arc::new(Account::clone(&account))));
-        Self { in_use: RwLock::new(in_use.collect()), recorded: self.recorded.clone() }
-    }
 }

@@ -1,38 +1,31 @@
-//! Every rule, for `explain`, SARIF and the manual.
+//! A list of rules by topic. The command line makes the list of all of them, and hands it down.
 
-use super::{Rule, suppress};
-use crate::cloud::{Platform, aws, azure, openstack};
-use crate::machine_api::rules::{control_plane, fleet, health_check, machine};
-use crate::{facts, install_config, judge, source};
+use super::{Rule, suggest};
 
-/// Rules by topic.
-pub fn groups() -> Vec<(&'static str, Vec<&'static Rule>)> {
-    vec![
-        (
-            "Any input",
-            [judge::RULES, source::read::RULES, source::read::KEY_RULES, suppress::RULES, facts::file::RULES].concat(),
-        ),
-        ("Install-config", install_config::rules::RULES.to_vec()),
-        ("Manifests", [machine::RULES, control_plane::RULES, fleet::RULES, health_check::RULES].concat()),
-        ("Control-plane changes", crate::rollout::rules::RULES.to_vec()),
-        ("Install directories", crate::installer::RULES.to_vec()),
-        ("AWS", aws::all_rules()),
-        ("Azure", azure::all_rules()),
-        ("OpenStack", openstack::all_rules()),
-    ]
+pub struct Catalogue {
+    pub topics: Vec<Topic>,
+    /// The rules that may stay silent only because the cloud was not asked.
+    pub needing_facts: Vec<&'static Rule>,
 }
 
-pub fn all() -> impl Iterator<Item = &'static Rule> {
-    groups().into_iter().flat_map(|(_, rules)| rules)
+pub struct Topic {
+    pub name: &'static str,
+    pub rules: Vec<&'static Rule>,
 }
 
-pub fn find(id: &str) -> Option<&'static Rule> {
-    all().find(|rule| rule.id == id)
-}
+impl Catalogue {
+    pub fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        self.topics.iter().flat_map(|topic| topic.rules.iter().copied())
+    }
 
-/// Whether a rule may stay silent only because the cloud was not asked.
-pub fn asks_cloud(id: &str) -> bool {
-    id == install_config::rules::DISK_TOO_SMALL.id
-        || id == facts::file::OLD.id
-        || Platform::ALL.iter().any(|platform| id.starts_with(platform.key()))
+    /// The rule whose id a user has typed.
+    pub fn find(&self, id: &str) -> Option<&'static Rule> {
+        self.rules().find(|rule| rule.id.is_spelt(id))
+    }
+
+    /// "did you mean X? `lead` A, B and C".
+    pub fn nearest(&self, id: &str, lead: &str) -> String {
+        let ids: Vec<String> = self.rules().map(|rule| rule.id.to_string()).collect();
+        suggest::choices(id, lead, ids.iter().map(String::as_str))
+    }
 }

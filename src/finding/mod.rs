@@ -1,84 +1,23 @@
 //! Rules, and what they find.
 
-pub mod catalogue;
+mod catalogue;
+mod draft;
 mod report;
+mod require;
+mod rule;
+pub mod schema_rules;
 pub mod suggest;
-pub mod suppress;
+pub mod suppression;
+mod unverified;
 
-pub use report::{Draft, Report};
-use serde::Serialize;
+pub use catalogue::{Catalogue, Topic};
+pub use draft::Draft;
+pub use report::Report;
+pub(crate) use rule::rules;
+pub use rule::{Class, Rule, RuleId, Severity};
+pub use unverified::{Lookup, Reason, Unverified};
 
-use crate::source::Location;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// It will fail.
-    Error,
-    /// It will work, but is unwise.
-    Warning,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-        }
-    }
-}
-
-/// What a rule's findings mean for the checks and the manifests that come after them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    /// Text that does not parse, or does not fit its schema. It cannot be suppressed.
-    Unreadable,
-    /// A key or kind that is not understood, so that the value meant by it is never read.
-    Key,
-    /// A name that does not resolve, so that the checks on what it stands for cannot be made.
-    Reference,
-    /// A name that does not resolve, and of which no check asks more than that it exists.
-    Existence,
-    Quota,
-    /// A choice that the installer would make by itself, and that would fail.
-    InstallerDefault,
-    /// A fault in a suppression.
-    Suppression,
-    Other,
-}
-
-#[derive(Debug)]
-pub struct Rule {
-    pub id: &'static str,
-    pub severity: Severity,
-    pub class: Class,
-    pub finds: &'static str,
-    pub breaks: &'static str,
-    pub fix: &'static str,
-}
-
-/// Declares a module's rules, and `RULES`, the list of them that the catalogue reads.
-macro_rules! rules {
-    (@class) => { $crate::finding::Class::Other };
-    (@class $class:ident) => { $crate::finding::Class::$class };
-    ($($name:ident = $severity:ident $id:literal {
-        $(class: $class:ident,)?
-        finds: $finds:literal,
-        breaks: $breaks:literal,
-        fix: $fix:literal,
-    })+) => {
-        $(pub static $name: $crate::finding::Rule = $crate::finding::Rule {
-            id: $id,
-            severity: $crate::finding::Severity::$severity,
-            class: $crate::finding::rules!(@class $($class)?),
-            finds: $finds,
-            breaks: $breaks,
-            fix: $fix,
-        };)+
-        pub static RULES: &[&$crate::finding::Rule] = &[$(&$name),+];
-    };
-}
-pub(crate) use rules;
+use crate::yaml::Location;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -94,6 +33,8 @@ pub struct Finding {
     pub location: Option<Location>,
     pub related: Vec<(Location, String)>,
     pub fix: Option<Fix>,
+    /// The baseline has it too, so it does not fail the run.
+    pub existed_before: bool,
 }
 
 /// The one right value for a key or scalar.
@@ -109,10 +50,9 @@ pub struct Fix {
 impl Finding {
     /// The message opens with the name of the field that `location` points at.
     pub fn new(rule: &'static Rule, location: Option<Location>, text: impl Into<String>) -> Self {
-        let field = location.as_ref().map_or("", |location| location.field.as_str());
-        let message = match field_name(field) {
-            "" => text.into(),
-            name => format!("{name}: {}", text.into()),
+        let message = match &location {
+            Some(at) if !at.field.is_empty() => format!("{}: {}", at.field.name(), text.into()),
+            _ => text.into(),
         };
         let Rule { severity, class, .. } = *rule;
         Self {
@@ -125,6 +65,7 @@ impl Finding {
             location,
             related: Vec::new(),
             fix: None,
+            existed_before: false,
         }
     }
 
@@ -132,24 +73,12 @@ impl Finding {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// Empty for a finding about the run as a whole.
+    pub fn file(&self) -> &str {
+        self.location.as_ref().map_or("", |at| &at.file)
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
-}
-
-/// The last key of a path. Label and tag keys have dots of their own.
-fn field_name(path: &str) -> &str {
-    let in_map = ["abels.", "nnotations.", "Tags."].iter().filter_map(|map| Some(path.rfind(map)? + map.len())).max();
-    &path[in_map.or_else(|| path.rfind('.').map(|dot| dot + 1)).unwrap_or_default()..]
-}
-
-/// A question that the cloud, or the recording of it, did not answer.
-#[derive(Clone, Debug, Serialize)]
-pub struct Unverified {
-    pub what: String,
-    pub why: String,
-    /// A reference, without which nothing is rendered; otherwise advice, such as quota.
-    pub blocking: bool,
-    #[serde(flatten)]
-    pub location: Option<Location>,
 }

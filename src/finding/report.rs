@@ -1,102 +1,59 @@
-//! Collects what rules find in one document. Rules name fields; this is where fields become places in the file.
+//! Collects what rules find in one definition. Rules name fields; this is where fields become places in files.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
-use std::fmt::Display;
 
-use serde_json::Value;
-
-use super::{Class, Finding, Fix, Rule, Severity, Unverified, suggest};
-use crate::facts::Lookup;
-use crate::source::read::{NOT_ALLOWED, REQUIRED};
-use crate::source::{Document, Field, Int, Location, Node, Origin, Scalar, State, Text};
+use super::{Class, Draft, Finding, Fix, Reason, Rule, Severity, Unverified};
+use crate::yaml::{Document, FieldPath, Location, Node, Origin, Scalar, State, Text};
 
 pub struct Report<'d> {
-    pub document: &'d Document<'d>,
-    /// The object being judged, which findings without a place of their own point at.
+    /// The definition being checked, which findings without a place of their own point at.
     pub subject: Node<'d>,
-    /// Ids past the document's nodes stand for fields that it lacks, in one block for each struct that was read.
+    /// The other documents that its values may come from.
+    others: Vec<&'d Document<'d>>,
+    /// Fields that the documents lack, in one block for each struct that was decoded.
     absent: Vec<AbsentBlock>,
     /// Names of keys found in the wrong place, whose absence from the right one is no news.
-    excused: BTreeSet<String>,
-    drafts: Vec<Draft>,
+    pub(super) excused: BTreeSet<String>,
+    pub(super) drafts: Vec<Draft>,
     unverified: Vec<(Origin, Unverified)>,
 }
 
 struct AbsentBlock {
     first: u32,
-    parent: u32,
-    names: &'static [&'static str],
+    parent: Origin,
+    members: AbsentMembers,
 }
 
-pub struct Draft {
-    rule: &'static Rule,
-    severity: Severity,
-    class: Class,
-    at: Origin,
-    text: String,
-    about: String,
-    help: Option<String>,
-    related: Vec<(Origin, String)>,
-    fix: Option<Value>,
-}
-
-impl Draft {
-    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
-        self.help = Some(help.into());
-        self
-    }
-
-    pub fn maybe_help(&mut self, help: Option<String>) -> &mut Self {
-        self.help = help;
-        self
-    }
-
-    pub fn related(&mut self, at: impl Into<Origin>, label: impl Into<String>) -> &mut Self {
-        self.related.push((at.into(), label.into()));
-        self
-    }
-
-    pub fn warning(&mut self) -> &mut Self {
-        self.warning_if(true)
-    }
-
-    pub fn warning_if(&mut self, harmless: bool) -> &mut Self {
-        if harmless {
-            self.severity = Severity::Warning;
-        }
-        self
-    }
-
-    /// Says that a name did not resolve, under a rule that is not of [`Class::Reference`] as a whole.
-    pub fn unresolved(&mut self) -> &mut Self {
-        self.class = Class::Reference;
-        self
-    }
-
-    /// Like [`Self::unresolved`], for a name of which no other rule asks anything: [`Class::Existence`].
-    pub fn nonexistent(&mut self) -> &mut Self {
-        self.class = Class::Existence;
-        self
-    }
-
-    /// A rule speaks once about a field, unless its findings there are about different things.
-    pub fn about(&mut self, cause: impl Display) -> &mut Self {
-        self.about = cause.to_string();
-        self
-    }
-
-    /// The one right value for the key or scalar that the finding points at.
-    pub fn fix(&mut self, value: impl Into<Value>) -> &mut Self {
-        self.fix = Some(value.into());
-        self
-    }
+enum AbsentMembers {
+    Keys(&'static [&'static str]),
+    Item(usize),
 }
 
 impl<'d> Report<'d> {
     pub fn new(subject: Node<'d>) -> Self {
-        let (absent, excused, drafts, unverified) = (Vec::with_capacity(48), BTreeSet::new(), Vec::new(), Vec::new());
-        Self { document: subject.document, subject, absent, excused, drafts, unverified }
+        Self {
+            subject,
+            others: Vec::new(),
+            absent: Vec::with_capacity(48),
+            excused: BTreeSet::new(),
+            drafts: Vec::new(),
+            unverified: Vec::new(),
+        }
+    }
+
+    /// Lets findings point into these documents too.
+    pub fn among(mut self, documents: impl IntoIterator<Item = &'d Document<'d>>) -> Self {
+        let own_number = self.subject.document.number;
+        self.others.extend(documents.into_iter().filter(|document| document.number != own_number));
+        self
+    }
+
+    /// `None` for a field that no document has.
+    pub fn node(&self, at: impl Into<Origin>) -> Option<Node<'d>> {
+        let at = at.into();
+        let mut documents = std::iter::once(self.subject.document).chain(self.others.iter().copied());
+        documents.find(|document| document.number == at.document)?.node(at.node)
     }
 
     /// `text` follows the field's name in the message.
@@ -114,144 +71,96 @@ impl<'d> Report<'d> {
         })
     }
 
-    /// The finding that reading has made about this scalar's type, for a rule that knows better what to write.
+    /// The finding that decoding has made about this scalar's type, for a rule that knows better what to write.
     pub fn mistyped(&mut self, field: &Text) -> Option<&mut Draft> {
-        let node = self.document.node(field.origin.id)?;
-        let unquoted = field.is_written() && !matches!(node.scalar()?, Scalar::Text(_));
-        let draft = unquoted.then(|| self.drafts.iter_mut().rfind(|draft| draft.at == field.origin))??;
+        let is_text = matches!(self.node(field)?.scalar()?, Scalar::Text(_));
+        if is_text || !field.is_written() {
+            return None;
+        }
+        let draft = self.drafts.iter_mut().rfind(|draft| draft.at == field.origin)?;
         draft.fix = None;
         Some(draft)
     }
 
-    /// Reports a name that is not among those that the cloud has, with the nearest that is.
-    pub fn not_found<'a>(
-        &mut self,
-        rule: &'static Rule,
-        noun: &str,
-        name: &Text,
-        known: impl IntoIterator<Item = &'a str>,
-    ) -> &mut Draft {
-        let text = format!("{noun} {name} does not exist, or these credentials cannot see it");
-        self.add(rule, name, text).about(name).help(suggest::choices(name, "the cloud has", known))
+    /// Lists a reference that could not be checked. Nothing is rendered then.
+    pub fn unverified(&mut self, what: impl Into<String>, why: Reason, at: impl Into<Origin>) {
+        self.unverified.push((at.into(), Unverified { what: what.into(), why, blocking: true, location: None }));
     }
 
-    /// Reports a blank field under `rule`. Returns whether the field has a value.
-    pub fn require_as<T: Clone + Default + PartialEq>(
-        &mut self,
-        rule: &'static Rule,
-        field: &Field<T>,
-        why: &str,
-    ) -> bool {
-        if field.is_blank() {
-            self.missing(rule, field.origin, why);
-        }
-        field.is_given()
-    }
-
-    pub fn require<T: Clone + Default + PartialEq>(&mut self, field: &Field<T>) -> bool {
-        self.require_as(&REQUIRED, field, "")
-    }
-
-    /// Like [`Self::require_as`], for a value without which the checks behind it cannot be made.
-    pub fn require_reference<T: Clone + Default + PartialEq>(
-        &mut self,
-        rule: &'static Rule,
-        field: &Field<T>,
-        why: &str,
-    ) -> bool {
-        let earlier = self.drafts.len();
-        let given = self.require_as(rule, field, why);
-        if let Some(draft) = self.drafts.get_mut(earlier) {
-            draft.unresolved();
-        }
-        given
-    }
-
-    /// Like [`Self::require`], for a field that may be empty as long as it is there.
-    pub fn require_present<T>(&mut self, field: &Field<T>) -> bool {
-        if field.is_absent() {
-            self.missing(&REQUIRED, field.origin, "");
-        }
-        field.is_set()
-    }
-
-    pub fn missing(&mut self, rule: &'static Rule, at: Origin, why: &str) {
-        if !self.path(at).rsplit('.').next().is_some_and(|name| self.excused.contains(&name.to_ascii_lowercase())) {
-            self.add(rule, at, format!("is required {why}").trim_end());
-        }
-    }
-
-    pub fn excuse_missing(&mut self, name: &str) {
-        self.excused.insert(name.to_ascii_lowercase());
-    }
-
-    /// Reports text that is set but not `valid`. Returns whether it is set and valid.
-    pub fn allow(&mut self, field: &Text, valid: bool, expected: &str) -> bool {
-        if field.is_set() && !valid {
-            self.add(&NOT_ALLOWED, field, format!("{field} is not allowed; it must be {expected}"));
-        }
-        field.is_set() && valid
-    }
-
-    /// Reports a number that is set but out of range. Returns whether it is set and in range.
-    pub fn within(&mut self, rule: &'static Rule, field: &Int, least: i64, most: i64) -> bool {
-        let valid = (least..=most).contains(&field.value);
-        if field.is_set() && !valid {
-            let range = if most == i64::MAX { format!("at least {least}") } else { format!("from {least} to {most}") };
-            self.add(rule, field, format!("{field} is not allowed; it must be {range}"));
-        }
-        field.is_set() && valid
-    }
-
-    /// The answer that a reference depends on. Without one, the reference is unverified and nothing is rendered.
-    pub fn need<T>(&mut self, lookup: Lookup<T>, noun: &str, name: &Text) -> Option<T> {
-        lookup.map_err(|why| self.unverified(format!("{noun} {name}"), why.0, true, name.origin)).ok()
-    }
-
-    /// The answer that a piece of advice depends on. Going without is listed, and blocks nothing.
-    pub fn consult<T>(&mut self, lookup: Lookup<T>, what: impl Display) -> Option<T> {
-        lookup.map_err(|why| self.unverified(what.to_string(), why.0, false, Origin::NOWHERE)).ok()
-    }
-
-    pub fn unverified(&mut self, what: String, why: &str, blocking: bool, at: Origin) {
-        self.unverified.push((at, Unverified { what, why: why.to_owned(), blocking, location: None }));
+    /// Lists advice that could not be given. It blocks nothing.
+    pub fn not_checked(&mut self, what: impl Into<String>, why: Reason, at: impl Into<Origin>) {
+        self.unverified.push((at.into(), Unverified { what: what.into(), why, blocking: false, location: None }));
     }
 
     pub fn forget_unverified(&mut self) {
         self.unverified.clear();
     }
 
-    /// Gives ids to the fields `names` below `parent`, and returns the first.
-    pub fn reserve_absent(&mut self, parent: Origin, names: &'static [&'static str]) -> u32 {
-        let first = self.absent.last().map_or(self.document.node_count(), |last| last.first + last.names.len() as u32);
-        self.absent.push(AbsentBlock { first, parent: parent.id, names });
-        first
+    /// For a subject that was put together from other documents, and is in no file. Each finding moves to where
+    /// `source_of` says that its field came from, and gets the `preface`; the others are dropped.
+    pub fn move_findings(&mut self, preface: &str, source_of: impl Fn(&FieldPath) -> Option<Node<'d>>) {
+        for mut draft in std::mem::take(&mut self.drafts) {
+            let Some(source) = source_of(&self.path(draft.at)) else { continue };
+            draft.at = source.into();
+            draft.text.insert_str(0, preface);
+            draft.related.clear();
+            draft.fix = None;
+            self.drafts.push(draft);
+        }
+        for (at, _) in &mut self.unverified {
+            *at = Origin::NOWHERE;
+        }
     }
 
-    /// The nearest node that exists, and the rest of the path from there.
-    fn resolve(&self, id: u32) -> (Node<'d>, String) {
-        if let Some(node) = self.document.node(id) {
-            return (node, String::new());
+    /// Numbers the fields `names` below `parent` in turn, and returns the origin of the first.
+    pub fn absent_keys(&mut self, parent: Origin, names: &'static [&'static str]) -> Origin {
+        self.add_absent(parent, AbsentMembers::Keys(names))
+    }
+
+    /// The origin of an item that the list lacks.
+    pub fn absent_item(&mut self, list: Origin, index: usize) -> Origin {
+        self.add_absent(list, AbsentMembers::Item(index))
+    }
+
+    fn add_absent(&mut self, parent: Origin, members: AbsentMembers) -> Origin {
+        let first = self.absent.last().map_or(0, |last| match last.members {
+            AbsentMembers::Keys(names) => last.first + names.len() as u32,
+            AbsentMembers::Item(_) => last.first + 1,
+        });
+        self.absent.push(AbsentBlock { first, parent, members });
+        Origin::absent(first)
+    }
+
+    /// The nearest node that exists, and the field's whole path.
+    fn resolve(&self, at: Origin) -> (Node<'d>, FieldPath) {
+        match self.node(at) {
+            Some(node) => (node, node.path()),
+            None => self.resolve_absent(at.node).unwrap_or_else(|| (self.subject, self.subject.path())),
         }
-        let block = self.absent[..self.absent.partition_point(|block| block.first <= id)].last();
-        let Some((block, name)) = block.and_then(|block| Some((block, block.names.get((id - block.first) as usize)?)))
-        else {
-            return (self.subject, String::new());
+    }
+
+    fn resolve_absent(&self, number: u32) -> Option<(Node<'d>, FieldPath)> {
+        let block = self.absent[..self.absent.partition_point(|block| block.first <= number)].last()?;
+        let position = (number - block.first) as usize;
+        let step = match block.members {
+            AbsentMembers::Keys(names) => FieldPath::default().key(*names.get(position)?),
+            AbsentMembers::Item(index) if position == 0 => FieldPath::default().index(index),
+            AbsentMembers::Item(_) => return None,
         };
         let (node, above) = self.resolve(block.parent);
-        (node, format!("{above}{}{name}", if name.starts_with('[') { "" } else { "." }))
+        Some((node, above.join(step)))
     }
 
-    pub fn path(&self, at: impl Into<Origin>) -> String {
-        let (node, rest) = self.resolve(at.into().id);
-        format!("{}{rest}", node.path()).trim_start_matches('.').to_owned()
+    pub fn path(&self, at: impl Into<Origin>) -> FieldPath {
+        let (_, path) = self.resolve(at.into());
+        path
     }
 
     pub fn locate(&self, at: impl Into<Origin>) -> Location {
-        let at = at.into();
-        let (node, _) = self.resolve(at.id);
+        let (node, field) = self.resolve(at.into());
+        // A mapping without a key of its own is shown by its first key.
         let first_key = node.entries().next().filter(|_| node.key().is_none()).map(|(key, _)| key);
-        Location { field: self.path(at), ..Location::of(first_key.unwrap_or(node)) }
+        Location { field, ..Location::of(first_key.unwrap_or(node)) }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -270,18 +179,21 @@ impl<'d> Report<'d> {
     }
 
     /// The paths, from `at`, of the values below it that do not fit their schema.
-    pub fn unreadable_below(&self, at: impl Into<Origin>) -> Vec<String> {
+    pub fn unreadable_below(&self, at: impl Into<Origin>) -> Vec<FieldPath> {
         let at = at.into();
-        let above = self.path(at);
         let unreadable = self.errors_at(at).filter(|draft| draft.class == Class::Unreadable);
-        unreadable
-            .filter_map(|draft| Some(self.path(draft.at).strip_prefix(&above)?.trim_start_matches('.').to_owned()))
-            .collect()
+        unreadable.filter_map(|draft| self.path(draft.at).strip_prefix(&self.path(at))).collect()
     }
 
     fn errors_at(&self, at: Origin) -> impl Iterator<Item = &Draft> {
-        let below = self.document.node(at.id).map_or(at.id..at.id.saturating_add(1), Node::subtree);
-        self.drafts.iter().filter(move |draft| draft.severity == Severity::Error && below.contains(&draft.at.id))
+        let nodes = self.node(at).map_or(at.node..at.node.saturating_add(1), Node::subtree);
+        let is_below = move |draft: &Draft| draft.at.document == at.document && nodes.contains(&draft.at.node);
+        self.drafts.iter().filter(move |draft| draft.severity == Severity::Error && is_below(draft))
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        let (findings, _) = self.finish();
+        findings
     }
 
     pub fn finish(self) -> (Vec<Finding>, Vec<Unverified>) {
@@ -289,8 +201,9 @@ impl<'d> Report<'d> {
         let mut finding_by_cause = HashMap::new();
         for draft in &self.drafts {
             // Copies made by an alias are one cause, at the anchor.
-            let place = self.document.node(draft.at.id).map(|node| node.span().start).ok_or(draft.at.id);
-            match finding_by_cause.entry((draft.rule.id, draft.severity == Severity::Error, place, &draft.about)) {
+            let place = self.node(draft.at).map_or(draft.at.node as usize, |node| node.span().start);
+            let is_error = draft.severity == Severity::Error;
+            match finding_by_cause.entry((draft.rule.id, is_error, draft.at.document, place, &draft.about)) {
                 Entry::Vacant(cause) => {
                     cause.insert(findings.len());
                     findings.push(self.finding(draft));
@@ -299,7 +212,7 @@ impl<'d> Report<'d> {
                     if let Some(fix) = &mut findings[*cause.get()].fix
                         && draft.fix.as_ref() == Some(&fix.value)
                     {
-                        fix.nodes.push(draft.at.id);
+                        fix.nodes.push(draft.at.node);
                     }
                 }
             }
@@ -312,9 +225,12 @@ impl<'d> Report<'d> {
     }
 
     fn finding(&self, draft: &Draft) -> Finding {
-        let written = draft.related.iter().filter(|(at, _)| at.state == State::Written && at.id != draft.at.id);
-        let document_offset = self.document.chunk.offset;
-        let fix = draft.fix.clone().map(|value| Fix { document_offset, nodes: vec![draft.at.id], value });
+        let written = draft.related.iter().filter(|(at, _)| at.state == State::Written && at.id() != draft.at.id());
+        let fix = draft.fix.clone().zip(self.node(draft.at)).map(|(value, node)| Fix {
+            document_offset: node.document.source.offset(),
+            nodes: vec![node.id],
+            value,
+        });
         Finding {
             severity: draft.severity,
             class: draft.class,
@@ -324,5 +240,57 @@ impl<'d> Report<'d> {
             fix,
             ..Finding::new(draft.rule, Some(self.locate(draft.at)), &draft.text)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
+    use crate::yaml::SourceFile;
+
+    fn parse(file: &SourceFile, number: u16) -> Document<'_> {
+        let mut document = file.documents().next().unwrap().parse().ok().unwrap();
+        document.number = number;
+        document
+    }
+
+    fn places(report: Report) -> Vec<String> {
+        let locations = report.into_findings().into_iter().flat_map(|finding| finding.location);
+        locations.map(|at| format!("{at} {}", at.field)).collect()
+    }
+
+    #[test]
+    fn the_same_node_of_two_documents_is_two_places() {
+        let files =
+            [SourceFile::new("pool.yaml", "zone: a\n".into()), SourceFile::new("cluster.yaml", "name: b\n".into())];
+        let (pool, cluster) = (parse(&files[0], 0), parse(&files[1], 1));
+        let mut report = Report::new(pool.root()).among([&cluster]);
+        report.add(&NOT_ALLOWED, cluster.root().get("name").unwrap(), "is wrong");
+        assert!(!report.has_errors_at(pool.root()));
+        report.add(&NOT_ALLOWED, pool.root().get("zone").unwrap(), "is wrong");
+        assert_eq!(places(report), ["cluster.yaml:1:7 name", "pool.yaml:1:7 zone"]);
+    }
+
+    #[test]
+    fn an_absent_field_points_at_its_nearest_parent() {
+        let file = SourceFile::new("config.yaml", "a: 1\ncompute: []\n".into());
+        let document = parse(&file, 0);
+        let mut report = Report::new(document.root());
+        let pool = report.absent_item(document.root().get("compute").unwrap().into(), 0);
+        let name = report.absent_keys(pool, &["name", "replicas"]);
+        report.missing(&REQUIRED, name, "");
+        assert_eq!(places(report), ["config.yaml:2:1 compute[0].name"]);
+    }
+
+    #[test]
+    fn a_fault_that_an_alias_copies_is_told_once() {
+        let file = SourceFile::new("config.yaml", "a: &zone x\nb: *zone\n".into());
+        let document = parse(&file, 0);
+        let mut report = Report::new(document.root());
+        for (_, value) in document.root().entries() {
+            report.add(&NOT_ALLOWED, value, "is wrong");
+        }
+        assert_eq!(places(report).len(), 1);
     }
 }

@@ -7,7 +7,8 @@ const MAX_LISTED: usize = 12;
 /// Longer text is no slip of a name, and comparing it would be slow.
 const MAX_COMPARED: usize = 256;
 
-fn distance(a: &str, b: &str) -> usize {
+/// Keystrokes between two names, apart from letter case and separators.
+pub fn distance(a: &str, b: &str) -> usize {
     let plain = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
     if a.len().max(b.len()) > MAX_COMPARED { usize::MAX } else { strsim::osa_distance(&plain(a), &plain(b)) }
 }
@@ -43,6 +44,15 @@ pub fn choices<'a>(word: &str, lead: &str, known: impl IntoIterator<Item = &'a s
 
 /// "a, b and c", cut short when long.
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    join(items, "and")
+}
+
+/// "a, b or c".
+pub fn alternatives(items: impl IntoIterator<Item = impl Display>) -> String {
+    join(items, "or")
+}
+
+fn join(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
     let mut words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if words.len() > MAX_LISTED {
         let more = format!("{} more", words.len() - MAX_LISTED);
@@ -51,7 +61,7 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     match words.split_last() {
         None => "none".into(),
         Some((only, [])) => only.clone(),
-        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+        Some((last, rest)) => format!("{} {conjunction} {last}", rest.join(", ")),
     }
 }
 

@@ -4,15 +4,14 @@ mod proof;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::facts::{Facts, Oracle};
+use crate::check::fleet::DRIFT;
+use crate::check::{Context, Policy};
+use crate::clouds::FactSource;
+use crate::finding::schema_rules::WRONG_TYPE;
 use crate::finding::{Finding, Fix};
-use crate::judge::{self, Options, Outcome};
-use crate::machine_api::TEMPLATE_KEY;
-use crate::machine_api::rules::fleet::DRIFT;
-use crate::settings::Settings;
-use crate::source::read::WRONG_TYPE;
-use crate::source::secrets::{mask_values, names_secret, one_line};
-use crate::source::{Location, SourceFile};
+use crate::openshift::machine_api::TEMPLATE_KEY;
+use crate::yaml::secrets::{mask_values, names_secret, one_line};
+use crate::yaml::{Location, SourceFile};
 
 /// A corrected key can bring further slips to light below it.
 const MAX_ROUNDS: usize = 8;
@@ -26,13 +25,11 @@ enum Machines {
 }
 
 /// The new text of each file that changes, by its index.
-pub fn corrections(files: &[SourceFile], options: &Options, settings: &Settings) -> Vec<(usize, String)> {
-    let options = Options { offline: true, ..options.clone() };
+pub fn corrections(files: &[SourceFile], context: &Context, policy: &Policy) -> Vec<(usize, String)> {
+    let context = Context { offline: true, ..context.clone() };
     let findings_in = |files: &[SourceFile]| {
-        let verdict = judge::judge(files, &options, &Facts::default());
-        Outcome::new(verdict, &options, &Oracle::offline(), settings)
-            .map(|outcome| outcome.findings)
-            .unwrap_or_default()
+        let outcome = policy.check_files(files, &context, &mut FactSource::offline());
+        outcome.map(|outcome| outcome.findings().to_vec()).unwrap_or_default()
     };
     let mut current = files.to_vec();
     let mut findings = findings_in(files);
@@ -54,7 +51,7 @@ pub fn corrections(files: &[SourceFile], options: &Options, settings: &Settings)
 
 /// What each control plane would replace, and why.
 fn drift(findings: &[Finding]) -> HashSet<(Option<&str>, &str)> {
-    let warnings = findings.iter().filter(|finding| finding.rule.id == DRIFT.id);
+    let warnings = findings.iter().filter(|finding| *finding.rule == DRIFT);
     warnings.map(|warning| (warning.location.as_ref().map(|at| &*at.file), warning.message.as_str())).collect()
 }
 
@@ -68,7 +65,7 @@ fn correct_once(files: &[SourceFile], findings: &[Finding], machines: Machines) 
     let mut fixes_by_file: HashMap<&str, Vec<&Fix>> = HashMap::new();
     for finding in findings {
         let (Some(at), Some(fix)) = (&finding.location, &finding.fix) else { continue };
-        let changes_only_quotes = finding.rule.id == WRONG_TYPE.id;
+        let changes_only_quotes = *finding.rule == WRONG_TYPE;
         let may_replace_a_master =
             machines == Machines::Leave || !changes_only_quotes && lone_masters.contains(&*at.file);
         if !(may_replace_a_master && is_in_a_machines_provider_spec(at)) {
@@ -82,7 +79,8 @@ fn correct_once(files: &[SourceFile], findings: &[Finding], machines: Machines) 
 }
 
 fn is_in_a_machines_provider_spec(at: &Location) -> bool {
-    at.field.contains("spec.providerSpec") && !at.field.contains("template")
+    let mut keys = at.field.keys().skip_while(|key| *key == "items");
+    keys.next() == Some("spec") && keys.next().is_some_and(|key| key.starts_with("providerSpec"))
 }
 
 fn correct_file(file: &SourceFile, fixes: &[&Fix]) -> SourceFile {
@@ -100,7 +98,7 @@ fn correct_file(file: &SourceFile, fixes: &[&Fix]) -> SourceFile {
         copied_up_to = chunk.offset + chunk.text.len();
     }
     text.push_str(&file.text[copied_up_to..]);
-    SourceFile { name: file.name.clone(), text, damaged: file.damaged }
+    SourceFile { name: file.name.clone(), text, ..*file }
 }
 
 /// A unified diff without context, since the lines around a correction may be secret.

@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::finding::{Fix, suggest};
-use crate::machine_api::TEMPLATE_KEY;
-use crate::source::{Chunk, Document, Kind, Node, SourceFile};
+use crate::openshift::machine_api::TEMPLATE_KEY;
+use crate::yaml::{Document, DocumentText, Node, NodeKind, SourceFile};
 
 /// Each proof parses the document again. Corrections that would take more are left as findings.
 const MAX_PROOFS: usize = 64;
@@ -22,7 +22,7 @@ struct Correction<'f> {
 }
 
 /// The document's text with those of `fixes` that can be proved right. `None` if there is none.
-pub fn proven_text(chunk: Chunk, fixes: &[&Fix]) -> Option<String> {
+pub fn proven_text(chunk: DocumentText, fixes: &[&Fix]) -> Option<String> {
     let document = chunk.parse().ok()?;
     let corrections = corrections(&document, fixes);
     let mut accepted: Vec<&Correction> = Vec::new();
@@ -89,12 +89,12 @@ fn nodes_that_replace_machines(document: &Document) -> HashSet<u32> {
 /// The bytes to replace and their new text, in the style of the old.
 fn spelling(node: Node, value: &Value) -> Option<(Range<usize>, String)> {
     let span = node.span();
-    let written = node.document.chunk.text.get(span.clone())?;
+    let written = node.document.source.text().get(span.clone())?;
     let is_in_quotes = written.starts_with(['"', '\'']);
     let text = match value.as_str() {
         None => value.to_string(),
         // The text is right, and only the lack of quotes makes it a number or a boolean.
-        Some(word) if node.kind() == Kind::Plain && word == node.text() => value.to_string(),
+        Some(word) if node.kind() == NodeKind::Plain && word == node.text() => value.to_string(),
         Some(word) if is_in_quotes => format!("{0}{word}{0}", &written[..1]),
         Some(word) => word.to_owned(),
     };
@@ -120,11 +120,11 @@ fn spliced(text: &str, corrections: &[&Correction]) -> String {
 
 fn changes_only_what_is_meant(before: &Document, text: &str, corrections: &[&Correction]) -> bool {
     let is_json = |text: &str| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-    if is_json(before.chunk.text) && !is_json(text) {
+    if is_json(before.source.text()) && !is_json(text) {
         return false;
     }
     let file = SourceFile::new("", text.to_owned());
-    let chunks = file.chunks();
+    let chunks: Vec<DocumentText> = file.documents().collect();
     let [chunk] = chunks.as_slice() else { return false };
     let Ok(after) = chunk.parse() else { return false };
 
@@ -151,7 +151,7 @@ mod tests {
     /// Corrects the values at dotted paths.
     fn corrected(text: &str, wanted: &[(&str, Value)]) -> Option<String> {
         let file = SourceFile::new("", text.to_owned());
-        let chunk = file.chunks()[0];
+        let chunk = file.documents().next().unwrap();
         let document = chunk.parse().ok().unwrap();
         let fix = |(path, value): &(&str, Value)| Fix {
             document_offset: 0,

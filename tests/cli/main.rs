@@ -15,6 +15,7 @@ mod input;
 mod install_config;
 mod install_dir;
 mod lab;
+mod layers;
 #[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
 mod live;
 mod manifests;

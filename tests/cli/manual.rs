@@ -120,9 +120,15 @@ fn the_rule_catalogue_is_generated_from_the_rules() {
 #[test]
 fn schemas_are_generated_from_the_types() {
     let sandbox = Sandbox::new();
-    for kind in
-        ["install-config", "machine", "machine-set", "control-plane-machine-set", "machine-health-check", "settings"]
-    {
+    for kind in [
+        "install-config",
+        "machine",
+        "machine-set",
+        "control-plane-machine-set",
+        "machine-health-check",
+        "settings",
+        "report",
+    ] {
         assert_generated(&format!("schemas/{kind}.json"), &sandbox.run(&format!("schema {kind}")).exits(0).stdout);
     }
 }

@@ -21,7 +21,7 @@ fn granted(pointer: &str) -> BTreeSet<String> {
 /// The groups of each match in a cloud's source, joined by slashes.
 fn in_source(cloud: &str, pattern: &str) -> BTreeSet<String> {
     let pattern = Regex::new(pattern).unwrap();
-    let files = walkdir::WalkDir::new(format!("{ROOT}/src/cloud/{cloud}")).into_iter().flatten();
+    let files = walkdir::WalkDir::new(format!("{ROOT}/src/clouds/{cloud}")).into_iter().flatten();
     let source: String = files.filter_map(|entry| std::fs::read_to_string(entry.path()).ok()).collect();
     let joined = |found: regex::Captures| {
         found.iter().skip(1).flatten().map(|group| group.as_str()).collect::<Vec<_>>().join("/")

@@ -1,0 +1,50 @@
+//! What one cluster's definitions are checked against, besides the facts.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::openshift::Release;
+use crate::openshift::install_config::Architecture;
+use crate::provider::stream::Stream;
+use crate::provider::{InstallerChoices, Mode};
+use crate::settings::HealthCheck;
+
+#[derive(Clone)]
+pub struct Context {
+    pub release: Release,
+    /// The architecture of a pool that names none.
+    pub default_architecture: Architecture,
+    /// `None` for a multi-architecture release, or one that is not known.
+    pub release_architecture: Option<Architecture>,
+    pub mode: Mode,
+    pub offline: bool,
+    /// The account that the user named outside the input, such as an entry of clouds.yaml, or empty.
+    pub account_name: String,
+    pub infra_id: Option<String>,
+    pub stream: Option<Stream>,
+    pub bootstrap_size: Option<String>,
+    pub installer_choices: InstallerChoices,
+    /// Names in manifests that an installer has yet to create.
+    pub creates: BTreeSet<String>,
+    /// The MachineHealthChecks to render with an install-config's machines.
+    pub health_checks: Arc<[HealthCheck]>,
+}
+
+impl Context {
+    pub fn new(release: Release) -> Self {
+        Self {
+            release,
+            default_architecture: Architecture::Amd64,
+            release_architecture: None,
+            mode: Mode::Check,
+            offline: false,
+            account_name: String::new(),
+            infra_id: None,
+            stream: None,
+            bootstrap_size: None,
+            installer_choices: InstallerChoices::default(),
+            creates: BTreeSet::new(),
+            health_checks: Arc::default(),
+        }
+    }
+}

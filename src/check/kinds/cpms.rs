@@ -1,0 +1,104 @@
+//! A ControlPlaneMachineSet by itself: its template, in each of its failure domains.
+
+use std::collections::HashMap;
+
+use super::provider_spec::{check_gcp_zones, check_machines, check_written_kind};
+use super::{Checker, MAX_SPREAD, machine};
+use crate::check::fleet::{Detail, ObjectSummary};
+use crate::clouds::{Listed, on_cloud};
+use crate::finding::Report;
+use crate::finding::schema_rules::NOT_ALLOWED;
+use crate::openshift::machine_api::rules::control_plane::{self, DOMAINS};
+use crate::openshift::machine_api::rules::machine::{REFUSED, check_selector};
+use crate::openshift::machine_api::{ControlPlaneMachines, ControlPlaneSpec};
+use crate::openshift::{Kind, Platform, Role};
+use crate::provider::ProviderSpec;
+use crate::provider::compare::Comparable;
+use crate::provider::rollout::{ComparedSpec, ControlPlane, Cpms, decode_domains};
+use crate::yaml::Node;
+
+pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
+    let (object, mut summary) = checker.decode_object::<ControlPlaneSpec>(report);
+    let spec = object.spec;
+    let has_template = control_plane::check(&spec, report);
+    let provider_spec = if has_template { check_template(&spec, &mut summary, report) } else { None };
+
+    // The API server holds every list against its schema, whatever the providerSpec is for.
+    for other in Platform::all().filter(|platform| Some(*platform) != summary.platform) {
+        on_cloud!(other, C => {
+            decode_domains::<C>(&spec.template.machines, &checker.decoder, report);
+        });
+    }
+    if let Some((platform, node)) = provider_spec {
+        let control_plane = on_cloud!(platform, C => check_on::<C>(checker, spec.value, node, report));
+        summary.detail = control_plane.map(|control_plane| Box::new(Detail::ControlPlane(control_plane)));
+    }
+    summary
+}
+
+fn check_template<'d>(
+    spec: &ControlPlaneSpec,
+    summary: &mut ObjectSummary,
+    report: &mut Report<'d>,
+) -> Option<(Platform, Node<'d>)> {
+    let machines = &spec.template.machines;
+    let labels = &machines.metadata.labels;
+    if spec.selector.is_present() && labels.is_present() && !report.is_unresolved_at(labels) {
+        check_selector(&spec.selector, labels, report);
+    }
+    summary.machines = spec.machine_count() as i64;
+    check_gcp_domains(machines, report);
+    machine::check_template(labels, &machines.spec, summary, report)
+}
+
+fn check_gcp_domains(machines: &ControlPlaneMachines, report: &mut Report) {
+    let Some(provider_spec) = report.node(&machines.spec.provider_spec.payload) else { return };
+    let listed = machines.failure_domains.gcp.iter().filter_map(|domain| domain.zone.if_present());
+    let zones: Vec<Node> = listed.filter_map(|zone| report.node(zone)).collect();
+    check_gcp_zones(provider_spec, zones, report);
+}
+
+/// Returns what the operator would work from, unless the set selects nothing in particular.
+fn check_on<C: Listed>(
+    checker: &Checker,
+    spec: ControlPlaneSpec,
+    node: Node,
+    report: &mut Report,
+) -> Option<ControlPlane> {
+    let cpms = Cpms::<C>::decode(spec, &checker.decoder, report);
+    check_written_kind::<C>(node, Kind::Cpms, report);
+    if cpms.domains.len() * node.subtree().len() > MAX_SPREAD {
+        let text = format!("is over the limit: its length times the providerSpec's may come to {MAX_SPREAD}");
+        report.add(&NOT_ALLOWED, &cpms.domains, text);
+        return None;
+    }
+    let specs = cpms.specs_by_domain();
+    check_domains_fit(&cpms, &specs, report);
+    check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
+    if cpms.spec.selector.is_empty() {
+        return None;
+    }
+    let compared = |spec: &C::Spec| {
+        let mut comparable = Comparable::desired(spec, checker.context.release);
+        comparable.pass_over(&cpms.unread);
+        ComparedSpec::new(spec, comparable)
+    };
+    Some(cpms.control_plane(specs.iter().map(compared).collect(), report.locate(node)))
+}
+
+fn check_domains_fit<C: Listed>(cpms: &Cpms<C>, specs_by_domain: &[C::Spec], report: &mut Report) {
+    let platform = &cpms.spec.template.machines.failure_domains.platform;
+    if Platform::all().any(|other| other != C::PLATFORM && other.name() == platform.as_str()) {
+        let text = format!("is {platform}, but the providerSpec is for {}", C::PLATFORM.name());
+        report.add(&REFUSED, platform, text).unresolved();
+    }
+    let mut first_by_key = HashMap::new();
+    for (domain, spec) in cpms.domains.iter().zip(specs_by_domain) {
+        let first = *first_by_key.entry(spec.domain_key()).or_insert(domain.origin);
+        if first != domain.origin {
+            report
+                .add(&DOMAINS, domain, "is a duplicate of an earlier failure domain, and adds nothing")
+                .related(first, "first here");
+        }
+    }
+}

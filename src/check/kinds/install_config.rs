@@ -1,0 +1,183 @@
+//! An install-config: its machines are planned, and then each is checked like any other.
+
+use super::{Checker, MAX_POOL_ZONES, MAX_SPREAD};
+use crate::clouds::{Listed, limits_of, on_cloud};
+use crate::decode::Decoder;
+use crate::error::{Error, Result};
+use crate::finding::Report;
+use crate::openshift::install_config::{InstallConfig, InstallTarget, Pool, rules};
+use crate::openshift::{Platform, Role};
+use crate::provider::quota::Ledger;
+use crate::provider::{
+    Cloud, Install, InstallPlan, MachinePool, MachineRequest, MachineRules, Plan, Planner, PlatformBlock, ProviderSpec,
+    share,
+};
+use crate::yaml::{Field, Int, Origin, State, Text};
+
+/// Completes "44 needed …".
+pub const INSTALL_PEAK: &str = "at the peak of the install, bootstrap included";
+
+/// There is no plan when a finding says why no cloud is named.
+pub(super) fn check(checker: &Checker, report: &mut Report) -> Result<Option<InstallPlan>> {
+    let config = InstallConfig::decode(&checker.decoder, checker.context.default_architecture, report);
+    let named = rules::named_platform(&config, report)?;
+    // The installer decodes the blocks of the other clouds too.
+    for other in Platform::all().filter(|platform| Some(*platform) != named) {
+        on_cloud!(other, C => {
+            CloudBlocks::<C>::decode(&config, &checker.decoder, report);
+        });
+    }
+    let Some(platform) = named else { return Ok(None) };
+    on_cloud!(platform, C => check_on::<C>(checker, &config, report))
+}
+
+/// One cloud's parts of an install-config.
+struct CloudBlocks<C: Cloud> {
+    platform: Field<C::Config>,
+    control_plane: MachinePool<C>,
+    compute: Vec<MachinePool<C>>,
+}
+
+impl<C: Cloud> CloudBlocks<C> {
+    fn decode(config: &InstallConfig, decoder: &Decoder, report: &mut Report) -> Self {
+        let platform = decoder.decode(config.platform.block(C::PLATFORM), report);
+        let mut decode_pool = |pool: &Pool| MachinePool::<C> {
+            role: pool.role(),
+            name: pool.name.value.clone(),
+            replicas: pool.replicas.clone(),
+            architecture: pool.architecture.clone(),
+            platform: decoder.decode(pool.platform.block(C::PLATFORM), report).value,
+        };
+        let control_plane = decode_pool(&config.control_plane);
+        let mut compute: Vec<MachinePool<C>> = Vec::new();
+        for pool in config.compute.iter() {
+            let pool = decode_pool(pool);
+            // A pool of another's name has been reported, and is not planned.
+            if pool.role != Role::Master && compute.iter().all(|earlier| earlier.role != pool.role) {
+                compute.push(pool);
+            }
+        }
+        Self { platform, control_plane, compute }
+    }
+}
+
+fn check_on<C: Listed>(checker: &Checker, config: &InstallConfig, report: &mut Report) -> Result<Option<InstallPlan>> {
+    let context = checker.context;
+    let blocks = CloudBlocks::<C>::decode(config, &checker.decoder, report);
+    if blocks.platform.is_unread() {
+        return Ok(None);
+    }
+    rules::refuse_unsupported(config, report)?;
+    blocks.platform.refuse_unsupported(report)?;
+    refuse_vast_spread(report)?;
+    let target = InstallTarget { platform: C::PLATFORM, limits_of, release_architecture: context.release_architecture };
+    rules::check(config, target, report);
+
+    // The installer picks the last five characters at random, later.
+    let infra_id = context.infra_id.clone().unwrap_or_else(|| format!("{}-xxxxx", config.infra_prefix()));
+    let install = Install::<C> {
+        config,
+        platform: &blocks.platform,
+        infra_id: &infra_id,
+        release: context.release,
+        mode: context.mode,
+        stream: context.stream.as_ref(),
+        bootstrap_size: context.bootstrap_size.as_deref(),
+        installer_choices: &context.installer_choices,
+    };
+    let account = C::accounts(checker.facts).get(blocks.platform.scope(&context.account_name));
+    let facts = &account.facts;
+    let plan = expand_pools(&install, &blocks, facts, report);
+    check_planned_machines(config, &plan, facts, report);
+    claims(config, &plan, facts, report).balance(INSTALL_PEAK, facts, report);
+    Ok(Some(InstallPlan::new(&install, plan, report)))
+}
+
+/// Each zone, or volume type, gets a copy of its pool.
+fn refuse_vast_spread(report: &Report) -> Result<()> {
+    let config = report.subject;
+    let keys = config.descendants().filter(|node| node.is_key());
+    let lists = keys.filter(|key| ["zones", "types"].iter().any(|name| key.text().eq_ignore_ascii_case(name)));
+    let places: usize = lists.map(|key| key.value().items().count()).sum();
+    if places * (config.subtree().len() - places) > MAX_SPREAD {
+        let limit = format!("its zones times its other values may come to {MAX_SPREAD}");
+        return Err(Error::Limit { place: format!("the install-config {}", config.document.source.name()), limit });
+    }
+    Ok(())
+}
+
+fn expand_pools<'a, C: Cloud>(
+    install: &'a Install<'a, C>,
+    blocks: &CloudBlocks<C>,
+    facts: &'a C::Facts,
+    report: &mut Report,
+) -> Plan<C> {
+    let mut planner = C::Planner::new(install, facts, report);
+    let control_plane = planner.control_plane(&blocks.control_plane, report);
+    let mut sets = Vec::new();
+    for pool in &blocks.compute {
+        sets.extend(planner.machine_sets(pool, report));
+    }
+    let mut plan = planner.finish(control_plane, sets, report);
+    if let Some(size) = install.bootstrap_size {
+        let origin = report.absent_keys(Origin::NOWHERE, &["--bootstrap-type"]).with_state(State::Derived);
+        plan.control_plane.bootstrap.set_size(Text { value: size.to_owned(), origin });
+    }
+    plan
+}
+
+fn check_planned_machines<C: Cloud>(config: &InstallConfig, plan: &Plan<C>, facts: &C::Facts, report: &mut Report) {
+    let mut check_pool = |role: Role, specs: &[&C::Spec], peers: &[&C::Spec]| {
+        let pool_zones: Vec<Text> = peers.iter().take(MAX_POOL_ZONES).map(|spec| spec.shape().zone).collect();
+        let architecture = Some(&config.pool(role).architecture);
+        for spec in specs {
+            let request =
+                MachineRequest { role, spec: *spec, architecture, creates: &plan.creates, pool_zones: &pool_zones };
+            C::Spec::check_machine(&request, facts, report);
+        }
+    };
+    let masters = plan.control_plane.specs_by_domain();
+    let masters: Vec<&C::Spec> = masters.iter().collect();
+    check_pool(Role::Master, &masters, &masters);
+
+    let bootstrap = &plan.control_plane.bootstrap;
+    // It is then checked as one of that pool, so that a fault of both is told once.
+    let peers = if is_like_a_master(bootstrap, &masters) { masters } else { vec![bootstrap] };
+    check_pool(Role::Bootstrap, &[bootstrap], &peers);
+
+    for role in [Role::Worker, Role::Edge] {
+        let specs: Vec<&C::Spec> = plan.sets.iter().filter(|set| set.role == role).map(|set| &set.spec).collect();
+        check_pool(role, &specs, &specs);
+    }
+}
+
+fn is_like_a_master<S: ProviderSpec>(bootstrap: &S, masters: &[&S]) -> bool {
+    let own = bootstrap.shape();
+    masters
+        .iter()
+        .map(|master| master.shape())
+        .any(|master| master.size.origin == own.size.origin && master.zone == own.zone)
+}
+
+/// At the peak, all machines and the bootstrap exist together.
+fn claims<C: Cloud>(config: &InstallConfig, plan: &Plan<C>, facts: &C::Facts, report: &Report) -> Ledger {
+    let mut ledger = Ledger::default();
+    let mut claim = |spec: &C::Spec, count: i64, replicas: &Int| {
+        let size = spec.shape().size;
+        let blame = if size.is_written() && !replicas.is_written() { size.origin } else { replicas.origin };
+        ledger.claim(&spec.quota_uses(facts), count, blame);
+    };
+    let replicas = &config.control_plane.replicas;
+    // A count that is unreadable or absurd has been reported, and the least that it could mean is claimed.
+    let master_count = if report.is_unresolved_at(replicas) { 1 } else { replicas.value };
+    let masters = plan.control_plane.specs_by_domain();
+    for (index, spec) in masters.iter().enumerate() {
+        claim(spec, share(master_count, index, masters.len()), replicas);
+    }
+    claim(&plan.control_plane.bootstrap, 1, replicas);
+    for set in plan.sets.iter().filter(|set| !report.is_unresolved_at(&set.replicas)) {
+        claim(&set.spec, set.replicas.value, &set.replicas);
+    }
+    ledger.claim(&plan.quota_uses, 1, config.platform.origin);
+    ledger
+}

@@ -1,0 +1,76 @@
+//! A Machine, and the template of one in a set.
+
+use super::Checker;
+use super::provider_spec::{check_machines, check_written_kind, find_provider_spec};
+use crate::check::fleet::{Detail, ObjectSummary};
+use crate::clouds::{Listed, on_cloud};
+use crate::finding::Report;
+use crate::openshift::machine_api::rules::machine;
+use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMeta};
+use crate::openshift::{Platform, Role};
+use crate::provider::compare::Comparable;
+use crate::provider::rollout::{ComparedSpec, ControlPlaneMachine};
+use crate::provider::{Admission, DecodedSpec};
+use crate::yaml::{Node, StringMap};
+
+pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
+    let (object, mut summary) = checker.decode_object::<MachineSpec>(report);
+    let metadata = &object.metadata;
+    let Some((platform, node)) = check_template(&metadata.labels, &object.spec, &mut summary, report) else {
+        return summary;
+    };
+    on_cloud!(platform, C => {
+        let decoded = check_on::<C>(checker, &metadata.labels, node, report);
+        if machine::role(&metadata.labels) == Role::Master {
+            summary.detail = Some(Box::new(Detail::Master(master(checker, metadata, &decoded))));
+        }
+    });
+    summary
+}
+
+/// The cloud-neutral rules. Returns the providerSpec, if it is of a cloud that shiftvet checks.
+pub(super) fn check_template<'d>(
+    labels: &StringMap,
+    spec: &MachineSpec,
+    summary: &mut ObjectSummary,
+    report: &mut Report<'d>,
+) -> Option<(Platform, Node<'d>)> {
+    summary.labels = Labels::new(labels);
+    machine::check_machine(labels, spec, report);
+    let (platform, node) = find_provider_spec(&spec.provider_spec.payload, report)?;
+    summary.platform = Some(platform);
+    Some((platform, node))
+}
+
+/// Checks the providerSpec at `node`, and returns it with the webhook's defaults.
+pub(super) fn check_on<C: Listed>(
+    checker: &Checker,
+    labels: &StringMap,
+    node: Node,
+    report: &mut Report,
+) -> DecodedSpec<C::Spec> {
+    let mut decoded = DecodedSpec::<C::Spec>::decode(node.into(), &checker.decoder, report);
+    check_written_kind::<C>(node, checker.kind, report);
+    let infra_id = labels.text(CLUSTER_LABEL).unwrap_or_default();
+    decoded.spec.check_admission(infra_id, checker.kind, report);
+    decoded.spec.apply_webhook_defaults(infra_id);
+    check_machines::<C>(
+        machine::role(labels),
+        std::slice::from_ref(&decoded.spec),
+        checker.context,
+        checker.facts,
+        report,
+    );
+    decoded
+}
+
+fn master(checker: &Checker, metadata: &ObjectMeta, decoded: &DecodedSpec<impl Admission>) -> ControlPlaneMachine {
+    let mut comparable = Comparable::existing(&decoded.spec, checker.context.release);
+    comparable.pass_over(&decoded.unread);
+    ControlPlaneMachine {
+        name: metadata.name.value.clone(),
+        created: metadata.creation_timestamp.value.clone(),
+        deleting: metadata.deletion_timestamp.is_non_empty(),
+        variant: ComparedSpec::new(&decoded.spec, comparable),
+    }
+}

@@ -1,0 +1,28 @@
+//! A MachineSet.
+
+use super::{Checker, machine};
+use crate::check::fleet::ObjectSummary;
+use crate::clouds::on_cloud;
+use crate::finding::Report;
+use crate::openshift::machine_api::MachineSetSpec;
+use crate::openshift::machine_api::rules::machine::{STALLS, check_selector};
+
+pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
+    let (object, mut summary) = checker.decode_object::<MachineSetSpec>(report);
+    let spec = &object.spec;
+    report.within(&STALLS, &spec.replicas, 0, i64::MAX);
+    summary.machines = spec.replicas.if_present().map_or(1, |replicas| replicas.max(0));
+    if spec.template.is_absent() {
+        let missing = if spec.is_absent() { spec.origin } else { spec.template.origin };
+        report.missing(&STALLS, missing, "for a machine to be created");
+        return summary;
+    }
+    let labels = &spec.template.metadata.labels;
+    check_selector(&spec.selector, labels, report);
+    if let Some((platform, node)) = machine::check_template(labels, &spec.template.spec, &mut summary, report) {
+        on_cloud!(platform, C => {
+            machine::check_on::<C>(checker, labels, node, report);
+        });
+    }
+    summary
+}

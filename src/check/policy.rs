@@ -1,0 +1,158 @@
+//! The one pass in which suppressions and severities are applied. Callers state what they want beforehand.
+
+use std::collections::HashSet;
+
+use super::outcome::is_unresolved;
+use super::{Baseline, Context, Outcome, Results, check_files, suppress};
+use crate::clouds::FactSource;
+use crate::error::Result;
+use crate::finding::suppression::{Suppression, SuppressionScope, names_file};
+use crate::finding::{Catalogue, Class, Finding, Reason, Severity, Unverified};
+use crate::provider::Mode;
+use crate::settings::Settings;
+use crate::yaml::SourceFile;
+
+pub struct Policy<'a> {
+    catalogue: &'a Catalogue,
+    settings: &'a Settings,
+    overrides: Vec<Override<'a>>,
+    baseline: Option<Baseline<'a>>,
+    /// Whether a suppression that matches nothing gets a warning.
+    reports_unused: bool,
+    /// Whether the settings and the run as a whole get findings, besides the definitions.
+    reports_on_run: bool,
+}
+
+/// Says which findings matter more, or less, to this use of the checker than their rules say.
+type Override<'a> = Box<dyn Fn(&Finding) -> Option<Adjustment> + 'a>;
+
+pub struct Adjustment {
+    pub severity: Severity,
+    /// Replaces the finding's own help.
+    pub help: Option<String>,
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(catalogue: &'a Catalogue, settings: &'a Settings) -> Self {
+        Self { catalogue, settings, overrides: Vec::new(), baseline: None, reports_unused: true, reports_on_run: true }
+    }
+
+    pub fn with_override(mut self, adjust: impl Fn(&Finding) -> Option<Adjustment> + 'a) -> Self {
+        self.overrides.push(Box::new(adjust));
+        self
+    }
+
+    /// For a run that checks only some of the objects, so that the others' suppressions cannot match.
+    pub fn for_some_objects(self) -> Self {
+        Self { reports_unused: false, ..self }
+    }
+
+    /// For answering somebody who sent one object, and can change neither the settings nor the run.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    pub fn for_one_object(self, baseline: Option<Baseline<'a>>) -> Self {
+        Self { reports_unused: false, reports_on_run: false, baseline, ..self }
+    }
+
+    /// Checks `files` until the facts are settled, and applies the policy to the results.
+    pub fn check_files(
+        &self,
+        files: &[SourceFile],
+        context: &Context,
+        fact_source: &mut FactSource,
+    ) -> Result<Outcome> {
+        let results = fact_source.settle(|facts| Ok(check_files(files, context, facts)))?;
+        self.apply(results, context, fact_source)
+    }
+
+    pub fn apply(&self, results: Results, context: &Context, fact_source: &FactSource) -> Result<Outcome> {
+        let mut outcome = self.apply_without_baseline(results, context, fact_source)?;
+        if let Some(baseline) = &self.baseline
+            && outcome.findings().iter().any(|finding| outcome.fails_the_run(finding))
+            && let Ok(earlier) = self.apply_without_baseline((baseline.check_earlier)(), context, fact_source)
+        {
+            baseline.mark_existing(&earlier, &mut outcome.results.findings);
+        }
+        Ok(outcome)
+    }
+
+    fn apply_without_baseline(
+        &self,
+        mut results: Results,
+        context: &Context,
+        fact_source: &FactSource,
+    ) -> Result<Outcome> {
+        let mut unverified = results.conclude(context, fact_source)?;
+        let all_was_asked = !context.offline && unverified.is_empty();
+        let suppressed = self.suppress(&mut results, all_was_asked);
+        unverified.extend(left_unverified(&suppressed, context));
+        if !self.reports_on_run {
+            results.findings.retain(|finding| finding.location.is_some() && finding.class != Class::Suppression);
+        }
+        for finding in &mut results.findings {
+            if let Some(Adjustment { severity, help }) = self.overrides.iter().find_map(|adjust| adjust(finding)) {
+                finding.severity = severity;
+                finding.help = help.or(finding.help.take());
+            }
+        }
+        results.findings.sort_by_cached_key(|finding| {
+            let place = finding.location.as_ref().map(|at| (at.file.clone(), at.line, at.column));
+            (place, finding.severity, finding.rule.id)
+        });
+        Ok(Outcome {
+            results,
+            unverified,
+            suppressed,
+            release: context.release,
+            basis: fact_source.basis(),
+            strict: self.settings.strict,
+            offline: context.offline,
+        })
+    }
+
+    /// Takes the suppressed findings out of `results` and returns them, and puts in the warnings about suppressions.
+    fn suppress(&self, results: &mut Results, all_was_asked: bool) -> Vec<Finding> {
+        let findings = std::mem::take(&mut results.findings);
+        let suppressions: Vec<&Suppression> = results.suppressions.iter().chain(&self.settings.suppressions).collect();
+        let sorted = suppress::apply(&suppressions, findings, self.catalogue);
+        let mut findings = sorted.kept;
+        findings.extend(sorted.invalid);
+        for (suppression, rule) in sorted.unused {
+            let could_have_fired = all_was_asked || !self.catalogue.needing_facts.contains(&rule);
+            if self.reports_unused && could_have_fired && is_about_this_run(suppression, results) {
+                findings.push(suppress::unused_warning(suppression));
+            }
+        }
+        results.findings = findings;
+        sorted.suppressed
+    }
+}
+
+/// The settings may be shared with runs on other files.
+fn is_about_this_run(suppression: &Suppression, results: &Results) -> bool {
+    match &suppression.scope {
+        SuppressionScope::Matching { file: pattern, .. } if !pattern.is_empty() => {
+            let configs = results.plans.iter().filter_map(|plan| plan.machines.first()).map(|machine| &machine.file);
+            results.objects.iter().map(|object| &object.file).chain(configs).any(|file| names_file(pattern, file))
+        }
+        SuppressionScope::Matching { .. } | SuppressionScope::Lines(_) => true,
+    }
+}
+
+/// What the suppressed findings leave unchecked.
+fn left_unverified(suppressed: &[Finding], context: &Context) -> Vec<Unverified> {
+    let mut listed = HashSet::new();
+    let mut unverified = Vec::new();
+    for finding in suppressed.iter().filter(|finding| is_unresolved(finding)) {
+        // No check lies behind such a name, but no manifest may have it.
+        if finding.class == Class::Existence && context.mode == Mode::Check {
+            continue;
+        }
+        let place = finding.location.as_ref().map_or("the input".to_owned(), |at| at.field.to_string());
+        let what = format!("what depends on {place} ({})", finding.rule.id);
+        if listed.insert(what.clone()) {
+            let location = finding.location.clone();
+            unverified.push(Unverified { what, why: Reason::Suppressed, blocking: !context.offline, location });
+        }
+    }
+    unverified
+}

@@ -1,0 +1,43 @@
+//! The list of all rules, for `explain`, the manual and the policy.
+
+use std::sync::LazyLock;
+
+use crate::check::{cpms_update, fleet, results, suppress};
+use crate::clouds::{on_cloud, recording};
+use crate::decode::{keys, reader};
+use crate::finding::{Catalogue, Rule, Topic, schema_rules};
+use crate::openshift::machine_api::rules::{control_plane, health_check, machine};
+use crate::openshift::{Platform, install_config};
+use crate::provider::Cloud;
+use crate::provider::rollout::change;
+use crate::{input, install_dir};
+
+pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    let any_input = [
+        input::RULES,
+        results::RULES,
+        schema_rules::RULES,
+        reader::RULES,
+        keys::RULES,
+        suppress::RULES,
+        recording::RULES,
+    ];
+    let mut topics = vec![
+        topic("Any input", &any_input),
+        topic("Install-config", &[install_config::rules::RULES]),
+        topic("Manifests", &[machine::RULES, control_plane::RULES, fleet::RULES, health_check::RULES]),
+        topic("Control-plane changes", &[cpms_update::RULES, change::RULES]),
+        topic("Install directories", &[install_dir::RULES]),
+    ];
+    let mut needing_facts = vec![&install_config::rules::DISK_TOO_SMALL, &recording::OLD];
+    for platform in Platform::all() {
+        let of_cloud = topic(platform.name(), on_cloud!(platform, C => C::RULES));
+        needing_facts.extend(&of_cloud.rules);
+        topics.push(of_cloud);
+    }
+    Catalogue { topics, needing_facts }
+});
+
+fn topic(name: &'static str, files: &[&[&'static Rule]]) -> Topic {
+    Topic { name, rules: files.concat() }
+}

@@ -1,0 +1,62 @@
+//! The facts, in the terms that all clouds share.
+
+use super::defaults;
+use super::facts::{Facts, InstanceType};
+use super::rules::{compute, quota};
+use crate::facts::Scope;
+use crate::finding::{Lookup, Rule};
+use crate::openshift::Dimensions;
+use crate::openshift::install_config::Architecture;
+use crate::provider::quota::Quota;
+use crate::provider::{AccountFacts, MachineType, Offerings};
+
+impl AccountFacts for Facts {
+    fn want_catalogues(&self) {
+        self.account.want();
+        self.zones.want();
+        self.all_types.want();
+        self.vpcs.want();
+        self.subnets.want();
+        self.route_tables.want();
+        self.security_groups.want();
+        self.network_load_balancers.want();
+        self.running.want();
+        super::rules::quota::QUOTAS.iter().for_each(|quota| _ = self.quotas.get(quota.code));
+    }
+
+    fn is_safe_to_ask(scope: &Scope, listed: &[String]) -> bool {
+        let region = &scope.region;
+        region.is_empty()
+            || if listed.is_empty() { defaults::is_public_region(region) } else { listed.contains(region) }
+    }
+}
+
+impl Offerings for Facts {
+    type MachineType = InstanceType;
+
+    const TYPE_NOUN: &'static str = "instance type";
+    const TYPE_TOO_SMALL: &'static Rule = &compute::TOO_SMALL;
+    const QUOTA_EXCEEDED: &'static Rule = &quota::EXCEEDED;
+
+    fn machine_types(&self) -> Lookup<Vec<(&str, &InstanceType)>> {
+        Ok(self.all_types.get()?.iter().map(|(name, found)| (name.as_str(), found)).collect())
+    }
+
+    fn quota(&self, name: &str) -> Lookup<Quota> {
+        quota::find(name, self)
+    }
+}
+
+impl MachineType for InstanceType {
+    fn dimensions(&self) -> Option<Dimensions> {
+        Some(Dimensions { vcpus: self.vcpus.into(), memory_mib: self.memory_mib })
+    }
+
+    fn runs(&self, architecture: Architecture) -> Option<bool> {
+        Some(self.architectures.iter().any(|name| Architecture::parse(name) == Some(architecture)))
+    }
+
+    fn is_open_in(&self, zone: &str) -> bool {
+        self.zones.iter().any(|offered| offered == zone)
+    }
+}

@@ -1,0 +1,132 @@
+//! What one Azure subscription has in one region. The field names are the facts file's format.
+//! Azure ignores letter case, so every key is in lower case.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::facts::{Fact, Table};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Facts {
+    pub subscription: Fact<String>,
+    pub regions: Fact<Vec<String>>,
+    /// Empty for a region that does not exist.
+    pub sizes: Fact<BTreeMap<String, Size>>,
+    pub usages: Fact<BTreeMap<String, Usage>>,
+    /// These are keyed by [`path`].
+    pub networks: Table<Network>,
+    pub images: Table<Image>,
+    pub resources: Table<Resource>,
+    /// Whether a resource group has anything in it.
+    pub group_in_use: Table<bool>,
+    /// Whether an image's terms have been accepted.
+    pub agreements: Table<bool>,
+}
+
+impl Facts {
+    pub fn size(&self, name: &str) -> Option<&Size> {
+        self.sizes.get().ok()?.get(&name.to_ascii_lowercase())
+    }
+}
+
+/// Addresses are keys in facts files, so this set must not change.
+const ESCAPED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'*').remove(b'-').remove(b'.').remove(b'_');
+
+/// A resource's address, below the subscription unless it starts with one. Names are escaped, so each stays one part.
+pub fn path<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut path = String::with_capacity(160);
+    for part in parts {
+        path.push('/');
+        path.extend(utf8_percent_encode(part, ESCAPED_IN_NAME));
+    }
+    path.make_ascii_lowercase();
+    path
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Size {
+    pub name: String,
+    /// The key of its quota.
+    pub family: Option<String>,
+    /// In Azure's order, restricted ones included.
+    pub zones: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restricted: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restricted_zones: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ultra_zones: Vec<String>,
+    /// Under Azure's own names. One that is missing is unknown, not false.
+    pub capabilities: BTreeMap<String, String>,
+}
+
+impl Size {
+    pub fn capability(&self, name: &str) -> Option<&str> {
+        self.capabilities.get(name).map(String::as_str)
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.capability(name).map(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.capability(name)?.parse().ok()
+    }
+
+    /// Whether it boots images of a Hyper-V generation, such as `V2`.
+    pub fn boots(&self, generation: &str) -> Option<bool> {
+        Some(self.capability("HyperVGenerations")?.split(',').any(|it| it.trim().eq_ignore_ascii_case(generation)))
+    }
+
+    pub fn open_zones(&self) -> impl Iterator<Item = &String> {
+        self.zones.iter().filter(|zone| !self.restricted && !self.restricted_zones.contains(zone))
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Usage {
+    pub name: String,
+    pub label: String,
+    pub limit: i64,
+    pub used: i64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Network {
+    pub location: String,
+    pub subnets: Vec<Subnet>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Subnet {
+    pub name: String,
+    pub prefixes: Vec<ipnet::IpNet>,
+    pub nat_gateway: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub generation: Option<String>,
+    pub architecture: Option<String>,
+    pub disk_gib: Option<i64>,
+    /// The purchase plan's publisher, product and name.
+    pub plan: Option<[String; 3]>,
+}
+
+/// Anything of which only a little matters.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Resource {
+    pub location: String,
+    /// A storage account's SKU, or an encryption set's type.
+    pub kind: Option<String>,
+    /// Keys of the tags by which a cluster claims it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cluster_tags: Vec<String>,
+}

@@ -1,0 +1,45 @@
+//! Microsoft Azure.
+
+mod change;
+#[cfg(feature = "azure")]
+mod client;
+#[cfg(feature = "azure")]
+mod collect;
+mod config;
+mod defaults;
+mod facts;
+mod installer_files;
+mod offerings;
+mod plan;
+mod provider_spec;
+mod rules;
+#[cfg(feature = "azure")]
+mod sign_in;
+
+pub use config::{PlatformConfig, PoolConfig};
+pub use provider_spec::{FailureDomain, Spec};
+
+use crate::finding::Rule;
+use crate::openshift::Platform;
+use crate::openshift::install_config::InstallLimits;
+use crate::provider::{Cloud, Example, examples};
+
+pub struct Azure;
+
+impl Cloud for Azure {
+    const PLATFORM: Platform = Platform::Azure;
+    const RULES: &'static [&'static [&'static Rule]] = rules::ALL;
+    const INSTALL: InstallLimits = defaults::INSTALL;
+    const EXAMPLES: &'static [Example] = examples!("azure");
+
+    type Config = PlatformConfig;
+    type Pool = PoolConfig;
+    type Planner<'a> = plan::PoolPlanner<'a>;
+    type Spec = Spec;
+    type FailureDomain = FailureDomain;
+    type Facts = facts::Facts;
+    #[cfg(feature = "azure")]
+    type Collector = collect::Collector;
+    #[cfg(not(feature = "azure"))]
+    type Collector = crate::facts::Omitted;
+}

@@ -1,0 +1,61 @@
+//! The facts, in the terms that all clouds share.
+
+use super::defaults::{self, CloudName};
+use super::facts::{Facts, Size};
+use super::rules::{quota, size};
+use crate::facts::Scope;
+use crate::finding::{Lookup, Rule};
+use crate::openshift::Dimensions;
+use crate::openshift::install_config::Architecture;
+use crate::provider::quota::Quota;
+use crate::provider::{AccountFacts, MachineType, Offerings};
+
+impl AccountFacts for Facts {
+    const KNOWN_FROM_CREDENTIALS: &'static [&'static str] = &["subscription"];
+
+    fn want_catalogues(&self) {
+        self.subscription.want();
+        self.sizes.want();
+        self.usages.want();
+    }
+
+    fn is_safe_to_ask(scope: &Scope, listed: &[String]) -> bool {
+        if !listed.is_empty() {
+            return listed.contains(&scope.region);
+        }
+        let public_cloud = defaults::scope(Some(CloudName::AzurePublicCloud), "").name;
+        scope.name == public_cloud && scope.region.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    }
+}
+
+impl Offerings for Facts {
+    type MachineType = Size;
+
+    const TYPE_NOUN: &'static str = "size";
+    const TYPE_TOO_SMALL: &'static Rule = &size::TOO_SMALL;
+    const QUOTA_EXCEEDED: &'static Rule = &quota::EXCEEDED;
+
+    fn machine_types(&self) -> Lookup<Vec<(&str, &Size)>> {
+        Ok(self.sizes.get()?.values().map(|size| (size.name.as_str(), size)).collect())
+    }
+
+    fn quota(&self, name: &str) -> Lookup<Quota> {
+        quota::find(name, self)
+    }
+}
+
+impl MachineType for Size {
+    fn dimensions(&self) -> Option<Dimensions> {
+        // A constrained size can use fewer vCPUs than it has.
+        let vcpus = self.number("vCPUsAvailable").or(self.number("vCPUs"))?;
+        Some(Dimensions { vcpus: vcpus as i64, memory_mib: (self.number("MemoryGB")? * 1024.0) as i64 })
+    }
+
+    fn runs(&self, architecture: Architecture) -> Option<bool> {
+        Some(self.architecture()? == architecture)
+    }
+
+    fn is_open_in(&self, zone: &str) -> bool {
+        self.open_zones().any(|open| open == zone)
+    }
+}

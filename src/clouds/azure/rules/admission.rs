@@ -1,0 +1,142 @@
+//! What the API server and OpenShift's webhooks fill in and refuse.
+
+use serde_json::Value;
+
+use crate::clouds::azure::provider_spec::{Caching, Image};
+use crate::clouds::azure::{FailureDomain, Spec};
+use crate::finding::{Reason, Report};
+use crate::openshift::Kind;
+use crate::openshift::machine_api::NAMESPACE;
+use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
+use crate::provider::Admission;
+use crate::provider::compare::ClusterDefault;
+use crate::yaml::{List, Node, State};
+
+/// The webhook's sizes for amd64 and arm64 clusters.
+const DEFAULT_SIZES: [&str; 2] = ["Standard_D4s_V3", "Standard_D4ps_V5"];
+
+/// By release, the webhook takes Red Hat's marketplace image, or the one in the gallery that the installer made.
+fn is_release_image(image: &Value) -> bool {
+    image["publisher"] == "azureopenshift"
+        || image["resourceID"].as_str().is_some_and(|id| id.contains("/galleries/gallery_"))
+}
+
+fn ends_with(name: &Value, suffix: &str) -> bool {
+    name.as_str().is_some_and(|name| name.ends_with(suffix))
+}
+
+impl Admission for Spec {
+    fn check_admission(&mut self, infra_id: &str, kind: Kind, report: &mut Report) {
+        check_spec(self, infra_id, kind == Kind::Cpms, report);
+    }
+
+    fn apply_webhook_defaults(&mut self, infra_id: &str) {
+        self.vm_size.default_to(DEFAULT_SIZES[0]);
+        if self.vnet.is_blank() && self.subnet.is_blank() && !infra_id.is_empty() {
+            self.vnet.default_to(format!("{infra_id}-vnet"));
+            self.subnet.default_to(format!("{infra_id}-worker-subnet"));
+        }
+        self.user_data_secret.default_name("worker-user-data");
+        self.credentials_secret.default_name("azure-cloud-credentials");
+        self.credentials_secret.namespace.default_to(NAMESPACE);
+    }
+
+    /// `location` and the resource groups are not among them. The machine controller finds those for itself, after the
+    /// control-plane operator has compared the template without them.
+    fn cluster_defaults(&self) -> Vec<ClusterDefault> {
+        let mut defaults = Vec::new();
+        if self.image.is_left_to_webhook() {
+            defaults.push(ClusterDefault { path: "image", could_be: is_release_image });
+        }
+        if self.vm_size.origin.state == State::Derived {
+            defaults.push(ClusterDefault {
+                path: "vmSize",
+                could_be: |size| DEFAULT_SIZES.iter().any(|name| size == name),
+            });
+        }
+        if self.vnet.is_blank() && self.subnet.is_blank() {
+            defaults.push(ClusterDefault { path: "vnet", could_be: |name| ends_with(name, "-vnet") });
+            defaults.push(ClusterDefault { path: "subnet", could_be: |name| ends_with(name, "-worker-subnet") });
+        }
+        defaults
+    }
+
+    fn check_domains(domains: &List<FailureDomain>, _: Option<Node>, report: &mut Report) {
+        for FailureDomain { zone, subnet } in domains.iter().map(|domain| &domain.value) {
+            report.require_present(zone);
+            let valid = subnet.len() <= 80
+                && subnet.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && !subnet.ends_with(['.', '-'])
+                && subnet.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+            report.allow(
+                subnet,
+                valid,
+                "up to 80 letters, digits and `._-`, from a letter or digit to a letter, digit or `_`",
+            );
+        }
+    }
+}
+
+fn check_spec(spec: &Spec, infra_id: &str, in_control_plane_set: bool, report: &mut Report) {
+    if spec.vm_size.is_blank() {
+        report.add(
+            &INEFFECTIVE,
+            &spec.vm_size,
+            "is not set, so the webhook picks Standard_D4s_V3, or Standard_D4ps_V5 on arm64",
+        );
+    }
+    if spec.vnet.is_blank() && spec.subnet.is_blank() && infra_id.is_empty() {
+        let why = "their names follow from the cluster's, which no label gives";
+        report.not_checked("the default virtual network and subnet", Reason::Limitation(why), spec.vnet.origin);
+    }
+    if spec.image.is_left_to_webhook() {
+        let what = if in_control_plane_set {
+            "the default image, and that it is the one of the Machines"
+        } else {
+            "the default image"
+        };
+        report.not_checked(what, Reason::Limitation("the cluster's webhook chooses it"), spec.image.origin);
+    }
+    for name in spec.application_security_groups.iter().filter(|name| name.is_blank()) {
+        report.add(&INEFFECTIVE, name, "is empty, so it names no application security group");
+    }
+    for set in
+        spec.managed_disks().filter_map(|disk| disk.disk_encryption_set.if_present()).filter(|set| set.id.is_blank())
+    {
+        report.add(&INEFFECTIVE, set, "has no `id`, so it names no disk encryption set");
+    }
+    if spec.subnet.is_non_empty() {
+        report.require_reference(&REFUSED, &spec.vnet, "with `subnet`");
+    }
+    if in_control_plane_set {
+        report.require_as(&REFUSED, &spec.internal_load_balancer, "in a ControlPlaneMachineSet");
+    }
+    let Image { resource_id, publisher, offer, sku, version, kind } = &spec.image.value;
+    if resource_id.is_non_empty()
+        && (kind.is_present() || [publisher, offer, sku, version].iter().any(|part| part.is_non_empty()))
+    {
+        report.add(&REFUSED, resource_id, "cannot stand beside any other key of `image`, `type` included");
+    }
+    let disk = &spec.os_disk;
+    report.require_as(&REFUSED, &disk.size, "");
+    let ephemeral = &disk.disk_settings.ephemeral_storage_location;
+    if ephemeral.is_non_empty()
+        && report.allow(ephemeral, ephemeral.as_str() == "Local", "Local")
+        && disk.caching_type.value != Caching::ReadOnly
+    {
+        report.add(&REFUSED, ephemeral, "Local needs `cachingType: ReadOnly`");
+    }
+    if let Some(boot) = spec.diagnostics.boot.if_present() {
+        let kind = &boot.storage_account_type;
+        match kind.as_str() {
+            "CustomerManaged" => _ = report.require_as(&REFUSED, &boot.customer_managed.uri, "with CustomerManaged"),
+            "AzureManaged" if boot.customer_managed.is_present() => {
+                _ = report.add(&REFUSED, &boot.customer_managed, "cannot stand beside AzureManaged")
+            }
+            other => {
+                _ = report.require_as(&REFUSED, kind, "")
+                    && report.allow(kind, other == "AzureManaged", "AzureManaged or CustomerManaged")
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The facts, in the terms that all clouds share.
+
+use super::clouds_yaml::configured_region;
+use super::facts::{Facts, Flavor};
+use super::rules::{compute, quota};
+use crate::facts::{AccountInfo, Fact, Scope};
+use crate::finding::{Lookup, Rule};
+use crate::openshift::Dimensions;
+use crate::openshift::install_config::Architecture;
+use crate::provider::quota::Quota;
+use crate::provider::{AccountFacts, MachineType, Offerings};
+
+impl AccountFacts for Facts {
+    fn want_catalogues(&self) {
+        self.flavors.want();
+        self.compute_zones.want();
+        self.server_groups.want();
+        self.volume_zones.want();
+        self.volume_types.want();
+        self.images.want();
+        self.networks.want();
+        self.subnets.want();
+        self.security_groups.want();
+        self.floating_ips.want();
+        [&self.compute_quota, &self.volume_quota, &self.network_quota].into_iter().for_each(Fact::want);
+    }
+
+    /// The input names no region; clouds.yaml does, where there is one.
+    fn conflict_with_local_settings(recording: &AccountInfo) -> Option<String> {
+        let region = configured_region(&recording.name).filter(|region| *region != recording.region)?;
+        Some(format!("clouds.yaml puts that cloud in region {region:?}"))
+    }
+
+    /// Only clouds.yaml says which host is asked.
+    fn is_safe_to_ask(_: &Scope, _: &[String]) -> bool {
+        true
+    }
+}
+
+impl Offerings for Facts {
+    type MachineType = Flavor;
+
+    const TYPE_NOUN: &'static str = "flavor";
+    const TYPE_TOO_SMALL: &'static Rule = &compute::FLAVOR_TOO_SMALL;
+    const QUOTA_EXCEEDED: &'static Rule = &quota::EXCEEDED;
+
+    fn machine_types(&self) -> Lookup<Vec<(&str, &Flavor)>> {
+        Ok(self.flavors.get()?.iter().map(|flavor| (flavor.name.as_str(), flavor)).collect())
+    }
+
+    fn quota(&self, name: &str) -> Lookup<Quota> {
+        quota::find(name, self)
+    }
+}
+
+impl MachineType for Flavor {
+    fn dimensions(&self) -> Option<Dimensions> {
+        Some(Dimensions { vcpus: self.vcpus.into(), memory_mib: self.ram_mib.into() })
+    }
+
+    fn runs(&self, _: Architecture) -> Option<bool> {
+        None
+    }
+
+    fn is_open_in(&self, _: &str) -> bool {
+        // Only an administrator can see which hosts take a flavor.
+        true
+    }
+}

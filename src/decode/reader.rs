@@ -1,0 +1,277 @@
+//! The serde deserializer that walks the tree.
+
+use serde::de::value::Error;
+use serde::de::{self, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserializer, forward_to_deserialize_any};
+
+use super::{Decoder, Strictness, keys};
+use crate::finding::schema_rules::{NOT_ALLOWED, WRONG_TYPE};
+use crate::finding::{Draft, Reason, Report, rules, suggest};
+use crate::yaml::{Field, Node, NodeKind, Origin, Scalar, State, secrets};
+
+rules! {
+    COERCED = Warning "scalar-coerced" {
+        finds: "Unquoted text that YAML reads as a number or a boolean, and so changes: `no`, `010`, `1.10`.",
+        breaks: "The installer goes on with the changed text.",
+        fix: "Quote the value.",
+    }
+}
+
+pub(super) struct Reader<'r, 'd> {
+    report: &'r mut Report<'d>,
+    decoder: &'r Decoder<'r>,
+    at: Origin,
+}
+
+impl<'r, 'd> Reader<'r, 'd> {
+    pub fn new(decoder: &'r Decoder<'r>, mut at: Origin, report: &'r mut Report<'d>) -> Self {
+        if at.state == State::Written && decoder.unknowns.placeholders.contains(&at.id()) {
+            report.unverified(format!("what depends on {}", report.path(at)), Reason::Placeholder, at);
+            at.state = State::Unknown;
+        }
+        Self { report, decoder, at }
+    }
+
+    /// The state of a field that the mapping here does not have.
+    fn state_of_left_out(&self) -> State {
+        match self.at.state {
+            State::Invalid | State::Unknown => self.at.state,
+            State::Written if self.decoder.unknowns.is_partial => State::Unknown,
+            State::Written | State::Absent | State::Derived => State::Absent,
+        }
+    }
+
+    fn node(&self) -> Option<Node<'d>> {
+        if self.at.state == State::Written { self.report.node(self.at) } else { None }
+    }
+
+    fn below(&mut self, at: Origin) -> Reader<'_, 'd> {
+        Reader::new(self.decoder, at, self.report)
+    }
+
+    /// Reads the node with `convert`, or reports that it is not what was `expected`.
+    fn expect<T>(&mut self, expected: &str, convert: impl FnOnce(Node<'d>) -> Option<T>) -> Option<T> {
+        let node = self.node()?;
+        let value = convert(node);
+        if value.is_none() {
+            let found = match node.scalar() {
+                None if node.kind() == NodeKind::Sequence => "a list".to_owned(),
+                None => "a mapping".to_owned(),
+                Some(_) if secrets::holds_secret(node) => "a single value".to_owned(),
+                Some(Scalar::Text(text)) => format!("the text {}", Field::<String>::derived(text)),
+                Some(_) => node.text().to_owned(),
+            };
+            let draft = self.report.add(&WRONG_TYPE, node, format!("must be {expected}, but is {found}"));
+            match (expected, Scalar::resolve(node.text())) {
+                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_)) if node.is_tagged() => {
+                    draft.help("remove the tag, and any quotes");
+                }
+                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_))
+                    if secrets::holds_secret(node) =>
+                {
+                    draft.help("remove the quotes");
+                }
+                ("true or false", Scalar::Bool(meant)) => _ = draft.help("remove the quotes").fix(meant),
+                // Without its quotes, "0120" would be octal.
+                ("a whole number", _) if let Ok(meant) = node.text().parse::<i64>() => {
+                    draft.help(format!("write {meant}, without quotes")).fix(meant);
+                }
+                ("a list", _) if node.scalar().is_some() => _ = draft.help("put it in brackets, or after a dash"),
+                _ => {}
+            }
+            self.at.state = State::Invalid;
+        }
+        value
+    }
+
+    fn collection(&mut self, kind: NodeKind) -> Option<Node<'d>> {
+        let expected = if kind == NodeKind::Sequence { "a list" } else { "a mapping" };
+        self.expect(expected, |node| (node.kind() == kind).then_some(node))
+    }
+
+    fn text(&mut self) -> String {
+        let Some((node, scalar)) = self.expect("text", |node| Some((node, node.scalar()?))) else {
+            return String::new();
+        };
+        if let Scalar::Text(text) = scalar {
+            return text.to_owned();
+        }
+        let (written, coerced) = (node.text(), scalar.to_text());
+        let is_secret = secrets::holds_secret(node);
+        let subject = if is_secret { "the value" } else { written };
+        let form = if node.is_tagged() { "with its tag" } else { "unquoted" };
+        if self.decoder.strictness == Strictness::Installer {
+            if coerced != written {
+                let result = if is_secret { "other text".to_owned() } else { format!("{coerced:?}") };
+                advise_quotes(self.report.add(&COERCED, node, format!("{form}, {subject} is read as {result}")), node);
+            }
+            return coerced;
+        }
+        let found = if matches!(scalar, Scalar::Bool(_)) { "a boolean" } else { "a number" };
+        let message = format!("must be text, but {form} {subject} is {found}");
+        advise_quotes(self.report.add(&WRONG_TYPE, node, message), node);
+        if is_secret {
+            // A later rule would quote it.
+            self.at.state = State::Invalid;
+        }
+        written.to_owned()
+    }
+}
+
+/// A secret gets no correction, since a diff would show it. Under a tag, quotes alone change nothing.
+fn advise_quotes(draft: &mut Draft, scalar: Node) {
+    if scalar.is_tagged() {
+        draft.help("remove the tag, and put the value in quotes");
+    } else if secrets::holds_secret(scalar) {
+        draft.help("put the value in quotes");
+    } else {
+        draft.help(format!("write \"{}\"", scalar.text())).fix(scalar.text());
+    }
+}
+
+impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.node().map(Node::to_json).unwrap_or_default().deserialize_any(visitor).map_err(de::Error::custom)
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_unit()
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &str, _: usize, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_seq(ValueThenOrigin { reader: self, value_read: false })
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let convert = |node: Node| if let Scalar::Bool(value) = node.scalar()? { Some(value) } else { None };
+        visitor.visit_bool(self.expect("true or false", convert).unwrap_or_default())
+    }
+
+    /// No field holds more than 32 bits, and the bound keeps sums and products of them from overflowing.
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let value = self.expect("a whole number", |node| node.scalar()?.as_int()).unwrap_or_default();
+        if i32::try_from(value).is_err() {
+            self.report.add(&NOT_ALLOWED, self.at, format!("{value} is out of range"));
+            self.at.state = State::Invalid;
+            return visitor.visit_i64(0);
+        }
+        visitor.visit_i64(value)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_string(self.text())
+    }
+
+    /// An absent or unreadable choice holds the first variant.
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let text = self.text();
+        let index = variants.iter().position(|variant| *variant == text);
+        if index.is_none() && self.at.state == State::Written {
+            if text.is_empty() && self.decoder.strictness != Strictness::Kubernetes {
+                self.at.state = State::Absent;
+            } else {
+                let field = Field { value: text, origin: self.at };
+                let draft = self.report.add(&NOT_ALLOWED, self.at, format!("{field} is not an allowed value"));
+                draft.help(suggest::choices(&field, "the choices are", variants.iter().copied()));
+                if let Some(variant) = variants.iter().find(|variant| variant.eq_ignore_ascii_case(&field)) {
+                    draft.fix(*variant);
+                }
+                self.at.state = State::Invalid;
+            }
+        }
+        visitor.visit_enum((index.unwrap_or_default() as u32).into_deserializer())
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let items = self.collection(NodeKind::Sequence).into_iter().flat_map(Node::items).map(Origin::from);
+        visitor.visit_seq(Items { reader: self, items })
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let entries = self.collection(NodeKind::Mapping).into_iter().flat_map(Node::entries);
+        visitor.visit_map(Entries { reader: self, entries, value: Origin::NOWHERE })
+    }
+
+    /// Every field is visited, present or not, so that an absent one knows its place too.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let mapping = self.collection(NodeKind::Mapping);
+        let first_absent = self.report.absent_keys(self.at, names).with_state(self.state_of_left_out());
+        let found = mapping.map(|mapping| keys::assign(self.report, self.decoder, mapping, names)).unwrap_or_default();
+        let items = (0..names.len()).map(|index| {
+            let absent = Origin { node: first_absent.node + index as u32, ..first_absent };
+            found.get(index).copied().flatten().unwrap_or(absent)
+        });
+        visitor.visit_seq(Items { reader: self, items })
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 u8 u16 u32 u64 f32 f64 char str bytes byte_buf option unit tuple identifier ignored_any
+    }
+}
+
+struct ValueThenOrigin<'a, 'r, 'd> {
+    reader: &'a mut Reader<'r, 'd>,
+    value_read: bool,
+}
+
+impl<'de> SeqAccess<'de> for ValueThenOrigin<'_, '_, '_> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+        if std::mem::replace(&mut self.value_read, true) {
+            seed.deserialize(self.reader.at.pack().into_deserializer()).map(Some)
+        } else {
+            seed.deserialize(&mut *self.reader).map(Some)
+        }
+    }
+}
+
+struct Items<'a, 'r, 'd, I> {
+    reader: &'a mut Reader<'r, 'd>,
+    items: I,
+}
+
+impl<'de, I: Iterator<Item = Origin>> SeqAccess<'de> for Items<'_, '_, '_, I> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+        self.items.next().map(|at| seed.deserialize(&mut self.reader.below(at))).transpose()
+    }
+}
+
+struct Entries<'a, 'r, 'd, I> {
+    reader: &'a mut Reader<'r, 'd>,
+    entries: I,
+    value: Origin,
+}
+
+impl<'de, 'd, I: Iterator<Item = (Node<'d>, Node<'d>)>> MapAccess<'de> for Entries<'_, '_, 'd, I> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+        let Some((key, value)) = self.entries.next() else { return Ok(None) };
+        // A null in a map of text is the empty text: the entry exists.
+        self.value = Origin::from(value).with_state(if value.is_null() { State::Derived } else { State::Written });
+        seed.deserialize(key.scalar().map(Scalar::to_text).unwrap_or_default().into_deserializer()).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(&mut self.reader.below(self.value))
+    }
+}

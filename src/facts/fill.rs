@@ -1,0 +1,89 @@
+//! Puts the open questions to a cloud, side by side.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures::future::{BoxFuture, join_all};
+use futures::{FutureExt, StreamExt};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::answer::Answer;
+use super::{Account, Accounts, Collect, Fact, Scope, Table};
+use crate::yaml::credentials;
+
+const REQUESTS_AT_ONCE: usize = 16;
+const NAMES_IN_A_REQUEST: usize = 100;
+
+type Reply<'a, T> = BoxFuture<'a, Result<T, String>>;
+
+impl<T: Serialize + DeserializeOwned> Fact<T> {
+    /// Asks if the answer is wanted and missing. Returns whether it asked.
+    pub async fn fill(&mut self, ask: impl Future<Output = Result<T, String>>) -> bool {
+        let is_open = self.is_open();
+        if is_open {
+            self.answer = Some(ask.await.map(Some).into());
+        }
+        is_open
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Table<T> {
+    /// Asks for each wanted name. Returns whether there was any.
+    pub async fn fill<'a, F>(&mut self, ask: impl Fn(String) -> F) -> bool
+    where
+        F: Future<Output = Result<Option<T>, String>> + Send + 'a,
+    {
+        let names = self.take_wanted();
+        // Boxed, so that the stream is not compiled again around every request.
+        let requests: Vec<Reply<'a, Option<T>>> = names.iter().map(|name| ask(name.clone()).boxed()).collect();
+        let replies: Vec<_> = futures::stream::iter(requests).buffered(REQUESTS_AT_ONCE).collect().await;
+        let asked = !names.is_empty();
+        self.answers.extend(names.into_iter().zip(replies.into_iter().map(Answer::from)));
+        asked
+    }
+
+    /// Asks for many wanted names in each request. A name that the reply lacks is absent.
+    pub async fn fill_together<F>(&mut self, ask: impl Fn(Vec<String>) -> F) -> bool
+    where
+        F: Future<Output = Result<BTreeMap<String, T>, String>>,
+    {
+        let names = self.take_wanted();
+        let replies = join_all(names.chunks(NAMES_IN_A_REQUEST).map(|batch| ask(batch.to_vec()))).await;
+        for (batch, mut reply) in names.chunks(NAMES_IN_A_REQUEST).zip(replies) {
+            for name in batch {
+                let answer = reply.as_mut().map(|found| found.remove(name)).map_err(|why| why.clone());
+                self.answers.insert(name.clone(), answer.into());
+            }
+        }
+        !names.is_empty()
+    }
+}
+
+impl<F: Clone + Default> Accounts<F> {
+    /// Answers the open questions of every account. Returns whether there was any.
+    pub async fn fill(&mut self, collector: &impl Collect<F>) -> bool {
+        let mut fills = Vec::new();
+        for (scope, account) in self.in_use_mut() {
+            fills.push(fill_account(scope, Arc::make_mut(account), collector));
+        }
+        join_all(fills).await.contains(&true)
+    }
+}
+
+async fn fill_account<F>(scope: &Scope, account: &mut Account<F>, collector: &impl Collect<F>) -> bool {
+    let asked = collector.fill(scope, account).await;
+    // These two come from the reply to the sign-in.
+    for text in [&mut account.info.region, &mut account.info.project] {
+        *text = credentials::hide(text).into_owned();
+    }
+    asked
+}
+
+/// Runs `fill` calls side by side, and says whether any of them asked.
+macro_rules! fill_all {
+    ($($fill:expr),+ $(,)?) => {
+        futures::future::join_all([$(futures::FutureExt::boxed($fill)),+]).await.contains(&true)
+    };
+}
+pub(crate) use fill_all;

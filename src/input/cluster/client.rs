@@ -1,0 +1,164 @@
+//! Reads machine objects from the API server.
+
+use std::time::Duration;
+
+use kube::Client;
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, TypeMeta};
+use tokio::runtime::Runtime;
+
+use super::Target;
+use super::sign_in::{self, BAD_USER};
+use crate::error::{Error, Result, refuse};
+use crate::net;
+use crate::net::retry::MAX_PAGES;
+use crate::openshift::Kind;
+use crate::openshift::machine_api::GROUP;
+use crate::yaml::{SourceFile, credentials, to_text};
+
+const PAGE: u32 = 250;
+/// A longer one may not fit a URL, on which the `kube` crate panics.
+const MAX_CONTINUE_TOKEN: usize = 16 << 10;
+
+/// One file for each object of these kinds, named like `MachineSet/name`. `timeout` bounds each request.
+pub fn read(target: &Target, kinds: &[Kind], timeout: Duration) -> Result<Vec<SourceFile>> {
+    let mut files = Vec::new();
+    for object in Cluster::connect(target, timeout)?.list_as_sent(kinds)? {
+        // This one is printed and applied. A hidden value in it would replace every machine.
+        let is_cpms = object.types.as_ref().is_some_and(|types| types.kind == Kind::Cpms.name());
+        if is_cpms && credentials::hide_in_json(&mut serde_json::to_value(&object).unwrap_or_default()) {
+            refuse!("the ControlPlaneMachineSet holds the credential with which it was read; remove it from there");
+        }
+        files.push(source(&without_credentials(object)?)?);
+    }
+    Ok(files)
+}
+
+fn without_credentials(object: DynamicObject) -> Result<DynamicObject> {
+    credentials::hide_in_answer(object).map_err(Error::Refused)
+}
+
+/// The name by which findings refer to an object.
+pub fn name(object: &DynamicObject) -> String {
+    let kind = object.types.as_ref().map_or("", |types| &types.kind);
+    format!("{kind}/{}", object.metadata.name.as_deref().unwrap_or_default())
+}
+
+/// The object as `oc get -o yaml` shows it.
+pub fn source(object: &DynamicObject) -> Result<SourceFile> {
+    let mut value = serde_json::to_value(object).unwrap_or_default();
+    value.sort_all_objects();
+    Ok(SourceFile::new(&name(object), to_text(&value)? + "\n"))
+}
+
+pub struct Cluster {
+    pub client: Client,
+    pub namespace: String,
+    pub runtime: Runtime,
+    server: String,
+    timeout: Duration,
+}
+
+impl Cluster {
+    pub fn connect(target: &Target, timeout: Duration) -> Result<Self> {
+        let namespace = target.namespace.clone();
+        // It becomes part of a URL.
+        if namespace.is_empty() || !namespace.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+            refuse!("{namespace:?} is not the name of a namespace");
+        }
+        let runtime = net::runtime()?;
+        let (server, client) = runtime.block_on(async {
+            let config = sign_in::configure(target, timeout).await?;
+            let server =
+                config.cluster_url.authority().map_or("", |host| host.as_str().rsplit('@').next().unwrap_or(""));
+            let server = server.to_owned();
+            let unusable = |error| sign_in::unusable(&cause(&error));
+            Ok::<_, Error>((server, Client::try_from(config).map_err(unusable)?))
+        })?;
+        Ok(Self { client, namespace, runtime, server, timeout })
+    }
+
+    /// The objects, in the order of `kinds` and then of name.
+    pub fn list(&self, kinds: &[Kind]) -> Result<Vec<DynamicObject>> {
+        self.list_as_sent(kinds)?.into_iter().map(without_credentials).collect()
+    }
+
+    fn list_as_sent(&self, kinds: &[Kind]) -> Result<Vec<DynamicObject>> {
+        let lists = self.runtime.block_on(futures::future::join_all(kinds.iter().map(|kind| self.list_kind(*kind))));
+        let (mut objects, mut problems) = (Vec::new(), Vec::new());
+        for list in lists {
+            match list {
+                Ok(list) => objects.extend(list),
+                Err(problem) if problems.contains(&problem) => {}
+                Err(problem) => problems.push(problem),
+            }
+        }
+        if problems.is_empty() { Ok(objects) } else { Err(Error::Refused(problems.join("\n"))) }
+    }
+
+    async fn list_kind(&self, kind: Kind) -> Result<Vec<DynamicObject>, String> {
+        let version = kind.api_version().rsplit('/').next().unwrap_or_default();
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(GROUP, version, kind.name()));
+        let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), &self.namespace, &resource);
+        let plural = format!("{}.{GROUP}", resource.plural);
+        let types = TypeMeta { api_version: kind.api_version().into(), kind: kind.name().into() };
+        let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE));
+        for _ in 0..MAX_PAGES {
+            // A cluster from before this kind existed has none of it.
+            let Some(page) = self.call("list", &plural, 404, api.list(&params)).await? else { return Ok(objects) };
+            objects.extend(page.items.into_iter().map(|mut object| {
+                (object.types, object.metadata.managed_fields) = (Some(types.clone()), None);
+                object
+            }));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            match &params.continue_token {
+                None => return Ok(objects),
+                Some(token) if token.len() > MAX_CONTINUE_TOKEN => break,
+                Some(_) => {}
+            }
+        }
+        Err(format!("the list of {plural} does not end"))
+    }
+
+    /// Makes one request, which needs the permission `verb` on `resource`. `None` for the status `expected`.
+    pub async fn call<T>(
+        &self,
+        verb: &str,
+        resource: &str,
+        expected: u16,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<Option<T>, String> {
+        let Self { server, namespace, timeout, .. } = self;
+        let late = |_| format!("the API server at {server} timed out after {timeout:?}; --timeout allows more");
+        match tokio::time::timeout(*timeout, request).await.map_err(late)? {
+            Ok(reply) => Ok(Some(reply)),
+            Err(kube::Error::Api(status)) => match status.code {
+                code if code == expected => Ok(None),
+                401 => Err(format!("the API server at {server} refused the credentials; run `oc login`")),
+                403 => Err(format!("forbidden: this needs the permission `{verb}` on {resource} in {namespace}")),
+                code => {
+                    let reason = credentials::hide_in_complaint(&status.reason);
+                    Err(format!("cannot {verb} {resource}: HTTP {code} {reason}"))
+                }
+            },
+            Err(error) => Err(format!("cannot reach the API server at {server}: {}", cause(&error))),
+        }
+    }
+}
+
+/// The innermost cause, unless it could quote a credential or the output of a plugin that prints one.
+fn cause(error: &kube::Error) -> String {
+    let chain = || std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    if chain().any(|error| error.is::<kube::client::AuthError>()) {
+        return BAD_USER.into();
+    }
+    match error {
+        kube::Error::ProxyProtocolUnsupported { .. } | kube::Error::ProxyProtocolDisabled { .. } => {
+            "the proxy's URL must start with http:// or https://".into()
+        }
+        kube::Error::RustlsTls(kube::client::RustlsTlsError::InvalidIdentityPem(_)) => {
+            "its client-certificate or client-key is not PEM".into()
+        }
+        kube::Error::InferKubeconfig(error) => sign_in::describe(error),
+        _ => credentials::hide_in_complaint(&chain().last().map(ToString::to_string).unwrap_or_default()),
+    }
+}

@@ -1,0 +1,123 @@
+//! Makes a directory agree with its plan: `render --install-dir`, which is also the second half of `prepare`.
+
+use super::inspect::inspect_manifests;
+use super::reconcile::{Reconciled, reconcile};
+use super::same_config::plan_difference;
+use super::{Directory, before_install};
+use crate::check::{Context, Outcome, Policy, check_files};
+use crate::clouds::FactSource;
+use crate::error::{Result, refuse};
+use crate::files::FolderLock;
+use crate::finding::{Class, Finding};
+use crate::generate::manifests;
+use crate::openshift::install_config::Architecture;
+use crate::yaml::SourceFile;
+use crate::yaml::edit::value_of;
+
+pub const NO_CLUSTER_API: &str = "--bootstrap-type needs Cluster API files, and this release has none: it builds the bootstrap like the first master";
+
+pub struct Job<'a> {
+    pub directory: &'a Directory,
+    pub lock: &'a FolderLock,
+    /// The user's own file, if it was named.
+    pub config: Option<&'a SourceFile>,
+    /// The directory was there before this run, and so may have been made from another config.
+    pub made_earlier: bool,
+    pub force: bool,
+}
+
+pub struct JobOutcome {
+    pub outcome: Outcome,
+    /// What was changed, in words. `None` if the outcome allowed nothing to be written.
+    pub changes: Option<Vec<String>>,
+}
+
+impl Job<'_> {
+    pub fn run(self, policy: Policy, context: Context, fact_source: &mut FactSource) -> Result<JobOutcome> {
+        let directory = self.directory;
+        self.refuse_unusable(&context)?;
+        let context = self.with_installers_choices(context)?;
+        let policy = policy.with_override(before_install(directory));
+        let config = std::slice::from_ref(self.config.unwrap_or(&directory.config));
+        let plan_outcome = policy.check_files(config, &context, fact_source)?;
+        let Some(verified) = plan_outcome.verified() else {
+            return Ok(JobOutcome { outcome: plan_outcome, changes: None });
+        };
+        let plan = verified.plan()?;
+        if self.config.is_some() {
+            let consumed = std::slice::from_ref(&directory.config);
+            let theirs = fact_source.settle(|facts| Ok(check_files(consumed, &context, facts)))?;
+            match theirs.plans.first() {
+                Some(theirs) => refuse_other(directory, plan_difference(plan, theirs))?,
+                None => refuse_other(directory, Some("the platform".into()))?,
+            }
+        }
+        let reconciled = reconcile(directory, verified, &manifests(verified, &context.health_checks)?, self.force)?;
+
+        // What mending leaves alone, such as the user's own MachineSets, has to hold too.
+        let results = fact_source.settle(|facts| {
+            let mut of_files = inspect_manifests(&reconciled.directory, Some(plan), &context, facts);
+            of_files.findings.retain(|finding| !is_told_by_the_plan(finding, &reconciled, &plan_outcome));
+            Ok(check_files(config, &context, facts).merge(of_files))
+        })?;
+        let outcome = policy.apply(results, &context, fact_source)?;
+        if outcome.verified().is_none() {
+            return Ok(JobOutcome { outcome, changes: None });
+        }
+        reconciled.changes.commit(self.lock)?;
+        Ok(JobOutcome { outcome, changes: Some(reconciled.notes) })
+    }
+
+    fn refuse_unusable(&self, context: &Context) -> Result<()> {
+        let directory = self.directory;
+        if let Some((why, help)) = directory.defects().first() {
+            refuse!("{why}; {help}");
+        }
+        if context.bootstrap_size.is_some() && !directory.has_cluster_api() {
+            refuse!("{NO_CLUSTER_API}");
+        }
+        if self.made_earlier
+            && let Some(Ok(own)) = self.config.map(|config| value_of(&config.text))
+        {
+            refuse_other(directory, directory.setting_difference(&own))?;
+        }
+        Ok(())
+    }
+
+    fn with_installers_choices(&self, mut context: Context) -> Result<Context> {
+        context.infra_id = Some(self.directory.infra_id.clone());
+        context.installer_choices = self.directory.installer_choices();
+        // The consumed config states the architecture that the installer took for its default.
+        let consumed = value_of(&self.directory.config.text)?;
+        if let Some(architecture) = consumed["controlPlane"]["architecture"].as_str().and_then(Architecture::parse) {
+            context.default_architecture = architecture;
+        }
+        Ok(context)
+    }
+}
+
+/// Whether a finding in a file that the plan has just set is one that the config was already given, and passed with.
+/// The user's own files get no such excuse.
+fn is_told_by_the_plan(finding: &Finding, reconciled: &Reconciled, plan_outcome: &Outcome) -> bool {
+    if !finding.location.as_ref().is_some_and(|at| reconciled.planned_files.contains(&at.file)) {
+        return false;
+    }
+    let accepted = plan_outcome.suppressed().iter().chain(plan_outcome.findings());
+    let mut of_same_rule = accepted.filter(|accepted| accepted.rule.id == finding.rule.id);
+    if !finding.is_error() {
+        return true;
+    }
+    match finding.class {
+        // A name that the plan only warned of, such as the release's own image. A name added by hand is another.
+        Class::Reference | Class::Existence => of_same_rule.any(|accepted| accepted.about == finding.about),
+        _ => of_same_rule.any(Finding::is_error),
+    }
+}
+
+pub fn refuse_other(directory: &Directory, difference: Option<String>) -> Result<()> {
+    let Some(difference) = difference else { return Ok(()) };
+    refuse!(
+        "{} belongs to another install-config: they differ in {difference}. Name the config that it was made from, or start again in an empty directory",
+        directory.path.display()
+    )
+}

@@ -1,0 +1,329 @@
+//! Rules about an install-config that hold on every cloud.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use ipnet::IpNet;
+
+use super::{InstallConfig, InstallLimits, InstallTarget, MAX_REPLICAS, Publish};
+use crate::error::{Result, refuse};
+use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
+use crate::finding::{Report, Rule, rules, suggest};
+use crate::openshift::machine_api::names::is_subdomain;
+use crate::openshift::platform::PLATFORM_KEYS;
+use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Role};
+use crate::yaml::{Int, List, Node, Origin, State, Text};
+
+rules! {
+    CONFLICT = Error "config-conflict" {
+        finds: "Settings that exclude each other, or one that needs another.",
+        breaks: "The installer refuses the file.",
+        fix: "Change one of the fields that the message names.",
+    }
+    NOT_ON_PLATFORM = Error "config-not-on-platform" {
+        finds: "A setting that the cluster's cloud does not have.",
+        breaks: "The installer refuses the file.",
+        fix: "Remove it.",
+    }
+    TOO_NEW = Error "config-field-too-new" {
+        finds: "A field that the chosen OpenShift release does not have yet.",
+        breaks: "The installer ignores it, and builds something other than what was asked for.",
+        fix: "Use the older spelling, or the right `--openshift-version`.",
+    }
+    REPLICAS = Error "config-replicas" {
+        finds: "A number of machines that the installer or the ControlPlaneMachineSet refuses.",
+        breaks: "The installer stops, or the cluster rejects its own ControlPlaneMachineSet.",
+        fix: "Use 3 control-plane replicas. AWS and Azure also take 1 and 5.",
+    }
+    NETWORK_OVERLAP = Error "config-network-overlap" {
+        finds: "Machine, pod and service ranges that overlap.",
+        breaks: "The installer refuses the file.",
+        fix: "Move one of the ranges.",
+    }
+    ARCHITECTURE = Error "config-architecture" {
+        finds: "A pool whose architecture the release, the cloud or the other pools rule out.",
+        breaks: "The machines start, and cannot run the release's images.",
+        fix: "Change `architecture`, or use a multi-architecture installer.",
+    }
+    DUPLICATE_ZONE = Error "zone-duplicate" {
+        finds: "A zone listed twice. On OpenStack, where it only skews the spread, this is a warning.",
+        breaks: "Two MachineSets get one name, and machines crowd into one zone.",
+        fix: "List each zone once.",
+    }
+    DISK_TOO_SMALL = Error "disk-too-small" {
+        finds: "A root disk under 25 GiB or smaller than its image. Under 100 GiB is a warning.",
+        breaks: "The machine cannot be created, or its disk fills up.",
+        fix: "Give it at least 100 GiB.",
+    }
+    IGNORED_DOCUMENT = Warning "config-extra-document" {
+        finds: "A second install-config in one file.",
+        breaks: "The installer reads the first document only, and so does shiftvet.",
+        fix: "Give each install-config a file of its own.",
+    }
+}
+
+const MAX_MASTERS: i64 = 5;
+
+/// The cloud that `platform` names, or `None` when a finding says why there is none.
+pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
+    let platforms = &config.platform;
+    let named = Platform::all().find(|platform| platforms.block(*platform).state != State::Absent);
+    if named.is_some() {
+        return Ok(named);
+    }
+    let supported = suggest::list(Platform::all().map(Platform::key));
+    if let Some(other) =
+        keys_with_values(platforms.origin, report).into_iter().find(|key| key.value().scalar().is_none())
+    {
+        refuse!("{}: platform {:?} is not supported; shiftvet checks {supported}", report.locate(other), other.text());
+    }
+    if !platforms.is_unread() {
+        report.add(&REQUIRED, platforms, format!("must name one of {supported}, with its settings"));
+    }
+    Ok(None)
+}
+
+fn keys_with_values<'d>(mapping: Origin, report: &Report<'d>) -> Vec<Node<'d>> {
+    let entries = report.node(mapping).into_iter().flat_map(Node::entries);
+    entries.filter(|(_, value)| !value.is_null()).map(|(key, _)| key).collect()
+}
+
+pub fn refuse_unsupported(config: &InstallConfig, report: &Report) -> Result<()> {
+    if let Some(pool) = config.pools().find(|pool| pool.management.as_str() == "ClusterAPI") {
+        refuse!("{}: pools managed by Cluster API are a preview, and not supported", report.locate(&pool.management));
+    }
+    Ok(())
+}
+
+pub fn check(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
+    check_one_platform(config, target.platform, report);
+    check_names(config, target.limits(), report);
+    check_master_count(&config.control_plane.replicas, target, report);
+    check_compute_pools(config, target.limits(), report);
+    check_architectures(config, target, report);
+    super::ranges::check(config, report);
+    check_publishing(config, target, report);
+    check_modes(config, target, report);
+    check_capabilities(config, report);
+}
+
+fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut Report) {
+    for block in config.pools().map(|pool| pool.platform.origin).chain([config.platform.origin]) {
+        for key in keys_with_values(block, report) {
+            let name = key.text().to_ascii_lowercase();
+            if name != platform.key() && PLATFORM_KEYS.contains(&name.as_str()) {
+                report
+                    .add(&NOT_ON_PLATFORM, key, format!("cannot stand beside platform {}", platform.key()))
+                    .unresolved();
+            }
+        }
+    }
+    if config.arbiter.is_present() {
+        report.add(&NOT_ON_PLATFORM, &config.arbiter, "is for bare metal only").unresolved();
+    }
+}
+
+fn check_names(config: &InstallConfig, limits: &InstallLimits, report: &mut Report) {
+    let version = &config.api_version;
+    if report.require(version) {
+        report.allow(version, ["v1", "v1beta3", "v1beta4"].contains(&version.as_str()), "v1");
+    }
+    let name = &config.metadata.name;
+    if report.require(name)
+        && report.allow(name, is_subdomain(name), "a lower-case DNS name")
+        && let Some(rule) = &limits.cluster_name
+    {
+        report.allow(name, (rule.allows)(name), rule.expected);
+    }
+    let domain = &config.base_domain;
+    if report.require(domain) {
+        let bare = domain.strip_suffix('.').unwrap_or(domain);
+        report.allow(domain, is_subdomain(bare) && name.len() + bare.len() < 253, "a lower-case DNS domain");
+    }
+}
+
+fn check_master_count(masters: &Int, target: InstallTarget, report: &mut Report) {
+    let allowed = target.limits().master_counts;
+    if !masters.is_present() || allowed.contains(masters) {
+        return;
+    }
+    let text = format!("{masters} control-plane replicas cannot be installed on {}", target.platform.name());
+    let draft = report.add(&REPLICAS, masters, text).help(format!("use {}", suggest::alternatives(allowed)));
+    if !(1..=MAX_MASTERS).contains(&masters.value) {
+        // No release installs that many, so their quota is not worked out.
+        draft.unresolved();
+    }
+}
+
+fn check_compute_pools(config: &InstallConfig, limits: &InstallLimits, report: &mut Report) {
+    let names: Vec<&str> = limits.compute_pools.iter().map(|role| role.name()).collect();
+    for (index, pool) in config.compute.iter().enumerate() {
+        if !(0..=MAX_REPLICAS).contains(&pool.replicas.value) {
+            let text = format!("{} is not allowed; it must be from 0 to {MAX_REPLICAS}", pool.replicas);
+            report.add(&REPLICAS, &pool.replicas, text).unresolved();
+        }
+        if report.require(&pool.name)
+            && report.allow(&pool.name, names.contains(&pool.name.as_str()), &suggest::alternatives(&names))
+            && let Some(first) = config.compute[..index].iter().find(|other| other.name == pool.name)
+        {
+            // Only the first is planned.
+            report
+                .add(&CONFLICT, &pool.name, format!("there are two pools named {}", pool.name))
+                .related(&first.name, "the other one")
+                .unresolved();
+        }
+    }
+}
+
+fn check_architectures(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
+    let limits = target.limits();
+    // The pool that the compute pools must match.
+    let first_compute = config.compute_pools().next();
+    let leader = first_compute.filter(|_| limits.mixes_architectures).unwrap_or(&config.control_plane);
+    for pool in config.pools().filter(|pool| pool.architecture.is_present()) {
+        let own = &pool.architecture;
+        let name = own.name();
+        let wanted = &leader.architecture;
+        let differs_from_leader = pool.role() != Role::Master && wanted.is_present() && wanted != own;
+        if let Some(release) = target.release_architecture.filter(|release| *release != own.value) {
+            report.add(
+                &ARCHITECTURE,
+                own,
+                format!("the pool is {name}, but the installer's release is {}", release.name()),
+            );
+        } else if !limits.architectures.contains(own) {
+            report.add(&ARCHITECTURE, own, format!("{} has no {name} machines", target.platform.name()));
+        } else if differs_from_leader && target.release_architecture.is_none() {
+            let text =
+                format!("the pool is {name}, but must match `{}`, which is {}", report.path(wanted), wanted.name());
+            report.add(&ARCHITECTURE, own, text).related(wanted, "set here");
+        }
+    }
+}
+
+fn check_publishing(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
+    let publish = &config.publish;
+    let is_available_on = |platform: Platform| (target.limits_of)(platform).publish.contains(publish);
+    if !is_available_on(target.platform) {
+        let text = if publish.value == Publish::Mixed {
+            let elsewhere = Platform::all().filter(|platform| is_available_on(*platform));
+            format!("Mixed is available on {} only", suggest::list(elsewhere.map(Platform::name)))
+        } else {
+            format!("{:?} is not available on {}", publish.value, target.platform.name())
+        };
+        report.add(&NOT_ON_PLATFORM, publish, text);
+    } else if publish.value == Publish::Mixed {
+        check_mixed_publishing(config, report);
+    } else if config.operator_publishing_strategy.is_present() && !publish.is_unread() {
+        report.add(&CONFLICT, &config.operator_publishing_strategy, "needs `publish: Mixed`");
+    }
+}
+
+fn check_modes(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
+    let mode = &config.credentials_mode;
+    if mode.is_present() && !target.limits().credentials_modes.contains(mode) {
+        report.add(&NOT_ON_PLATFORM, mode, format!("{:?} is not available on {}", mode.value, target.platform.name()));
+    }
+    if config.feature_gates.is_non_empty() && config.feature_set.as_str() != "CustomNoUpgrade" {
+        report.add(&CONFLICT, &config.feature_gates, "needs `featureSet: CustomNoUpgrade`");
+    }
+}
+
+fn check_mixed_publishing(config: &InstallConfig, report: &mut Report) {
+    let strategy = &config.operator_publishing_strategy;
+    report.require_present(strategy);
+    let endpoints = [&strategy.apiserver, &strategy.ingress];
+    // One that is left empty is External.
+    for endpoint in endpoints.into_iter().filter_map(Text::if_non_empty) {
+        report.allow(endpoint, ["Internal", "External"].contains(&endpoint.as_str()), "Internal or External");
+    }
+    if endpoints.iter().all(|endpoint| endpoint.as_str() == "Internal") {
+        report.add(&CONFLICT, strategy, "makes both internal; use `publish: Internal` for that");
+    }
+}
+
+fn check_capabilities(config: &InstallConfig, report: &mut Report) {
+    let capabilities = &config.capabilities;
+    let extra = &capabilities.additional_enabled_capabilities;
+    if capabilities.baseline_capability_set.as_str() == "None"
+        && !extra.is_unread()
+        && !extra.iter().any(|name| name.as_str() == "MachineAPI")
+    {
+        let text = "\"None\" leaves out MachineAPI, without which the installer creates no machines";
+        report
+            .add(&CONFLICT, &capabilities.baseline_capability_set, text)
+            .help("add MachineAPI to `additionalEnabledCapabilities`");
+    }
+}
+
+/// Returns the zones without repeats.
+pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report) -> Vec<Text> {
+    let mut seen = HashMap::new();
+    let mut distinct = Vec::new();
+    for zone in zones.iter() {
+        match seen.entry(zone.as_str()) {
+            Entry::Occupied(first) => {
+                let draft = report.add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"));
+                draft.related(*first.get(), "first here").warning_if(harmless);
+            }
+            Entry::Vacant(place) => distinct.push(Text::clone(place.insert(zone))),
+        }
+    }
+    distinct
+}
+
+/// `image_gib` is the size of the boot image, or 0 where it is not known.
+pub fn check_disk_size(size: &Int, image_gib: i64, report: &mut Report) {
+    let least = image_gib.max(LEAST_DISK_GIB);
+    if size.is_present() && size.value < least.max(ADVISED_DISK_GIB) {
+        let works = size.value >= least;
+        let text = match works {
+            true => format!("{size} GiB is less than the {ADVISED_DISK_GIB} GiB that OpenShift advises"),
+            false if image_gib > size.value => {
+                format!("{size} GiB is too small for the image, which needs {image_gib} GiB")
+            }
+            false => format!("{size} GiB is too small; a machine needs at least {least} GiB"),
+        };
+        report
+            .add(&DISK_TOO_SMALL, size, text)
+            .help(format!("use {} or more", least.max(ADVISED_DISK_GIB)))
+            .warning_if(works);
+    }
+}
+
+/// Reports a subnet whose first address lies in no machine network.
+pub fn check_in_machine_network(
+    rule: &'static Rule,
+    config: &InstallConfig,
+    subnet: &Text,
+    cidr: IpNet,
+    report: &mut Report,
+) {
+    let networks = config.machine_networks();
+    if let Some(first) = networks.first().filter(|_| !networks.iter().any(|network| network.contains(&cidr.addr()))) {
+        let known = suggest::list(networks.iter().map(|network| network.value));
+        let draft =
+            report.add(rule, subnet, format!("subnet {subnet} has the range {cidr}, outside machineNetwork ({known})"));
+        draft
+            .related(first, "the machine network")
+            .help(format!("add `- cidr: {cidr}` to `networking.machineNetwork`"));
+    }
+}
+
+/// Reports two spellings of one setting that disagree, and otherwise lets the old one stand in for the new.
+pub fn upconvert(new: &mut Text, old: &Text, report: &mut Report) {
+    if new.is_non_empty() && old.is_non_empty() && new != old {
+        let text = format!("{old} differs from {new} in `{}`, which replaces it", report.path(&*new));
+        report.add(&CONFLICT, old, text).related(&*new, "the newer field").help("remove the deprecated field");
+    }
+    new.inherit(old);
+}
+
+/// Reports text that is not an IP address.
+pub fn address(field: &Text, report: &mut Report) -> Option<std::net::IpAddr> {
+    let parsed = field.if_non_empty()?.parse().ok();
+    if parsed.is_none() {
+        report.add(&NOT_ALLOWED, field, format!("{field} is not an IP address"));
+    }
+    parsed
+}

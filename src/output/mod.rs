@@ -1,0 +1,32 @@
+//! The output formats. Each reads the same outcome.
+
+pub mod forecast;
+pub mod github;
+pub mod json;
+pub mod sarif;
+pub mod table;
+pub mod text;
+
+use crate::finding::Finding;
+use crate::yaml::secrets::printable;
+
+/// The message and its help as one text, for formats with a single slot.
+pub fn full_message(finding: &Finding) -> String {
+    let message = printable(&finding.message);
+    finding.help.as_ref().map_or_else(|| message.clone(), |help| format!("{message}\nhelp: {}", printable(help)))
+}
+
+/// A finding on one line, for an event or an admission response.
+#[cfg(feature = "cluster")]
+pub fn sentence(finding: &Finding) -> String {
+    // The message opens with the field's name, which ends its path.
+    let above =
+        finding.location.as_ref().and_then(|at| Some(at.field.to_string().strip_suffix(&at.field.name())?.to_owned()));
+    let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+    crate::yaml::secrets::one_line(&format!(
+        "{}{}{help} [{}]",
+        above.unwrap_or_default(),
+        finding.message,
+        finding.rule.id
+    ))
+}

@@ -1,0 +1,69 @@
+//! SARIF 2.1.0, for code-scanning services.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::full_message;
+use crate::check::{Outcome, Status};
+use crate::yaml::Location;
+
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'*').remove(b'-').remove(b'.').remove(b'_');
+
+pub fn document(outcome: &Outcome) -> Value {
+    let used: BTreeMap<_, _> = outcome.findings().iter().map(|finding| (finding.rule.id, finding.rule)).collect();
+    let rules = used.values().map(|rule| {
+        json!({
+            "id": rule.id,
+            "shortDescription": {"text": rule.finds},
+            "fullDescription": {"text": format!("{} {}", rule.finds, rule.breaks)},
+            "help": {"text": rule.fix},
+            "defaultConfiguration": {"level": rule.severity},
+        })
+    });
+    // GitHub refuses a result without a location, so one about the whole run points at the first input.
+    let planned = outcome.plans().iter().flat_map(|it| &it.machines).map(|machine| &machine.file);
+    let first_file = planned.chain(outcome.objects().iter().map(|object| &object.file)).next();
+    let start = first_file.map(|file| Location { file: file.clone(), line: 1, column: 1, ..Location::default() });
+    let results = outcome.findings().iter().map(|finding| {
+        json!({
+            "ruleId": finding.rule.id,
+            "ruleIndex": used.keys().position(|id| *id == finding.rule.id),
+            "level": finding.severity,
+            "message": {"text": full_message(finding)},
+            "locations": finding.location.as_ref().or(start.as_ref()).into_iter().map(location).collect::<Vec<_>>(),
+        })
+    });
+    let notifications = outcome.unverified().iter().map(|entry| {
+        json!({
+            "level": if entry.blocking { "error" } else { "note" },
+            "message": {"text": format!("could not verify {}: {}", entry.what, entry.why)},
+            "locations": entry.location.iter().map(location).collect::<Vec<_>>(),
+        })
+    });
+    let mut document = json!({
+        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "shiftvet", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()}},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [{
+                "executionSuccessful": matches!(outcome.status(), Status::Passed | Status::Wrong),
+                "toolExecutionNotifications": notifications.collect::<Vec<_>>(),
+            }],
+            "results": results.collect::<Vec<_>>(),
+        }],
+    });
+    super::json::hide_secrets(&mut document);
+    document
+}
+
+fn location(at: &Location) -> Value {
+    let path = utf8_percent_encode(at.file.trim_start_matches("./"), ESCAPED_IN_PATH).to_string();
+    let uri = if path.starts_with('/') { format!("file://{path}") } else { path };
+    json!({
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": at.line, "startColumn": at.column}},
+        "logicalLocations": Vec::from_iter((!at.field.is_empty()).then(|| json!({"fullyQualifiedName": at.field}))),
+    })
+}

@@ -1,0 +1,117 @@
+//! An install-config in one cloud's types, and what it is checked against.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use super::Cloud;
+use super::stream::Stream;
+use crate::decode::Decode;
+use crate::error::Result;
+use crate::facts::Scope;
+use crate::finding::{Draft, Report};
+use crate::openshift::install_config::rules::TOO_NEW;
+use crate::openshift::install_config::{Architecture, InstallConfig};
+use crate::openshift::{Release, Role};
+use crate::yaml::{Field, Int};
+
+/// `platform.<cloud>` of an install-config.
+pub trait PlatformBlock: Decode {
+    /// The account to install in. `account_name` is the one that the user named outside the input, or empty.
+    fn scope(&self, account_name: &str) -> Scope;
+
+    /// Refuses settings under which shiftvet cannot check the install at all.
+    fn refuse_unsupported(&self, _report: &Report) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The cluster that pools are expanded for.
+pub struct Install<'a, C: Cloud> {
+    pub config: &'a InstallConfig,
+    pub platform: &'a C::Config,
+    pub infra_id: &'a str,
+    pub release: Release,
+    pub mode: Mode,
+    pub stream: Option<&'a Stream>,
+    pub bootstrap_size: Option<&'a str>,
+    pub installer_choices: &'a InstallerChoices,
+}
+
+/// Machines of one role that are alike but for their zones.
+pub struct MachinePool<C: Cloud> {
+    pub role: Role,
+    /// It is part of the names of the pool's MachineSets.
+    pub name: String,
+    pub replicas: Int,
+    pub architecture: Field<Architecture>,
+    /// Its own block, without what it inherits.
+    pub platform: C::Pool,
+}
+
+/// What to do where the installer, left to its defaults, could choose something that fails.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Report an error: the user may go on to run the installer alone.
+    #[default]
+    Check,
+    /// Manifests are being made: choose what works, and warn.
+    Choose,
+}
+
+/// Choices that the installer has already made in an install directory. Where the config leaves the choice open and
+/// they work, the plan keeps them.
+#[derive(Clone, Debug, Default)]
+pub struct InstallerChoices {
+    pub pools: BTreeMap<Role, PoolChoices>,
+    /// Its id, or the name that it will have.
+    pub bootstrap_subnet: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PoolChoices {
+    /// An empty name holds the place of a zone that is not known.
+    pub zones: Vec<String>,
+
+    /// The providerSpec's boot image, as the installer wrote it.
+    pub image: serde_json::Value,
+}
+
+/// The help for a default that would fail.
+pub struct Remedy {
+    /// What the user can write, so that the installer does not choose.
+    pub advice: String,
+    /// What shiftvet has chosen instead.
+    pub choice: String,
+}
+
+impl Mode {
+    pub fn offer(self, remedy: Remedy, default_fails: &mut Draft) {
+        match self {
+            Self::Check => default_fails.help(remedy.advice),
+            Self::Choose => default_fails.help(remedy.choice).warning(),
+        };
+    }
+}
+
+impl<C: Cloud> Install<'_, C> {
+    pub fn name(&self, suffix: impl Display) -> String {
+        format!("{}-{suffix}", self.infra_id)
+    }
+
+    pub fn installer_choices(&self, role: Role) -> Option<&PoolChoices> {
+        self.installer_choices.pools.get(&role)
+    }
+
+    /// Reports a field that is used, but that the release does not have yet.
+    pub fn require_release<T: Clone + Default + PartialEq>(
+        &self,
+        since: Release,
+        field: &Field<T>,
+        report: &mut Report,
+    ) {
+        if field.is_non_empty() && self.release < since {
+            let text = format!("needs OpenShift {since} or later; {} does not know it", self.release);
+            report.add(&TOO_NEW, field, text);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! A plan with its cloud's types turned into plain data, for the report and the renderers.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::plan::Plan;
+use super::{Cloud, Install, PlannedMachineSet, PlatformBlock, ProviderSpec, Shape};
+use crate::finding::Report;
+use crate::openshift::install_config::MAX_REPLICAS;
+use crate::openshift::{Platform, Release, Role};
+use crate::yaml::{Text, without_nulls};
+
+pub struct InstallPlan {
+    pub platform: Platform,
+    pub release: Release,
+    pub infra_id: String,
+    /// The account that the install-config itself names, or empty.
+    pub account_name: String,
+    /// The value of the OS-stream label, in releases that have it.
+    pub os_stream: Option<String>,
+    pub bootstrap: Value,
+    pub masters: Vec<Value>,
+    pub template: Value,
+    /// Null when the control plane has none.
+    pub failure_domains: Value,
+    pub sets: Vec<PlannedMachineSet<Value>>,
+    pub creates: BTreeSet<String>,
+    pub lacks_boot_image: bool,
+    pub machines: Vec<PlannedMachine>,
+    pub choices: Vec<Choice>,
+}
+
+/// What was chosen for a pool that left it open.
+pub struct Choice {
+    pub role: Role,
+    pub size: Option<String>,
+    pub zones: Option<Vec<String>>,
+}
+
+impl Choice {
+    fn new(role: Role, shapes: Vec<Shape>) -> Option<Self> {
+        let chosen = |field: &Text| (field.is_non_empty() && !field.is_written()).then(|| field.value.clone());
+        let size = chosen(&shapes.first()?.size);
+        let zones: Option<Vec<String>> = shapes.iter().map(|shape| chosen(&shape.zone)).collect();
+        (size.is_some() || zones.is_some()).then_some(Self { role, size, zones })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PlannedMachine {
+    pub name: String,
+    pub role: Role,
+    #[serde(rename = "type")]
+    pub size: String,
+    /// Empty where the cloud chooses.
+    pub zone: String,
+    pub disk: String,
+    pub origins: Origins,
+    pub file: Arc<str>,
+}
+
+/// For each value, the field that gave it, or "default".
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Origins {
+    #[serde(rename = "type")]
+    pub size: String,
+    pub zone: String,
+    pub disk: String,
+}
+
+impl InstallPlan {
+    pub fn new<C: Cloud>(install: &Install<C>, plan: Plan<C>, report: &Report) -> Self {
+        let control_plane = &plan.control_plane;
+        let specs_by_domain = control_plane.specs_by_domain();
+        let master_count = install.config.control_plane.replicas.clamp(0, MAX_REPLICAS) as usize;
+        let masters: Vec<&C::Spec> = specs_by_domain.iter().cycle().take(master_count).collect();
+
+        let mut bootstrap = PlannedMachine::new("bootstrap".into(), Role::Bootstrap, &control_plane.bootstrap, report);
+        if install.bootstrap_size.is_some() {
+            bootstrap.origins.size = "--bootstrap-type".into();
+        }
+        let mut machines = vec![bootstrap];
+        for (index, spec) in masters.iter().enumerate() {
+            machines.push(PlannedMachine::new(format!("master-{index}"), Role::Master, *spec, report));
+        }
+        for role in [Role::Worker, Role::Edge] {
+            machines.extend(compute_machines(role, &plan.sets, report));
+        }
+
+        // An edge pool may have another type in each zone, which install-config cannot say.
+        let workers = plan.sets.iter().filter(|set| set.role == Role::Worker);
+        let choices = [
+            Choice::new(Role::Master, specs_by_domain.iter().map(ProviderSpec::shape).collect()),
+            Choice::new(Role::Worker, workers.map(|set| set.spec.shape()).collect()),
+        ];
+        let failure_domains = match control_plane.domains.as_slice() {
+            [] => Value::Null,
+            domains => json!({"platform": C::PLATFORM.name(), C::PLATFORM.key(): without_nulls(&domains)}),
+        };
+        let sets = plan.sets.into_iter().map(|set| PlannedMachineSet {
+            spec: without_nulls(&set.spec),
+            name: set.name,
+            role: set.role,
+            replicas: set.replicas,
+            node_labels: set.node_labels,
+        });
+        let os_stream = install.config.os_image_stream.if_non_empty().map_or("rhel-10", |stream| stream.as_str());
+        Self {
+            platform: C::PLATFORM,
+            release: install.release,
+            infra_id: install.infra_id.to_owned(),
+            account_name: install.platform.scope("").name,
+            os_stream: (install.release >= Release(5, 0)).then(|| os_stream.to_owned()),
+            bootstrap: without_nulls(&control_plane.bootstrap),
+            masters: masters.into_iter().map(without_nulls).collect(),
+            template: without_nulls(&control_plane.template),
+            failure_domains,
+            sets: sets.collect(),
+            creates: plan.creates,
+            lacks_boot_image: plan.lacks_boot_image,
+            choices: choices.into_iter().flatten().collect(),
+            machines,
+        }
+    }
+
+    /// Whether the pool of this role left its zones to the installer.
+    pub fn has_default_zones(&self, role: Role) -> bool {
+        self.choices.iter().any(|choice| choice.role == role && choice.zones.is_some())
+    }
+}
+
+/// The machines of one role, numbered across their sets.
+fn compute_machines<S: ProviderSpec>(
+    role: Role,
+    sets: &[PlannedMachineSet<S>],
+    report: &Report,
+) -> Vec<PlannedMachine> {
+    let mut machines = Vec::new();
+    for set in sets.iter().filter(|set| set.role == role) {
+        let model = PlannedMachine::new(String::new(), role, &set.spec, report);
+        let count = set.replicas.value.min(MAX_REPLICAS - machines.len() as i64);
+        for _ in 0..count {
+            machines.push(PlannedMachine { name: format!("{}-{}", role.name(), machines.len()), ..model.clone() });
+        }
+    }
+    machines
+}
+
+impl PlannedMachine {
+    fn new(name: String, role: Role, spec: &impl ProviderSpec, report: &Report) -> Self {
+        let Shape { size, zone, disk } = spec.shape();
+        let origin = |field: &Text| {
+            if field.is_written() { report.path(field).without_last_index().to_string() } else { "default".to_owned() }
+        };
+        let origins = Origins { size: origin(&size), zone: origin(&zone), disk: origin(&disk) };
+        let file = report.subject.document.source.name().clone();
+        Self { name, role, size: size.value, zone: zone.value, disk: disk.value, origins, file }
+    }
+}

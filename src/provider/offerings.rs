@@ -1,0 +1,54 @@
+//! What an account has to offer, in terms that all clouds share.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::quota::Quota;
+use crate::facts::{AccountInfo, Scope};
+use crate::finding::{Lookup, Rule};
+use crate::openshift::Dimensions;
+use crate::openshift::install_config::Architecture;
+
+/// The answers for one account. Its fields are the facts file's format.
+pub trait AccountFacts: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Fields that are filled from the credentials, and so do not show that the cloud has answered.
+    const KNOWN_FROM_CREDENTIALS: &'static [&'static str] = &[];
+
+    /// Marks the lists from which a later change of size or zone can be checked as wanted.
+    fn want_catalogues(&self);
+
+    /// Why a recording cannot be of the account that this machine's own settings give its name to.
+    fn conflict_with_local_settings(_recording: &AccountInfo) -> Option<String> {
+        None
+    }
+
+    /// Whether the webhook may ask about a place that a request names. A region can decide which host gets the
+    /// credentials, so unless the operator has `listed` the regions, it must be one of the provider's public cloud.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    fn is_safe_to_ask(scope: &Scope, listed: &[String]) -> bool;
+}
+
+pub trait Offerings {
+    type MachineType: MachineType;
+
+    /// The cloud's word for a machine type, such as "flavor".
+    const TYPE_NOUN: &'static str;
+    const TYPE_TOO_SMALL: &'static Rule;
+    const QUOTA_EXCEEDED: &'static Rule;
+
+    /// Every type that the account can see, with its name.
+    fn machine_types(&self) -> Lookup<Vec<(&str, &Self::MachineType)>>;
+
+    /// `name` is that of a [`super::quota::QuotaUse`].
+    fn quota(&self, name: &str) -> Lookup<Quota>;
+}
+
+/// An instance type, VM size or flavor. `None` means that the cloud does not say.
+pub trait MachineType {
+    fn dimensions(&self) -> Option<Dimensions>;
+
+    fn runs(&self, architecture: Architecture) -> Option<bool>;
+
+    /// Whether this account can have one in the zone.
+    fn is_open_in(&self, zone: &str) -> bool;
+}

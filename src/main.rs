@@ -27,7 +27,7 @@ mod settings;
 mod webhook;
 mod yaml;
 
-// Judging a fleet is mostly small allocations on several threads.
+// Checking a fleet is mostly small allocations on several threads.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

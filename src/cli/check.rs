@@ -1,15 +1,15 @@
 //! `shiftvet check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::inputs::NamedInputs;
 use super::shared::{Shared, lock_folder, policy};
 use super::terminal;
-use crate::check::{Context, Status};
+use crate::check::{Context, Policy, Status};
 use crate::clouds::FactSource;
 use crate::error::{Error, Result};
 use crate::files::{self, Allowed, Changes};
-use crate::fix;
+use crate::fix::{self, Correction};
 use crate::install_dir::before_install;
 use crate::yaml::secrets::one_line;
 
@@ -43,12 +43,7 @@ impl Check {
         let mut fact_source = if self.offline { FactSource::offline() } else { shared.fact_source()? };
         let context = Context { offline: self.offline, ..inputs.context(shared.context(&settings)) };
         if self.fix || self.diff {
-            if !inputs.directories.is_empty() {
-                terminal::note(
-                    "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it.\n",
-                );
-            }
-            self.apply(fix::corrections(&inputs.files, &context, &policy(&settings)), &mut inputs, shared)?;
+            self.correct(&mut inputs, &context, &policy(&settings), shared)?;
         }
         let results = fact_source.settle(|facts| Ok(inputs.check(&context, facts)))?;
         if self.allow_empty && results.is_empty() && results.refusals.is_empty() {
@@ -61,30 +56,55 @@ impl Check {
         shared.report(&policy.apply(results, &context, &fact_source)?)
     }
 
-    fn apply(&self, fixed: Vec<(usize, String)>, inputs: &mut NamedInputs, shared: &Shared) -> Result<()> {
-        let mut changes = Changes::protecting(files::Inputs::read_so_far());
-        let mut written = Vec::new();
-        for (index, text) in fixed {
-            let (path, file) = (&inputs.paths[index], &mut inputs.files[index]);
-            let name = one_line(&file.name);
-            if self.diff {
-                shared.say(fix::diff(&file.name, &file.text, &text).trim_end())?;
-            } else if path.as_os_str() == "-" || !path.is_file() {
-                terminal::note(&format!("{name} is no file that can be rewritten; --diff shows the changes.\n"));
-            } else if std::fs::read(path).is_ok_and(|bytes| std::str::from_utf8(&bytes).is_err()) {
-                terminal::note(&format!(
-                    "{name} is not a UTF-8 file, so it was not fixed; --diff shows the changes.\n"
-                ));
-            } else {
-                let was = std::mem::replace(&mut file.text, text.clone());
-                changes.replace(path, text, Allowed::Edit { was });
-                written.push((path, name));
-            }
+    fn correct(&self, inputs: &mut NamedInputs, context: &Context, policy: &Policy, shared: &Shared) -> Result<()> {
+        if !inputs.directories.is_empty() {
+            terminal::note(
+                "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it. \
+                 To fix a file that you added there, name that file.\n",
+            );
         }
-        if let Some((first, _)) = written.first() {
-            let first = first.canonicalize().map_err(Error::io("write", first))?;
-            changes.commit(&lock_folder(files::folder_of(&first))?)?;
+        let corrections = fix::corrections(&inputs.files, context, policy);
+        if !self.diff {
+            return write_corrections(corrections, inputs, shared);
         }
-        written.iter().try_for_each(|(_, name)| shared.say(&format!("Fixed {name}.")))
+        for Correction { file, text } in corrections {
+            let file = &inputs.files[file];
+            shared.say(fix::diff(&file.name, &file.text, &text).trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// The inputs get their new text too, since they are checked next.
+fn write_corrections(corrections: Vec<Correction>, inputs: &mut NamedInputs, shared: &Shared) -> Result<()> {
+    let mut changes = Changes::protecting(files::Inputs::read_so_far());
+    let mut fixed = Vec::new();
+    for correction in corrections {
+        let path = &inputs.paths[correction.file];
+        let file = &mut inputs.files[correction.file];
+        if let Some(why) = why_not_rewritable(path) {
+            terminal::note(&format!("{} {why}; --diff shows the changes.\n", one_line(&file.name)));
+            continue;
+        }
+        let was = std::mem::replace(&mut file.text, correction.text.clone());
+        changes.replace(path, correction.text, Allowed::Edit { was });
+        fixed.push(path);
+    }
+    let Some(first) = fixed.first() else { return Ok(()) };
+    let first = first.canonicalize().map_err(Error::io("write", first))?;
+    changes.commit(&lock_folder(files::folder_of(&first))?)?;
+    for path in fixed {
+        shared.say(&format!("Fixed {}.", one_line(&path.to_string_lossy())))?;
+    }
+    Ok(())
+}
+
+fn why_not_rewritable(path: &Path) -> Option<&'static str> {
+    if path.as_os_str() == "-" || !path.is_file() {
+        Some("is no file that can be rewritten")
+    } else if std::fs::read(path).is_ok_and(|bytes| std::str::from_utf8(&bytes).is_err()) {
+        Some("is not a UTF-8 file, so it was not fixed")
+    } else {
+        None
     }
 }

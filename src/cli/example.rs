@@ -55,6 +55,7 @@ impl Example {
 fn dated_today(text: &str) -> String {
     const KEY: &str = "\"recorded\": \"";
     let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
-    let parts = text.split_once(KEY).and_then(|(before, rest)| Some((before, rest.get(today.len()..)?)));
-    parts.map_or_else(|| text.to_owned(), |(before, after)| format!("{before}{KEY}{today}{after}"))
+    let Some((before, timestamp_and_rest)) = text.split_once(KEY) else { return text.to_owned() };
+    let time_and_rest = timestamp_and_rest.get(today.len()..).unwrap_or_default();
+    format!("{before}{KEY}{today}{time_and_rest}")
 }

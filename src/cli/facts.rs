@@ -41,7 +41,8 @@ impl Record {
         let outcome = policy(&settings).apply(results, &context, &fact_source)?;
         // A recording made without access would replace a good one with nothing.
         let cut_off = outcome.unverified().iter().any(|entry| entry.blocking && !entry.why.is_beyond_the_cloud());
-        let Some(Recording { text, accounts, gaps }) = fact_source.facts.record()?.filter(|_| !cut_off) else {
+        let recording = if cut_off { None } else { fact_source.facts.record()? };
+        let Some(Recording { text, accounts, gaps }) = recording else {
             let status = shared.report(&outcome)?;
             terminal::note("No facts were written.\n");
             return Ok(match status {
@@ -59,7 +60,7 @@ impl Record {
             self.write(text)?;
         }
         terminal::note(&format!("Recorded {accounts} in {}.\n", self.out.display()));
-        if outcome.errors().count() > 0 {
+        if outcome.errors().next().is_some() {
             terminal::note("The input has errors; `shiftvet check` shows them.\n");
         }
         Ok(Status::Passed)

@@ -1,4 +1,4 @@
-//! What the paths on a command line stand for: files, and install directories, which are judged as a whole.
+//! What the paths on a command line stand for: files, and install directories, which are checked as a whole.
 
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
@@ -22,11 +22,16 @@ pub struct NamedInputs {
 
 impl NamedInputs {
     pub fn read(named: &[PathBuf], shared: &Shared) -> Result<Self> {
-        let mut folders = Vec::new();
-        let paths = discover(named, |path| Directory::is_one(path).then(|| folders.push(path.to_owned())).is_some())?;
+        let mut folders = VecDeque::new();
+        let paths = discover(named, |folder| {
+            let is_install_dir = Directory::is_one(folder);
+            if is_install_dir {
+                folders.push_back(folder.to_owned());
+            }
+            is_install_dir
+        })?;
         let mut directories = Vec::new();
         let mut seen = HashSet::new();
-        let mut folders = VecDeque::from(folders);
         while let Some(folder) = folders.pop_front() {
             if seen.insert(FileId::at(&folder)) {
                 let directory = Directory::read(&folder)?;
@@ -47,10 +52,10 @@ impl NamedInputs {
     }
 
     pub fn check(&self, context: &Context, facts: &Facts) -> Results {
-        let inspected = self
-            .directories
-            .iter()
-            .map(|(directory, release)| inspect(directory, &Context { release: *release, ..context.clone() }, facts));
-        inspected.fold(check_files(&self.files, context, facts), Results::merge)
+        let mut results = check_files(&self.files, context, facts);
+        for (directory, release) in &self.directories {
+            results = results.merge(inspect(directory, &Context { release: *release, ..context.clone() }, facts));
+        }
+        results
     }
 }

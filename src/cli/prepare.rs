@@ -1,6 +1,7 @@
 //! `shiftvet prepare`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 use super::render::{report_job, write_nothing};
 use super::shared::{Shared, lock_folder, policy};
@@ -44,17 +45,7 @@ pub struct Prepare {
 impl Prepare {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let config = SourceFile::read(&self.config)?;
-        let (dir, word) = (self.dir.display(), shell_word(&self.dir.to_string_lossy()));
-        let Some(installer) = Installer::find(self.installer.as_deref())? else {
-            let name = self
-                .installer
-                .as_ref()
-                .map_or("openshift-install on PATH".into(), |path| format!("installer at {}", path.display()));
-            refuse!(
-                "there is no {name}. Name it with --installer, or take the two steps yourself, with a copy of the config in {dir}:\n  \
-                 openshift-install create manifests --dir {word}\n  shiftvet render --install-dir {word}"
-            );
-        };
+        let installer = self.find_installer()?;
         let lock = lock_folder(&self.dir)?;
         let generated = self.is_generated()?;
         let settings = shared.settings()?;
@@ -66,17 +57,11 @@ impl Prepare {
         if !generated {
             let outcome = policy(&settings).check_files(std::slice::from_ref(&config), &context, &mut fact_source)?;
             let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };
-            let since = limits_of(verified.plan()?.platform).cluster_api_since;
-            if context.bootstrap_size.is_some() && context.release < since {
-                refuse!("{NO_CLUSTER_API}");
-            }
+            refuse_fixed_bootstrap(verified, &context)?;
             self.write_copy(&config, verified, &lock)?;
-            let status = installer.create_manifests(&self.dir, &context.account_name)?;
-            if !status.success() {
-                terminal::note(&format!(
-                    "error: `openshift-install create manifests` failed ({status}); mend the cause, and run this again\n"
-                ));
-                return Ok(if status.code() == Some(BAD_CONFIG) { Status::Wrong } else { Status::CouldNotRun });
+            let exit = installer.create_manifests(&self.dir, &context.account_name)?;
+            if !exit.success() {
+                return Ok(report_failure(exit));
             }
         }
         let directory = Directory::read(&self.dir)?;
@@ -92,12 +77,26 @@ impl Prepare {
         };
         let status = report_job(job.run(policy(&settings), context, &mut fact_source)?, &directory, shared)?;
         if status == Status::Passed {
-            shared.say(&format!(
-                "Next: {} create cluster --dir {word}",
-                shell_word(&installer.path().to_string_lossy())
-            ))?;
+            let program = shell_word(installer.path());
+            shared.say(&format!("Next: {program} create cluster --dir {}", shell_word(&self.dir)))?;
         }
         Ok(status)
+    }
+
+    fn find_installer(&self) -> Result<Installer> {
+        if let Some(installer) = Installer::find(self.installer.as_deref())? {
+            return Ok(installer);
+        }
+        let name = match &self.installer {
+            Some(path) => format!("installer at {}", path.display()),
+            None => "openshift-install on PATH".to_owned(),
+        };
+        let dir = self.dir.display();
+        let argument = shell_word(&self.dir);
+        refuse!(
+            "there is no {name}. Name it with --installer, or take the two steps yourself, with a copy of the config in {dir}:\n  \
+             openshift-install create manifests --dir {argument}\n  shiftvet render --install-dir {argument}"
+        )
     }
 
     fn write_copy(&self, config: &SourceFile, verified: Verified, lock: &FolderLock) -> Result<()> {
@@ -117,7 +116,8 @@ impl Prepare {
 
     /// Whether an earlier run got past `create manifests`. A directory that holds other work is refused.
     fn is_generated(&self) -> Result<bool> {
-        let (dir, copy) = (self.dir.display(), self.dir.join(CONFIG_FILE));
+        let dir = self.dir.display();
+        let copy = self.dir.join(CONFIG_FILE);
         let resumable = copy.exists() || Directory::is_one(&self.dir);
         if Directory::has_installed(&self.dir) || Directory::is_used(&self.dir) && !resumable {
             refuse!(
@@ -137,6 +137,22 @@ impl Prepare {
     }
 }
 
-fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).unwrap_or_default().into_owned()
+/// Before Cluster API, nothing can give the bootstrap a size of its own.
+fn refuse_fixed_bootstrap(verified: Verified, context: &Context) -> Result<()> {
+    let has_cluster_api = context.release >= limits_of(verified.plan()?.platform).cluster_api_since;
+    if context.bootstrap_size.is_some() && !has_cluster_api {
+        refuse!("{NO_CLUSTER_API}");
+    }
+    Ok(())
+}
+
+fn report_failure(exit: ExitStatus) -> Status {
+    terminal::note(&format!(
+        "error: `openshift-install create manifests` failed ({exit}); mend the cause, and run this again\n"
+    ));
+    if exit.code() == Some(BAD_CONFIG) { Status::Wrong } else { Status::CouldNotRun }
+}
+
+fn shell_word(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -51,8 +51,7 @@ fn parse_infra_id(text: &str) -> Result<String, String> {
 
 impl Render {
     pub fn run(self, shared: &Shared) -> Result<Status> {
-        let stream = self.coreos_stream.as_deref().map(SourceFile::read).transpose()?;
-        let stream = stream.map(|file| Stream::parse(&file.name, file.content())).transpose()?;
+        let stream = self.coreos_stream.as_deref().map(read_stream).transpose()?;
         let settings = shared.settings()?;
         let mut context = Context {
             mode: Mode::Choose,
@@ -81,6 +80,11 @@ impl Render {
             _ => refuse!("name an install-config and --out, or --install-dir"),
         }
     }
+}
+
+fn read_stream(path: &Path) -> Result<Stream> {
+    let file = SourceFile::read(path)?;
+    Stream::parse(&file.name, file.content())
 }
 
 fn render_to(

@@ -94,10 +94,9 @@ impl Shared {
             Format::Github => terminal::print_annotations(&github::render(outcome))?,
         }
         if self.format != Format::Text {
-            outcome
-                .refusals()
-                .iter()
-                .for_each(|error| terminal::note(&format!("error: {}\n", printable(&error.to_string()))));
+            for refusal in outcome.refusals() {
+                terminal::note(&format!("error: {}\n", printable(&refusal.to_string())));
+            }
         }
         Ok(outcome.status())
     }

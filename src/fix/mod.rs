@@ -24,35 +24,49 @@ enum Machines {
     Leave,
 }
 
-/// The new text of each file that changes, by its index.
-pub fn corrections(files: &[SourceFile], context: &Context, policy: &Policy) -> Vec<(usize, String)> {
+/// The new text of a file.
+pub struct Correction {
+    /// Its index among the files given.
+    pub file: usize,
+    pub text: String,
+}
+
+/// Files, with what is found in them.
+struct Checked {
+    files: Vec<SourceFile>,
+    findings: Vec<Finding>,
+}
+
+pub fn corrections(files: &[SourceFile], context: &Context, policy: &Policy) -> Vec<Correction> {
     let context = Context { offline: true, ..context.clone() };
-    let findings_in = |files: &[SourceFile]| {
-        let outcome = policy.check_files(files, &context, &mut FactSource::offline());
-        outcome.map(|outcome| outcome.findings().to_vec()).unwrap_or_default()
+    let check = |files: Vec<SourceFile>| {
+        let outcome = policy.check_files(&files, &context, &mut FactSource::offline());
+        Checked { files, findings: outcome.map(|outcome| outcome.findings().to_vec()).unwrap_or_default() }
     };
-    let mut current = files.to_vec();
-    let mut findings = findings_in(files);
-    'rounds: for _ in 0..MAX_ROUNDS {
-        for machines in [Machines::Correct, Machines::Leave] {
-            let Some(corrected) = correct_once(&current, &findings, machines) else { break };
-            let remaining = findings_in(&corrected);
-            if drift(&remaining).is_subset(&drift(&findings)) {
-                current = corrected;
-                findings = remaining;
-                continue 'rounds;
-            }
-        }
-        break;
+    let mut current = check(files.to_vec());
+    for _ in 0..MAX_ROUNDS {
+        let Some(corrected) = correct_without_drift(&current, check) else { break };
+        current = corrected;
     }
-    let changed = current.into_iter().enumerate().filter(|(index, file)| file.text != files[*index].text);
-    changed.map(|(index, file)| (index, file.text)).collect()
+    let changed = current.files.into_iter().enumerate().filter(|(index, file)| file.text != files[*index].text);
+    changed.map(|(index, file)| Correction { file: index, text: file.text }).collect()
+}
+
+/// One round of corrections, unless each way of making it would have a control plane replace a further machine.
+fn correct_without_drift(before: &Checked, check: impl Fn(Vec<SourceFile>) -> Checked) -> Option<Checked> {
+    for machines in [Machines::Correct, Machines::Leave] {
+        let after = check(correct_once(&before.files, &before.findings, machines)?);
+        if drift(&after.findings).is_subset(&drift(&before.findings)) {
+            return Some(after);
+        }
+    }
+    None
 }
 
 /// What each control plane would replace, and why.
-fn drift(findings: &[Finding]) -> HashSet<(Option<&str>, &str)> {
+fn drift(findings: &[Finding]) -> HashSet<(&str, &str)> {
     let warnings = findings.iter().filter(|finding| *finding.rule == DRIFT);
-    warnings.map(|warning| (warning.location.as_ref().map(|at| &*at.file), warning.message.as_str())).collect()
+    warnings.map(|warning| (warning.file(), warning.message.as_str())).collect()
 }
 
 /// `None` if nothing can be corrected.
@@ -90,12 +104,12 @@ fn correct_file(file: &SourceFile, fixes: &[&Fix]) -> SourceFile {
     }
     let mut text = String::new();
     let mut copied_up_to = 0;
-    for chunk in file.documents() {
-        let Some(fixes) = fixes_by_document.get(&chunk.offset) else { continue };
-        let Some(corrected) = proof::proven_text(chunk, fixes) else { continue };
-        text.push_str(&file.text[copied_up_to..chunk.offset]);
+    for document in file.documents() {
+        let Some(fixes) = fixes_by_document.get(&document.offset) else { continue };
+        let Some(corrected) = proof::proven_text(document, fixes) else { continue };
+        text.push_str(&file.text[copied_up_to..document.offset]);
         text.push_str(&corrected);
-        copied_up_to = chunk.offset + chunk.text.len();
+        copied_up_to = document.offset + document.text.len();
     }
     text.push_str(&file.text[copied_up_to..]);
     SourceFile { name: file.name.clone(), text, ..*file }

@@ -13,7 +13,7 @@ use crate::yaml::{Document, DocumentText, Node, NodeKind, SourceFile};
 const MAX_PROOFS: usize = 64;
 
 /// New text for one key or scalar.
-struct Correction<'f> {
+struct Replacement<'f> {
     bytes: Range<usize>,
     text: String,
     /// Every node that reads these bytes, aliases included.
@@ -22,17 +22,17 @@ struct Correction<'f> {
 }
 
 /// The document's text with those of `fixes` that can be proved right. `None` if there is none.
-pub fn proven_text(chunk: DocumentText, fixes: &[&Fix]) -> Option<String> {
-    let document = chunk.parse().ok()?;
-    let corrections = corrections(&document, fixes);
-    let mut accepted: Vec<&Correction> = Vec::new();
+pub fn proven_text(written: DocumentText, fixes: &[&Fix]) -> Option<String> {
+    let document = written.parse().ok()?;
+    let replacements = replacements(&document, fixes);
+    let mut accepted: Vec<&Replacement> = Vec::new();
     let mut proven = None;
     // All are tried at once. A group that fails is halved, until the one that spoils it stands alone.
-    let mut groups = vec![corrections.as_slice()];
+    let mut groups = vec![replacements.as_slice()];
     for _ in 0..MAX_PROOFS {
         let Some(group) = groups.pop() else { break };
-        let trial: Vec<&Correction> = accepted.iter().copied().chain(group).collect();
-        let text = spliced(chunk.text, &trial);
+        let trial: Vec<&Replacement> = accepted.iter().copied().chain(group).collect();
+        let text = spliced(written.text, &trial);
         if changes_only_what_is_meant(&document, &text, &trial) {
             accepted = trial;
             proven = Some(text);
@@ -45,7 +45,7 @@ pub fn proven_text(chunk: DocumentText, fixes: &[&Fix]) -> Option<String> {
 }
 
 /// In the order of the text. Bytes are corrected only if every node that reads them asks for the same.
-fn corrections<'f>(document: &Document, fixes: &[&'f Fix]) -> Vec<Correction<'f>> {
+fn replacements<'f>(document: &Document, fixes: &[&'f Fix]) -> Vec<Replacement<'f>> {
     let mut meant: HashMap<u32, &Value> = HashMap::new();
     for fix in fixes {
         meant.extend(fix.nodes.iter().map(|id| (*id, &fix.value)));
@@ -55,16 +55,16 @@ fn corrections<'f>(document: &Document, fixes: &[&'f Fix]) -> Vec<Correction<'f>
         readers.entry(node.span().start).or_default().push(node);
     }
     let untouchable = nodes_that_replace_machines(document);
-    let correction = |nodes: Vec<Node>| {
+    let replacement = |nodes: Vec<Node>| {
         let first = *nodes.first()?;
         let value = *meant.get(&first.id)?;
         if nodes.iter().any(|node| meant.get(&node.id) != Some(&value) || untouchable.contains(&node.id)) {
             return None;
         }
         let (bytes, text) = spelling(first, value)?;
-        Some(Correction { bytes, text, nodes: nodes.iter().map(|node| node.id).collect(), meant: value })
+        Some(Replacement { bytes, text, nodes: nodes.iter().map(|node| node.id).collect(), meant: value })
     };
-    readers.into_values().filter_map(correction).collect()
+    readers.into_values().filter_map(replacement).collect()
 }
 
 /// The state and template of every ControlPlaneMachineSet that is, or is meant to be, Active.
@@ -107,30 +107,30 @@ fn spelling(node: Node, value: &Value) -> Option<(Range<usize>, String)> {
     Some((start..start + word.len(), text))
 }
 
-fn spliced(text: &str, corrections: &[&Correction]) -> String {
+fn spliced(text: &str, replacements: &[&Replacement]) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied_up_to = 0;
-    for correction in corrections {
-        result.push_str(text.get(copied_up_to..correction.bytes.start).unwrap_or_default());
-        result.push_str(&correction.text);
-        copied_up_to = correction.bytes.end;
+    for replacement in replacements {
+        result.push_str(text.get(copied_up_to..replacement.bytes.start).unwrap_or_default());
+        result.push_str(&replacement.text);
+        copied_up_to = replacement.bytes.end;
     }
     result + text.get(copied_up_to..).unwrap_or_default()
 }
 
-fn changes_only_what_is_meant(before: &Document, text: &str, corrections: &[&Correction]) -> bool {
+fn changes_only_what_is_meant(before: &Document, text: &str, replacements: &[&Replacement]) -> bool {
     let is_json = |text: &str| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
     if is_json(before.source.text()) && !is_json(text) {
         return false;
     }
     let file = SourceFile::new("", text.to_owned());
-    let chunks: Vec<DocumentText> = file.documents().collect();
-    let [chunk] = chunks.as_slice() else { return false };
-    let Ok(after) = chunk.parse() else { return false };
+    let documents: Vec<DocumentText> = file.documents().collect();
+    let [written] = documents.as_slice() else { return false };
+    let Ok(after) = written.parse() else { return false };
 
     let mut meant: HashMap<u32, &Value> = HashMap::new();
-    for correction in corrections {
-        meant.extend(correction.nodes.iter().map(|id| (*id, correction.meant)));
+    for replacement in replacements {
+        meant.extend(replacement.nodes.iter().map(|id| (*id, replacement.meant)));
     }
     let is_right = |(old, new): (Node, Node)| match meant.get(&old.id) {
         Some(value) => new.to_json() == **value,
@@ -151,15 +151,15 @@ mod tests {
     /// Corrects the values at dotted paths.
     fn corrected(text: &str, wanted: &[(&str, Value)]) -> Option<String> {
         let file = SourceFile::new("", text.to_owned());
-        let chunk = file.documents().next().unwrap();
-        let document = chunk.parse().ok().unwrap();
+        let written = file.documents().next().unwrap();
+        let document = written.parse().ok().unwrap();
         let fix = |(path, value): &(&str, Value)| Fix {
             document_offset: 0,
             nodes: vec![document.root().find(path).unwrap().id],
             value: value.clone(),
         };
         let fixes: Vec<Fix> = wanted.iter().map(fix).collect();
-        proven_text(chunk, &fixes.iter().collect::<Vec<_>>()).filter(|result| result != text)
+        proven_text(written, &fixes.iter().collect::<Vec<_>>()).filter(|result| result != text)
     }
 
     #[test]

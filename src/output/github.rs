@@ -6,22 +6,31 @@ use crate::yaml::Location;
 use crate::yaml::secrets::{printable, scrub};
 
 pub fn render(outcome: &Outcome) -> String {
-    let findings = outcome
-        .findings()
-        .iter()
-        .map(|it| command(&it.severity.to_string(), it.location.as_ref(), &it.rule.id.to_string(), &full_message(it)));
-    let unverified = outcome.unverified().iter().map(|entry| {
+    let mut commands = String::new();
+    for finding in outcome.findings() {
+        let level = finding.severity.to_string();
+        commands += &command(&level, finding.location.as_ref(), &finding.rule.id.to_string(), &full_message(finding));
+    }
+    for entry in outcome.unverified() {
+        let level = if entry.blocking { "error" } else { "notice" };
         let message = printable(&format!("could not verify {}: {}", entry.what, entry.why));
-        command(if entry.blocking { "error" } else { "notice" }, entry.location.as_ref(), "unverified", &message)
-    });
-    findings.chain(unverified).chain([command("notice", None, "shiftvet", &text::summary(outcome))]).collect()
+        commands += &command(level, entry.location.as_ref(), "unverified", &message);
+    }
+    commands + &command("notice", None, "shiftvet", &text::summary(outcome))
 }
 
 fn command(level: &str, at: Option<&Location>, title: &str, message: &str) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let place = at.map_or(String::new(), |at| {
-        let file = data(&scrub(at.file.trim_start_matches("./"))).replace(':', "%3A").replace(',', "%2C");
+        let file = escape_property(&scrub(at.file.trim_start_matches("./")));
         format!("file={file},line={},col={},", at.line, at.column)
     });
-    format!("::{level} {place}title={title}::{}\n", data(message))
+    format!("::{level} {place}title={title}::{}\n", escape_message(message))
+}
+
+fn escape_message(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }

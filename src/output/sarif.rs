@@ -23,7 +23,7 @@ pub fn document(outcome: &Outcome) -> Value {
         })
     });
     // GitHub refuses a result without a location, so one about the whole run points at the first input.
-    let planned = outcome.plans().iter().flat_map(|it| &it.machines).map(|machine| &machine.file);
+    let planned = outcome.plans().iter().flat_map(|plan| &plan.machines).map(|machine| &machine.file);
     let first_file = planned.chain(outcome.objects().iter().map(|object| &object.file)).next();
     let start = first_file.map(|file| Location { file: file.clone(), line: 1, column: 1, ..Location::default() });
     let results = outcome.findings().iter().map(|finding| {
@@ -62,8 +62,9 @@ pub fn document(outcome: &Outcome) -> Value {
 fn location(at: &Location) -> Value {
     let path = utf8_percent_encode(at.file.trim_start_matches("./"), ESCAPED_IN_PATH).to_string();
     let uri = if path.starts_with('/') { format!("file://{path}") } else { path };
+    let fields = if at.field.is_empty() { json!([]) } else { json!([{"fullyQualifiedName": at.field}]) };
     json!({
         "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": at.line, "startColumn": at.column}},
-        "logicalLocations": Vec::from_iter((!at.field.is_empty()).then(|| json!({"fullyQualifiedName": at.field}))),
+        "logicalLocations": fields,
     })
 }

@@ -2,15 +2,24 @@
 
 use crate::yaml::secrets::one_line;
 
+/// A longer cell does not widen its column.
+const MAX_WIDTH: usize = 200;
+
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let cell = |text: String| if text.is_empty() { "-".to_owned() } else { one_line(&text) };
-    let rows: Vec<[String; N]> =
-        std::iter::once(header.map(str::to_owned)).chain(rows).map(|row| row.map(cell)).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(200));
-    let line = |row: &[String; N]| {
-        let padded: String = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
-        format!("{}\n", padded.trim_end())
-    };
-    rows.iter().map(line).collect()
+    let mut lines = vec![header.map(str::to_owned)];
+    lines.extend(rows.into_iter().map(|row| row.map(cell)));
+    let mut widths = [0; N];
+    for line in &lines {
+        for (width, cell) in widths.iter_mut().zip(line) {
+            *width = cell.chars().count().min(MAX_WIDTH).max(*width);
+        }
+    }
+    let mut table = String::new();
+    for line in &lines {
+        let padded: String = line.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+        table += padded.trim_end();
+        table.push('\n');
+    }
+    table
 }

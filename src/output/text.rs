@@ -57,47 +57,80 @@ fn unverified(entries: &[Unverified]) -> String {
 }
 
 fn plan(plan: &InstallPlan) -> String {
-    let alike = |a: &PlannedMachine, b: &PlannedMachine| {
-        (a.role, &a.size, &a.zone, &a.disk) == (b.role, &b.size, &b.zone, &b.disk)
+    let file = plan.machines.first().map(|machine| one_line(&machine.file)).unwrap_or_default();
+    format!(
+        "Plan for {file} on {}:\n{}\n{}\n",
+        plan.platform.name(),
+        machine_table(&plan.machines),
+        origins(&plan.machines)
+    )
+}
+
+/// A long run of machines that are alike takes one row.
+fn machine_table(machines: &[PlannedMachine]) -> String {
+    const LONGEST_LISTED_RUN: usize = 5;
+    let are_alike = |a: &PlannedMachine, b: &PlannedMachine| {
+        a.role == b.role && a.size == b.size && a.zone == b.zone && a.disk == b.disk
     };
-    let rows = plan.machines.chunk_by(alike).flat_map(|run| {
-        let row = |name: String, it: &PlannedMachine| [name, it.size.clone(), it.zone.clone(), it.disk.clone()];
+    let row = |name: String, machine: &PlannedMachine| {
+        [name, machine.size.clone(), machine.zone.clone(), machine.disk.clone()]
+    };
+    let mut rows = Vec::new();
+    for run in machines.chunk_by(are_alike) {
         match run {
-            [first, _, _, _, _, .., last] => vec![row(format!("{} to {}", first.name, last.name), first)],
-            few => few.iter().map(|it| row(it.name.clone(), it)).collect(),
-        }
-    });
-    let mut origins: Vec<(Vec<&str>, &PlannedMachine)> = Vec::new();
-    for machine in &plan.machines {
-        match origins.last_mut().filter(|(_, other)| other.origins == machine.origins) {
-            Some((roles, _)) if roles.contains(&machine.role.name()) => {}
-            Some((roles, _)) => roles.push(machine.role.name()),
-            None => origins.push((vec![machine.role.name()], machine)),
+            [first, .., last] if run.len() > LONGEST_LISTED_RUN => {
+                rows.push(row(format!("{} to {}", first.name, last.name), first))
+            }
+            _ => rows.extend(run.iter().map(|machine| row(machine.name.clone(), machine))),
         }
     }
-    let sources = origins.into_iter().map(|(roles, machine)| {
-        let from = &machine.origins;
-        format!("  {}: type from {}, zone from {}, disk from {}\n", list(roles), from.size, from.zone, from.disk)
-    });
-    let file = plan.machines.first().map(|machine| one_line(&machine.file)).unwrap_or_default();
-    let machines = table(["MACHINE", "TYPE", "ZONE", "DISK"], rows);
-    format!("Plan for {file} on {}:\n{machines}\n{}\n", plan.platform.name(), sources.collect::<String>())
+    table(["MACHINE", "TYPE", "ZONE", "DISK"], rows)
+}
+
+/// Says which fields gave the machines their values.
+fn origins(machines: &[PlannedMachine]) -> String {
+    let mut text = String::new();
+    for run in machines.chunk_by(|a, b| a.origins == b.origins) {
+        let Some(from) = run.first().map(|machine| &machine.origins) else { continue };
+        let mut roles: Vec<&str> = run.iter().map(|machine| machine.role.name()).collect();
+        roles.dedup();
+        text +=
+            &format!("  {}: type from {}, zone from {}, disk from {}\n", list(roles), from.size, from.zone, from.disk);
+    }
+    text
 }
 
 pub fn summary(outcome: &Outcome) -> String {
-    let some = |number: usize, text: String| (number > 0).then_some(text);
-    let checked = [("install-config", outcome.configs()), ("object", outcome.objects().len())];
-    let checked: Vec<String> =
-        checked.into_iter().filter_map(|(noun, number)| some(number, count(number, noun))).collect();
+    let release = outcome.release();
+    format!(
+        "Checked {} for OpenShift {release}: {}. References were {}.",
+        what_was_checked(outcome),
+        tallies(outcome),
+        outcome.basis()
+    )
+}
+
+fn what_was_checked(outcome: &Outcome) -> String {
+    let mut checked = Vec::new();
+    for (number, noun) in [(outcome.configs(), "install-config"), (outcome.objects().len(), "object")] {
+        if number > 0 {
+            checked.push(count(number, noun));
+        }
+    }
+    if checked.is_empty() { "the input".into() } else { list(checked) }
+}
+
+fn tallies(outcome: &Outcome) -> String {
+    let mut tallies = vec![count(outcome.errors().count(), "error"), count(outcome.warnings().count(), "warning")];
     let blocking = outcome.unverified().iter().filter(|entry| entry.blocking).count();
-    let tallies = [
-        Some(count(outcome.errors().count(), "error")),
-        Some(count(outcome.warnings().count(), "warning")),
-        some(blocking, format!("{} unverified", count(blocking, "reference"))),
-        some(outcome.suppressed().len(), format!("{} suppressed", outcome.suppressed().len())),
-        some(outcome.skipped(), format!("{} skipped", count(outcome.skipped(), "other document"))),
-    ];
-    let tallies = tallies.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let checked = if checked.is_empty() { "the input".into() } else { list(checked) };
-    format!("Checked {checked} for OpenShift {}: {tallies}. References were {}.", outcome.release(), outcome.basis())
+    if blocking > 0 {
+        tallies.push(format!("{} unverified", count(blocking, "reference")));
+    }
+    if !outcome.suppressed().is_empty() {
+        tallies.push(format!("{} suppressed", outcome.suppressed().len()));
+    }
+    if outcome.skipped() > 0 {
+        tallies.push(format!("{} skipped", count(outcome.skipped(), "other document")));
+    }
+    tallies.join(", ")
 }

@@ -38,6 +38,22 @@ fn a_missing_name_with_no_check_behind_it_passes_but_is_not_rendered() {
 }
 
 #[test]
+fn a_volume_type_that_does_not_exist_is_not_rendered() {
+    let config = "examples/aws/install-config.yaml";
+    let render = format!("render {config} --out out --infra-id demo-x7k2p --facts examples/aws/facts.json");
+    let sandbox = Sandbox::new();
+    sandbox.edit(config, "      amiID:", "      rootVolume: {type: gp9, size: 120}\n      amiID:");
+    assert_eq!(sandbox.check("aws", config).rules(), ["aws-volume-invalid"]);
+    sandbox.write("shiftvet.yaml", "ignore: [{rule: aws-volume-invalid, reason: our IOPS limit is higher}]");
+    sandbox.check("aws", config).exits(0);
+    sandbox.run(&render).exits(3);
+    assert!(!sandbox.path("out").exists());
+
+    sandbox.edit(config, "type: gp9", "type: io1, iops: 6001");
+    sandbox.run(&render).exits(0);
+}
+
+#[test]
 fn advice_and_unknown_keys_are_only_silenced() {
     for (rule, edit) in [
         ("openstack-flavor-too-small", "general.large => general.small"),

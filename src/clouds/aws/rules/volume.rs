@@ -28,6 +28,8 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
             // Their limits depend on the type.
             if device.ebs.iops.is_non_empty() || device.ebs.throughput_mib.is_present() {
                 draft.unresolved();
+            } else {
+                draft.nonexistent();
             }
             continue;
         }

@@ -1,12 +1,16 @@
 //! How AWS is asked: the clients of one region, paging, and the SDK's errors in shiftvet's terms.
 
+use std::any::Any;
 use std::collections::HashSet;
+use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
 use aws_config::{Region, SdkConfig};
 use aws_sdk_ec2::config::interceptors::AfterDeserializationInterceptorContextRef;
 use aws_sdk_ec2::config::{ConfigBag, Intercept, RuntimeComponents};
-use aws_sdk_ec2::error::{BoxError, ProvideErrorMetadata, SdkError};
+use aws_sdk_ec2::error::{BoxError, ErrorMetadata, ProvideErrorMetadata, SdkError};
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use futures::future::BoxFuture;
 use tokio::sync::OnceCell;
 
 use super::defaults::is_region_name;
@@ -16,7 +20,7 @@ use crate::net::retry::{Failure, MAX_PAGES, retry};
 use crate::yaml::credentials;
 
 /// How the error codes for bad credentials start.
-const REFUSALS: [&str; 7] = [
+const BAD_CREDENTIALS: [&str; 7] = [
     "AuthFailure",
     "ExpiredToken",
     "InvalidClientTokenId",
@@ -29,6 +33,7 @@ const REFUSALS: [&str; 7] = [
 /// Shared by all regions.
 pub type SignIn = Arc<OnceCell<Result<SdkConfig, String>>>;
 
+/// The clients of one region.
 pub struct Regional {
     pub scope: Scope,
     access: Access,
@@ -46,11 +51,12 @@ macro_rules! clients {
 
         impl Regional {
             $(pub async fn $name(&self) -> Result<&$sdk::Client, String> {
-                let (config, region) = (self.config().await?, self.region().await?);
+                let config = self.config().await?;
+                let region = self.region()?;
                 Ok(self.clients.$name.get_or_init(|| {
                     let mut builder = $sdk::config::Builder::from(config).region(region)$(.interceptor($interceptor))?;
-                    if let Some((_, url)) = self.scope.endpoints.iter().find(|(name, _)| $endpoints.contains(&name.as_str())) {
-                        builder.set_endpoint_url(Some(url.clone()));
+                    if let Some(url) = self.endpoint(&$endpoints) {
+                        builder.set_endpoint_url(Some(url.to_owned()));
                     }
                     $sdk::Client::from_conf(builder.build())
                 }))
@@ -71,7 +77,9 @@ clients! {
 
 impl Regional {
     pub fn new(scope: Scope, access: Access, signed_in: SignIn) -> Self {
-        scope.endpoints.iter().for_each(|(_, url)| credentials::remember_user_info(url));
+        for (_, url) in &scope.endpoints {
+            credentials::remember_user_info(url);
+        }
         Self { scope, access, signed_in, clients: Clients::default() }
     }
 
@@ -88,84 +96,177 @@ impl Regional {
         self.signed_in.get_or_init(open).await.as_ref().map_err(String::clone)
     }
 
-    async fn region(&self) -> Result<Region, String> {
-        self.config().await?;
+    fn region(&self) -> Result<Region, String> {
         let name = self.region_name().ok_or("the input names no region; set placement.region or AWS_REGION")?;
         Ok(Region::new(name))
     }
 
     /// The input's region, or else the one that the sign-in found.
     pub fn region_name(&self) -> Option<String> {
-        let own = Some(self.scope.region.clone()).filter(|region| !region.is_empty());
-        own.or_else(|| Some(self.signed_in.get()?.as_ref().ok()?.region()?.to_string()))
+        if !self.scope.region.is_empty() {
+            return Some(self.scope.region.clone());
+        }
+        let config = self.signed_in.get()?.as_ref().ok()?;
+        config.region().map(Region::to_string)
     }
 
-    /// `Ok(None)` when the service answers with the error code `absent`.
-    pub async fn find<T, E, F>(
+    /// The input's own address for a service, which may go by several names.
+    fn endpoint(&self, service_names: &[&str]) -> Option<&str> {
+        let (_, url) = self.scope.endpoints.iter().find(|(name, _)| service_names.contains(&name.as_str()))?;
+        Some(url)
+    }
+
+    /// `Ok(None)` when the service answers with `absent_code`.
+    pub async fn find<T: Send + 'static, E: ServiceError, F: Request<T, E>>(
         &self,
         call: &str,
-        absent: &str,
+        absent_code: Option<&str>,
         send: impl Fn() -> F + Sync,
-    ) -> Result<Option<T>, String>
-    where
-        F: Future<Output = Result<T, SdkError<E>>> + Send,
-        E: ProvideErrorMetadata + std::error::Error + 'static,
-    {
-        retry(call, self.access.timeout, || async { interpret(send().await, absent) }).await
+    ) -> Result<Option<T>, String> {
+        let attempt = || erase_types(send(), |output| (output, None));
+        match self.send_with_retries(call, absent_code, &attempt).await? {
+            Some(reply) => Ok(Some(reply.into_content()?)),
+            None => Ok(None),
+        }
     }
 
-    /// Reads every page. `split` gives a page's items and the token of the next.
-    pub async fn list<P, T, E, F>(
+    /// Reads every page. `send` takes a page's token, and `split` gives a page's items and the token of the next.
+    pub async fn list<P: 'static, T: Send + 'static, E: ServiceError, F: Request<P, E>>(
         &self,
         call: &str,
-        send: impl Fn(Option<String>) -> F + Sync,
-        split: impl Fn(P) -> (Option<Vec<T>>, Option<String>),
-    ) -> Result<Vec<T>, String>
-    where
-        F: Future<Output = Result<P, SdkError<E>>> + Send,
-        E: ProvideErrorMetadata + std::error::Error + 'static,
-    {
-        let (mut items, mut tokens, mut token) = (Vec::new(), HashSet::new(), None);
-        loop {
-            let (page, next) = self.find(call, "", || send(token.clone())).await?.map(&split).unwrap_or_default();
-            items.extend(page.unwrap_or_default());
-            match next.filter(|next| !next.is_empty()) {
-                None => return Ok(items),
-                Some(next) if tokens.insert(next.clone()) && tokens.len() < MAX_PAGES => token = Some(next),
-                Some(_) => return Err(format!("{call}: the page tokens go round in a loop")),
+        send: impl Fn(PageToken) -> F + Sync,
+        split: fn(P) -> (Option<Vec<T>>, PageToken),
+    ) -> Result<Vec<T>, String> {
+        let attempt = |token| erase_types(send(token), split);
+        let mut items = Vec::new();
+        for page in self.read_pages(call, &attempt).await? {
+            let page_items: Option<Vec<T>> = page.into_content()?;
+            items.append(&mut page_items.unwrap_or_default());
+        }
+        Ok(items)
+    }
+
+    async fn read_pages(
+        &self,
+        call: &str,
+        attempt: &(dyn Fn(PageToken) -> Attempt + Sync),
+    ) -> Result<Vec<Reply>, String> {
+        let mut pages = Vec::new();
+        let mut seen_tokens = HashSet::new();
+        let mut token = None;
+        while let Some(mut page) = self.send_with_retries(call, None, &|| attempt(token.clone())).await? {
+            let next_token = page.next_token.take().unwrap_or_default();
+            pages.push(page);
+            if next_token.is_empty() {
+                break;
             }
+            let is_new = seen_tokens.insert(next_token.clone());
+            if !is_new || seen_tokens.len() >= MAX_PAGES {
+                return Err(format!("{call}: the page tokens go round in a loop"));
+            }
+            token = Some(next_token);
+        }
+        Ok(pages)
+    }
+
+    async fn send_with_retries(
+        &self,
+        call: &str,
+        absent_code: Option<&str>,
+        attempt: &(dyn Fn() -> Attempt + Sync),
+    ) -> Result<Option<Reply>, String> {
+        retry(call, self.access.timeout, || async {
+            match attempt().await {
+                Ok(reply) => Ok(Some(reply)),
+                Err(error) if error.code.is_some() && error.code.as_deref() == absent_code => Ok(None),
+                Err(error) => Err(error.failure),
+            }
+        })
+        .await
+    }
+}
+
+/// The error type of one SDK call.
+pub trait ServiceError: ProvideErrorMetadata + Error + 'static {}
+
+impl<E: ProvideErrorMetadata + Error + 'static> ServiceError for E {}
+
+/// What an SDK call's `send` returns.
+pub trait Request<T, E>: Future<Output = Result<T, SdkError<E>>> + Send + 'static {}
+
+impl<T, E, F: Future<Output = Result<T, SdkError<E>>> + Send + 'static> Request<T, E> for F {}
+
+/// `None` before the first page, and after the last.
+type PageToken = Option<String>;
+
+/// Any call, on its way.
+type Attempt = BoxFuture<'static, Result<Reply, CallError>>;
+
+/// Every SDK call has types of its own. Without them, retrying and paging are compiled once and not for each call.
+fn erase_types<T: 'static, C: Send + 'static, E: ServiceError>(
+    request: impl Request<T, E>,
+    split: fn(T) -> (C, PageToken),
+) -> Attempt {
+    Box::pin(async move {
+        match request.await {
+            Ok(output) => {
+                let (content, next_token) = split(output);
+                Ok(Reply { content: Box::new(content), next_token })
+            }
+            Err(error) => Err(CallError::new(&error, error.meta(), error.raw_response())),
+        }
+    })
+}
+
+struct Reply {
+    content: Box<dyn Any + Send>,
+    next_token: PageToken,
+}
+
+impl Reply {
+    /// `C` is the type that [`erase_types`] put in.
+    fn into_content<C: 'static>(self) -> Result<C, &'static str> {
+        match self.content.downcast() {
+            Ok(content) => Ok(*content),
+            Err(_) => Err("the reply is to another call"),
         }
     }
 }
 
-/// `Ok(None)` for the error code by which the service says that there is no such thing.
-fn interpret<T, E>(reply: Result<T, SdkError<E>>, absent: &str) -> Result<Option<T>, Failure>
-where
-    E: ProvideErrorMetadata + std::error::Error + 'static,
-{
-    let error = match reply {
-        Ok(value) => return Ok(Some(value)),
-        Err(error) => error,
-    };
-    let Some(response) = error.raw_response().filter(|response| !response.status().is_success()) else {
-        return Err(Failure::from_transport(&error, TRUST));
-    };
-    let code = error.code().unwrap_or_default();
-    // AWS gives most of these the status 400 or 503.
-    let status = match code {
-        _ if code == absent && !code.is_empty() => return Ok(None),
-        _ if REFUSALS.iter().any(|refusal| code.starts_with(refusal)) => 401,
-        _ if code.contains("AccessDenied") || code == "UnauthorizedOperation" => 403,
-        _ if code.contains("Throttl") || ["RequestLimitExceeded", "TooManyRequestsException"].contains(&code) => 429,
-        _ => response.status().as_u16(),
-    };
-    // A refusal's message may quote the signed request, session token and all.
-    let detail = if [401, 403].contains(&status) {
-        code.to_owned()
+struct CallError {
+    /// The service's own, such as `NoSuchEntity`.
+    code: Option<String>,
+    failure: Failure,
+}
+
+impl CallError {
+    fn new(error: &dyn Error, metadata: &ErrorMetadata, response: Option<&HttpResponse>) -> Self {
+        let Some(response) = response.filter(|response| !response.status().is_success()) else {
+            return Self { code: None, failure: Failure::from_transport(error, TRUST) };
+        };
+        let code = metadata.code().unwrap_or_default();
+        let status = status_meant_by(code).unwrap_or(response.status().as_u16());
+        // A refusal's message may quote the signed request, session token and all.
+        let detail = match status {
+            401 | 403 => code.to_owned(),
+            _ => format!("{code} {}", metadata.message().unwrap_or_default()),
+        };
+        let failure = Failure::from_status(status, &detail, response.headers().get("retry-after"));
+        Self { code: metadata.code().map(str::to_owned), failure }
+    }
+}
+
+/// AWS gives most of these the status 400 or 503.
+fn status_meant_by(code: &str) -> Option<u16> {
+    if BAD_CREDENTIALS.iter().any(|prefix| code.starts_with(prefix)) {
+        Some(401)
+    } else if code.contains("AccessDenied") || code == "UnauthorizedOperation" {
+        Some(403)
+    } else if code.contains("Throttl") || ["RequestLimitExceeded", "TooManyRequestsException"].contains(&code) {
+        Some(429)
     } else {
-        format!("{code} {}", error.message().unwrap_or_default())
-    };
-    Err(Failure::from_status(status, &detail, response.headers().get("retry-after")))
+        None
+    }
 }
 
 /// The SDK reads XML that stops half way as a shorter list, which would make things look absent.
@@ -184,14 +285,40 @@ impl Intercept for WholeXml {
         _: &mut ConfigBag,
     ) -> Result<(), BoxError> {
         let response = context.response();
-        let whole = |body: &[u8]| {
-            body.ends_with(b"Response>") || body.ends_with(b"/>") && memchr::memchr_iter(b'<', body).count() <= 2
-        };
-        match response.body().bytes().map(<[u8]>::trim_ascii_end) {
-            Some(body) if response.status().is_success() && !whole(body) => {
-                Err("the reply is cut short, or is not AWS's".into())
-            }
-            _ => Ok(()),
+        if response.status().is_success()
+            && let Some(body) = response.body().bytes()
+            && !is_whole_xml(body)
+        {
+            return Err("the reply is cut short, or is not AWS's".into());
         }
+        Ok(())
+    }
+}
+
+/// The root element is named `…Response`. An empty one closes itself, and follows only the XML declaration.
+fn is_whole_xml(body: &[u8]) -> bool {
+    let body = body.trim_ascii_end();
+    let is_empty_root = body.ends_with(b"/>") && memchr::memchr_iter(b'<', body).count() <= 2;
+    body.ends_with(b"Response>") || is_empty_root
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_error_code_says_what_the_status_does_not() {
+        assert_eq!(status_meant_by("ExpiredTokenException"), Some(401));
+        assert_eq!(status_meant_by("UnauthorizedOperation"), Some(403));
+        assert_eq!(status_meant_by("RequestLimitExceeded"), Some(429));
+        assert_eq!(status_meant_by("InvalidParameterValue"), None);
+    }
+
+    #[test]
+    fn xml_is_whole_only_if_its_root_is_closed() {
+        assert!(is_whole_xml(b"<DescribeVpcsResponse><vpcSet/></DescribeVpcsResponse>\n"));
+        assert!(is_whole_xml(b"<?xml version='1.0'?><DescribeVpcsResponse/>"));
+        assert!(!is_whole_xml(b"<?xml version='1.0'?><DescribeVpcsResponse><vpcSet/>"));
+        assert!(!is_whole_xml(b"<html>Sign in to the proxy</html>"));
     }
 }

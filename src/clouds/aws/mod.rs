@@ -13,6 +13,8 @@ mod offerings;
 mod placement;
 mod plan;
 mod provider_spec;
+#[cfg(feature = "aws")]
+mod replies;
 mod rules;
 #[cfg(feature = "aws")]
 mod sign_in;

@@ -25,12 +25,20 @@ use crate::net::retry::{Failure, retry};
 use crate::yaml::credentials::{fits_a_header, remember, remember_user_info};
 
 pub const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
+const NO_CREDENTIALS: &str =
+    "no credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, run `aws sso login`, or use --facts";
+const BAD_PROFILE: &str =
+    "no credentials: the AWS profile is missing or malformed; check AWS_PROFILE and the files in ~/.aws";
+const PROVIDER_FAILED: &str = "no credentials: the profile's SSO session, role or credential_process gave none; run \
+    `aws sso login`, or see what `aws sts get-caller-identity` says";
 
 /// Runs the usual credential chain once. An empty `region` means the environment's.
 pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> Result<SdkConfig, String> {
     // The chain may sign a request with these, to assume a role.
     if secret.is_none() {
-        ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"].into_iter().flat_map(env::var).try_for_each(|text| vet(&text))?;
+        for variable in ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"] {
+            require_header_text(&env::var(variable).unwrap_or_default())?;
+        }
     }
     note_profile_files();
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()?);
@@ -41,24 +49,13 @@ pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> 
         loader = loader.credentials_provider(from_secret(folder, region)?);
     }
     let config = loader.retry_config(RetryConfig::disabled()).timeout_config(TimeoutConfig::disabled()).load().await;
-    let none = "no credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, run `aws sso login`, or use --facts";
-    let provider = config.credentials_provider().ok_or(none)?;
-    let credentials = retry("signing in to AWS", timeout, || async {
-        provider.provide_credentials().await.map_err(|error| match error {
-            CredentialsError::CredentialsNotLoaded(_) => Failure::Permanent(none.into()),
-            // The parser's own words may quote a line of the credentials file.
-            CredentialsError::InvalidConfiguration(_) => Failure::Permanent(
-                "no credentials: the AWS profile is missing or malformed; check AWS_PROFILE and the files in ~/.aws"
-                    .into(),
-            ),
-            other => unobtainable(&other),
-        })
-    })
-    .await?;
+    let provider = config.credentials_provider().ok_or(NO_CREDENTIALS)?;
+    let attempt = || async { provider.provide_credentials().await.map_err(|error| failure_of(&error)) };
+    let credentials = retry("signing in to AWS", timeout, attempt).await?;
     remember(credentials.secret_access_key());
     for sent in [credentials.access_key_id(), credentials.session_token().unwrap_or_default()] {
         remember(sent);
-        vet(sent)?;
+        require_header_text(sent)?;
     }
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
 }
@@ -72,7 +69,8 @@ pub fn remember_environment() {
                 remember(&value.to_string_lossy());
             }
             "AWS_WEB_IDENTITY_TOKEN_FILE" => {
-                remember(&String::from_utf8_lossy(&files::read_input(value).unwrap_or_default()))
+                let token = files::read_input(value).unwrap_or_default();
+                remember(&String::from_utf8_lossy(&token));
             }
             _ if name.starts_with("AWS_ENDPOINT_URL") => remember_user_info(&value.to_string_lossy()),
             _ => {}
@@ -89,7 +87,7 @@ fn note_profile_files() {
 }
 
 /// The SDK panics when it signs with a credential that fits no header.
-fn vet(credential: &str) -> Result<(), String> {
+fn require_header_text(credential: &str) -> Result<(), String> {
     if fits_a_header(credential) {
         return Ok(());
     }
@@ -103,55 +101,72 @@ fn from_secret(folder: &Path, region: &str) -> Result<SharedCredentialsProvider,
     use aws_config::profile::profile_file::{ProfileFileKind, ProfileFiles};
 
     let key = |name| crate::facts::secret_key(folder, name);
-    if let Some((id, secret)) = key("aws_access_key_id").zip(key("aws_secret_access_key")) {
-        let pair = aws_credential_types::Credentials::new(id, secret, None, None, "Secret");
-        return Ok(SharedCredentialsProvider::new(pair));
+    if let (Some(id), Some(secret)) = (key("aws_access_key_id"), key("aws_secret_access_key")) {
+        let keys = aws_credential_types::Credentials::new(id, secret, None, None, "Secret");
+        return Ok(SharedCredentialsProvider::new(keys));
     }
-    let neither = || format!("no credentials: {} has neither aws_access_key_id nor credentials", folder.display());
-    let files =
-        ProfileFiles::builder().with_contents(ProfileFileKind::Credentials, key("credentials").ok_or_else(neither)?);
+    let Some(credentials_file) = key("credentials") else {
+        return Err(format!("no credentials: {} has neither aws_access_key_id nor credentials", folder.display()));
+    };
+    let files = ProfileFiles::builder().with_contents(ProfileFileKind::Credentials, credentials_file);
+    let region = if region.is_empty() { None } else { Some(Region::new(region.to_owned())) };
     let config = aws_config::provider_config::ProviderConfig::without_region()
         .with_http_client(http_client()?)
-        .with_region((!region.is_empty()).then(|| Region::new(region.to_owned())));
+        .with_region(region);
     let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_files(files.build());
     Ok(SharedCredentialsProvider::new(provider.profile_name("default").build()))
 }
 
-/// The provider's own words are kept back, since they may hold what a `credential_process` printed.
-fn unobtainable(error: &CredentialsError) -> Failure {
-    let text = "no credentials: the profile's SSO session, role or credential_process gave none; run `aws sso login`, \
-        or see what `aws sts get-caller-identity` says";
-    let mut causes = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
-    match causes.find(|cause| cause.is::<ConnectorError>()) {
-        Some(cause) => Failure::from_transport(cause, TRUST),
-        None => Failure::Permanent(text.into()),
+/// The SDK's own words are kept back: they may quote the credentials file, or what a `credential_process` printed.
+fn failure_of(error: &CredentialsError) -> Failure {
+    match error {
+        CredentialsError::CredentialsNotLoaded(_) => Failure::Permanent(NO_CREDENTIALS.into()),
+        CredentialsError::InvalidConfiguration(_) => Failure::Permanent(BAD_PROFILE.into()),
+        _ => {
+            let mut causes = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
+            match causes.find(|cause| cause.is::<ConnectorError>()) {
+                Some(cause) => Failure::from_transport(cause, TRUST),
+                None => Failure::Permanent(PROVIDER_FAILED.into()),
+            }
+        }
     }
 }
 
 /// The SDK reads neither `AWS_CA_BUNDLE` nor the proxy variables by itself.
 fn http_client() -> Result<SharedHttpClient, String> {
-    let mut trust = TrustStore::default();
-    if let Some(path) = env::var("AWS_CA_BUNDLE").ok().filter(|path| !path.is_empty()) {
-        let pem = files::read_input(&path).map_err(|cause| format!("cannot read AWS_CA_BUNDLE {path}: {cause}"))?;
-        // The SDK panics on a certificate that it cannot parse.
-        let mut roots = rustls::RootCertStore::empty();
-        let valid =
-            CertificateDer::pem_slice_iter(&pem).all(|certificate| certificate.is_ok_and(|it| roots.add(it).is_ok()));
-        if !valid || roots.is_empty() {
-            return Err(format!("AWS_CA_BUNDLE {path} is not a file of PEM certificates"));
-        }
-        // As in the installer, the bundle replaces the system's roots.
-        trust = TrustStore::empty().with_pem_certificate(pem);
-    }
-    let tls =
-        TlsContext::builder().with_trust_store(trust).build().map_err(|cause| format!("cannot set up TLS: {cause}"))?;
+    let tls = TlsContext::builder().with_trust_store(trust_store()?);
+    let tls = tls.build().map_err(|cause| format!("cannot set up TLS: {cause}"))?;
     let pooled = Builder::new().build_with_connector_fn(move |settings, components| {
         let mut builder = Connector::builder().proxy_config(ProxyConfig::from_env());
-        builder
-            .set_connector_settings(settings.cloned())
-            .set_sleep_impl(components.and_then(RuntimeComponents::sleep_impl));
+        builder.set_connector_settings(settings.cloned());
+        builder.set_sleep_impl(components.and_then(RuntimeComponents::sleep_impl));
         builder.tls_provider(Provider::Rustls(CryptoMode::Ring)).tls_context(tls.clone()).build()
     });
     // Unwrapped, it would parse the trusted roots again for every service client, and throw the result away.
     Ok(http_client_fn(move |settings, components| pooled.http_connector(settings, components)))
+}
+
+/// As in the installer, `AWS_CA_BUNDLE` replaces the system's roots.
+fn trust_store() -> Result<TrustStore, String> {
+    let path = env::var("AWS_CA_BUNDLE").unwrap_or_default();
+    if path.is_empty() {
+        return Ok(TrustStore::default());
+    }
+    let pem = files::read_input(&path).map_err(|cause| format!("cannot read AWS_CA_BUNDLE {path}: {cause}"))?;
+    // The SDK panics on a certificate that it cannot parse.
+    if !is_certificate_bundle(&pem) {
+        return Err(format!("AWS_CA_BUNDLE {path} is not a file of PEM certificates"));
+    }
+    Ok(TrustStore::empty().with_pem_certificate(pem))
+}
+
+fn is_certificate_bundle(pem: &[u8]) -> bool {
+    let mut roots = rustls::RootCertStore::empty();
+    for certificate in CertificateDer::pem_slice_iter(pem) {
+        let Ok(certificate) = certificate else { return false };
+        if roots.add(certificate).is_err() {
+            return false;
+        }
+    }
+    !roots.is_empty()
 }

@@ -155,15 +155,24 @@ pub struct Host {
 impl PlatformConfig {
     /// The endpoints that are safe to use, by service name in lower case without spaces.
     pub fn endpoints(&self) -> Vec<(String, String)> {
-        let usable = |endpoint: &Field<ServiceEndpoint>| {
-            let url = endpoint.parse().filter(|url| url.scheme() == "https" || is_loopback(url))?;
-            Some((endpoint.name.to_lowercase().replace(' ', ""), url.origin().ascii_serialization()))
-        };
-        self.service_endpoints.iter().filter_map(usable).collect()
+        let mut endpoints = Vec::new();
+        for endpoint in self.service_endpoints.iter() {
+            let Some(url) = endpoint.parse() else { continue };
+            if url.scheme() == "https" || is_loopback(&url) {
+                let service = endpoint.name.to_lowercase().replace(' ', "");
+                endpoints.push((service, url.origin().ascii_serialization()));
+            }
+        }
+        endpoints
+    }
+
+    pub fn is_dual_stack(&self) -> bool {
+        self.ip_family.starts_with("DualStack")
     }
 }
 
 impl ServiceEndpoint {
+    /// `None` unless it has a host, and no path or query. The scheme defaults to https.
     pub fn parse(&self) -> Option<Url> {
         let text =
             if self.url.contains("://") { self.url.value.clone() } else { format!("https://{}", self.url.value) };
@@ -177,7 +186,7 @@ pub fn is_loopback(url: &Url) -> bool {
 
 impl Subnet {
     pub fn has(&self, role: Use) -> bool {
-        self.roles.iter().any(|it| it.kind.is_present() && it.kind.value == role)
+        self.roles.iter().any(|listed| listed.kind.is_present() && listed.kind.value == role)
     }
 }
 
@@ -187,7 +196,8 @@ impl PoolConfig {
         self.instance_type.inherit(&defaults.instance_type);
         self.zones.inherit(&defaults.zones);
         self.ami_id.inherit(&defaults.ami_id);
-        let (volume, inherited) = (&mut self.root_volume, &defaults.root_volume);
+        let volume = &mut self.root_volume;
+        let inherited = &defaults.root_volume;
         volume.size.inherit(&inherited.size);
         volume.kind.inherit(&inherited.kind);
         volume.iops.inherit(&inherited.iops);

@@ -17,6 +17,10 @@ pub const INSTALL: InstallLimits = InstallLimits {
 };
 
 pub const ROOT_GIB: i64 = 120;
+/// With an infra ID after it, the tag by which a cluster claims a resource.
+pub const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
+
+// The first release with each feature or behaviour.
 pub const INSTANCE_PROFILES: Release = Release(4, 17);
 pub const ALL_TAGS_VALIDATED: Release = Release(4, 18);
 pub const SUBNET_ROLES: Release = Release(4, 19);
@@ -27,14 +31,19 @@ pub const VOLUME_SIZE_OPTIONAL: Release = Release(4, 21);
 pub const DEDICATED_HOSTS_AND_DUAL_STACK: Release = Release(4, 22);
 
 /// The types that the installer tries, in order.
-pub fn instance_types(release: Release, architecture: Architecture, single_master: bool) -> Vec<&'static str> {
-    let (own, shared): (&[&str], &[&str]) = match (architecture, single_master) {
-        (Architecture::Arm64, false) => return vec!["m6g.xlarge"],
-        (Architecture::Arm64, true) => return vec!["m6g.2xlarge"],
-        (_, false) => (&["m6i.xlarge", "m5.xlarge", "r5.xlarge"], &["c5.2xlarge", "m5.2xlarge", "c5d.2xlarge"]),
-        (_, true) => (&["m6i.2xlarge", "m5.2xlarge", "r5.2xlarge"], &["c5.2xlarge", "c5d.2xlarge"]),
+pub fn instance_types(release: Release, architecture: Architecture, is_single_master: bool) -> Vec<&'static str> {
+    if architecture == Architecture::Arm64 {
+        return vec![if is_single_master { "m6g.2xlarge" } else { "m6g.xlarge" }];
+    }
+    let mut types = if is_single_master {
+        vec!["m6i.2xlarge", "m5.2xlarge", "r5.2xlarge", "c5.2xlarge", "c5d.2xlarge"]
+    } else {
+        vec!["m6i.xlarge", "m5.xlarge", "r5.xlarge", "c5.2xlarge", "m5.2xlarge", "c5d.2xlarge"]
     };
-    [own, shared, release.pick([(Release::OLDEST, &[]), (Release(4, 15), &["r5.2xlarge"][..])])].concat()
+    if release >= Release(4, 15) && !is_single_master {
+        types.push("r5.2xlarge");
+    }
+    types
 }
 
 pub fn most_additional_groups(release: Release) -> usize {
@@ -51,18 +60,24 @@ pub fn skips_zone(release: Release, zone: &str) -> bool {
 }
 
 /// What follows the infra ID in the name of a created subnet.
-pub fn subnet_name(release: Release, public: bool, zone: &str) -> String {
-    let prefix = release.pick([(Release::OLDEST, ""), (Release(4, 16), "subnet-")]);
-    format!("{prefix}{}-{zone}", if public { "public" } else { "private" })
+pub fn private_subnet_name(release: Release, zone: &str) -> String {
+    format!("{}private-{zone}", subnet_prefix(release))
+}
+
+pub fn public_subnet_name(release: Release, zone: &str) -> String {
+    format!("{}public-{zone}", subnet_prefix(release))
+}
+
+fn subnet_prefix(release: Release) -> &'static str {
+    release.pick([(Release::OLDEST, ""), (Release(4, 16), "subnet-")])
 }
 
 /// What follows the infra ID in the names of a role's security groups.
 pub fn security_groups(release: Release, role: Role) -> &'static [&'static str] {
-    match role.is_control_plane() {
-        true => {
-            release.pick([(Release::OLDEST, &["master-sg"]), (Release(4, 16), &["node", "lb", "controlplane"][..])])
-        }
-        false => release.pick([(Release::OLDEST, &["worker-sg"]), (Release(4, 16), &["node", "lb"][..])]),
+    if role.is_control_plane() {
+        release.pick([(Release::OLDEST, &["master-sg"]), (Release(4, 16), &["node", "lb", "controlplane"][..])])
+    } else {
+        release.pick([(Release::OLDEST, &["worker-sg"]), (Release(4, 16), &["node", "lb"][..])])
     }
 }
 
@@ -86,4 +101,47 @@ pub fn is_public_region(region: &str) -> bool {
     let parts: Vec<&str> = region.split('-').collect();
     let [area, side, number] = parts[..] else { return false };
     area.len() == 2 && area != "cn" && is_word(area) && is_word(side) && is_number(number)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_more_default_type_is_tried_from_4_15() {
+        let before = instance_types(Release(4, 14), Architecture::Amd64, false);
+        assert_eq!(before, ["m6i.xlarge", "m5.xlarge", "r5.xlarge", "c5.2xlarge", "m5.2xlarge", "c5d.2xlarge"]);
+        assert_eq!(instance_types(Release(4, 15), Architecture::Amd64, false), [before, vec!["r5.2xlarge"]].concat());
+    }
+
+    #[test]
+    fn a_single_master_gets_twice_the_size() {
+        let release = Release(4, 20);
+        assert_eq!(instance_types(release, Architecture::Arm64, false), ["m6g.xlarge"]);
+        assert_eq!(instance_types(release, Architecture::Arm64, true), ["m6g.2xlarge"]);
+        assert_eq!(
+            instance_types(release, Architecture::Amd64, true),
+            ["m6i.2xlarge", "m5.2xlarge", "r5.2xlarge", "c5.2xlarge", "c5d.2xlarge"]
+        );
+    }
+
+    #[test]
+    fn generated_names_change_in_4_16() {
+        assert_eq!(private_subnet_name(Release(4, 15), "us-east-1a"), "private-us-east-1a");
+        assert_eq!(public_subnet_name(Release(4, 16), "us-east-1a"), "subnet-public-us-east-1a");
+        assert_eq!(security_groups(Release(4, 15), Role::Edge), ["worker-sg"]);
+        assert_eq!(security_groups(Release(4, 16), Role::Bootstrap), ["node", "lb", "controlplane"]);
+    }
+
+    #[test]
+    fn only_regions_of_the_commercial_partition_are_public() {
+        for region in ["us-east-1", "ap-southeast-12"] {
+            assert!(is_public_region(region), "{region}");
+        }
+        for region in
+            ["cn-north-1", "us-gov-west-1", "eusc-de-east-1", "us-east-1a", "us-east-123", "US-east-1", "us--1", ""]
+        {
+            assert!(!is_public_region(region), "{region}");
+        }
+    }
 }

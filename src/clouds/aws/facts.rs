@@ -46,7 +46,32 @@ pub struct Facts {
 
 impl Facts {
     pub fn instance_type(&self, name: &str) -> Lookup<Option<&InstanceType>> {
-        self.all_types.peek().map_or_else(|| self.types.get(name), |all| Ok(all.get(name)))
+        match self.all_types.peek() {
+            Some(all) => Ok(all.get(name)),
+            None => self.types.get(name),
+        }
+    }
+
+    /// The zones that offer a type, which are none if there is no such type. `None` while that is not known.
+    pub fn offered_zones(&self, type_name: &str) -> Option<&[String]> {
+        // An unreadable type has no name to ask about.
+        if type_name.is_empty() {
+            return None;
+        }
+        match self.instance_type(type_name).ok()? {
+            Some(found) => Some(&found.zones),
+            None => Some(&[]),
+        }
+    }
+
+    /// The zone if it is at hand, without asking for it.
+    pub fn peek_zone(&self, name: &str) -> Option<&Zone> {
+        self.zones.peek()?.iter().find(|zone| zone.name == name)
+    }
+
+    /// The zone of a dedicated host if it is at hand, without asking for it.
+    pub fn peek_host_zone(&self, host_id: &str) -> Option<&str> {
+        self.hosts.peek()?.get(host_id).map(String::as_str)
     }
 }
 
@@ -109,6 +134,28 @@ pub struct Subnet {
     pub tags: Tags,
 }
 
+impl Subnet {
+    /// A subnet without a route table of its own uses its VPC's main one.
+    pub fn is_public(&self, tables: &[RouteTable]) -> bool {
+        let own = tables.iter().find(|table| table.subnets.contains(&self.id));
+        let main = || tables.iter().find(|table| table.main && table.vpc == self.vpc);
+        own.or_else(main).is_some_and(|table| table.public)
+    }
+
+    #[cfg(test)]
+    pub fn example(id: &str, zone: &str, tags: &[(&str, &str)]) -> Self {
+        Self {
+            id: id.into(),
+            vpc: "vpc-1".into(),
+            zone: zone.into(),
+            cidr: None,
+            ipv6: false,
+            free_addresses: None,
+            tags: tags.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RouteTable {
     pub vpc: String,
@@ -124,4 +171,20 @@ pub struct SecurityGroup {
     pub name: String,
     pub vpc: String,
     pub tags: Tags,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subnets_own_route_table_wins_over_the_main_one() {
+        let tables = [
+            RouteTable { vpc: "vpc-0".into(), main: true, subnets: Vec::new(), public: false },
+            RouteTable { vpc: "vpc-1".into(), main: true, subnets: Vec::new(), public: true },
+            RouteTable { vpc: "vpc-1".into(), main: false, subnets: vec!["subnet-a".into()], public: false },
+        ];
+        assert!(!Subnet::example("subnet-a", "us-east-1a", &[]).is_public(&tables));
+        assert!(Subnet::example("subnet-b", "us-east-1a", &[]).is_public(&tables));
+    }
 }

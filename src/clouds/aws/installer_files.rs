@@ -8,47 +8,29 @@ use crate::facts::{Accounts, Scope};
 use crate::openshift::Release;
 use crate::provider::installer_files::{FieldMapping, InstallerFiles};
 
+/// Each field's path in an AWSMachine, and in a providerSpec.
+const SHARED_FIELDS: [(&str, &str); 10] = [
+    ("instanceType", "instanceType"),
+    ("subnet", "subnet"),
+    ("ami.id", "ami.id"),
+    ("iamInstanceProfile", "iamInstanceProfile.id"),
+    ("rootVolume.size", "blockDevices.0.ebs.volumeSize"),
+    ("rootVolume.type", "blockDevices.0.ebs.volumeType"),
+    ("rootVolume.iops", "blockDevices.0.ebs.iops"),
+    ("rootVolume.throughput", "blockDevices.0.ebs.throughputMib"),
+    ("rootVolume.encrypted", "blockDevices.0.ebs.encrypted"),
+    ("rootVolume.encryptionKey", "blockDevices.0.ebs.kmsKey.arn"),
+];
+
 impl InstallerFiles for Spec {
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] = &[("vpc.subnets", "subnets")];
     const REGION_PATH: Option<&'static str> = Some("placement.region");
 
-    fn field_mappings(own: &Value, spec: &Value) -> Vec<FieldMapping> {
-        let volume = [
-            ("size", "volumeSize"),
-            ("type", "volumeType"),
-            ("iops", "iops"),
-            ("throughput", "throughputMib"),
-            ("encrypted", "encrypted"),
-            ("encryptionKey", "kmsKey.arn"),
-        ];
-        let mut links = Vec::from(
-            [
-                ("instanceType", "instanceType"),
-                ("subnet", "subnet"),
-                ("ami.id", "ami.id"),
-                ("iamInstanceProfile", "iamInstanceProfile.id"),
-            ]
-            .map(|(own, spec)| FieldMapping::new(own, spec)),
-        );
-        links.extend(
-            volume.map(|(own, spec)| {
-                FieldMapping::new(format!("rootVolume.{own}"), format!("blockDevices.0.ebs.{spec}"))
-            }),
-        );
-
-        // The same groups stand in another order on each side, so only those without a counterpart are paired.
-        let groups = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        let (ours, theirs) = (groups(&own["additionalSecurityGroups"]), groups(&spec["securityGroups"]));
-        let unmatched = |list: &[Value], other: &[Value]| -> Vec<usize> {
-            (0..list.len()).filter(|index| list[*index]["id"].is_string() && !other.contains(&list[*index])).collect()
-        };
-        let (extra, missing) = (unmatched(&ours, &theirs), unmatched(&theirs, &ours));
-        let count = extra.len().max(missing.len());
-        let pairs = extra.into_iter().chain(ours.len()..).zip(missing.into_iter().chain(theirs.len()..)).take(count);
-        links.extend(pairs.map(|(own, spec)| {
-            FieldMapping::new(format!("additionalSecurityGroups.{own}"), format!("securityGroups.{spec}"))
-        }));
-        links
+    fn field_mappings(aws_machine: &Value, spec: &Value) -> Vec<FieldMapping> {
+        let mut mappings =
+            Vec::from(SHARED_FIELDS.map(|(in_aws_machine, in_spec)| FieldMapping::new(in_aws_machine, in_spec)));
+        mappings.extend(security_group_mappings(aws_machine, spec));
+        mappings
     }
 
     /// An AWSMachine names no zone: it is wherever its subnet is.
@@ -60,8 +42,8 @@ impl InstallerFiles for Spec {
         Some(FieldMapping::new("subnet", "placement.availabilityZone"))
     }
 
-    fn boot_image(own: &Value) -> Value {
-        own["ami"].clone()
+    fn boot_image(aws_machine: &Value) -> Value {
+        aws_machine["ami"].clone()
     }
 
     fn is_generated_suffix(suffix: &str, spec: &Value) -> bool {
@@ -69,15 +51,39 @@ impl InstallerFiles for Spec {
     }
 
     fn old_release(has_cluster_api: bool, any_file_has: &dyn Fn(&str) -> bool) -> Option<Release> {
-        (!has_cluster_api && any_file_has("-master-sg")).then_some(Release(4, 15))
+        if !has_cluster_api && any_file_has("-master-sg") { Some(Release(4, 15)) } else { None }
     }
+}
+
+/// The same groups stand in another order on each side, so only those without a counterpart are mapped.
+fn security_group_mappings(aws_machine: &Value, spec: &Value) -> Vec<FieldMapping> {
+    let machine_groups = aws_machine["additionalSecurityGroups"].as_array().map(Vec::as_slice).unwrap_or_default();
+    let spec_groups = spec["securityGroups"].as_array().map(Vec::as_slice).unwrap_or_default();
+    let mut machine_indexes = unmatched_groups(machine_groups, spec_groups);
+    let mut spec_indexes = unmatched_groups(spec_groups, machine_groups);
+    // The side with fewer goes on past the end of its list.
+    let count = machine_indexes.len().max(spec_indexes.len());
+    machine_indexes.extend((machine_groups.len()..).take(count - machine_indexes.len()));
+    spec_indexes.extend((spec_groups.len()..).take(count - spec_indexes.len()));
+
+    let mapping = |(in_aws_machine, in_spec)| {
+        FieldMapping::new(format!("additionalSecurityGroups.{in_aws_machine}"), format!("securityGroups.{in_spec}"))
+    };
+    machine_indexes.into_iter().zip(spec_indexes).map(mapping).collect()
+}
+
+/// The indexes of the groups, given by id, that `others` lacks.
+fn unmatched_groups(groups: &[Value], others: &[Value]) -> Vec<usize> {
+    let is_unmatched = |group: &Value| group["id"].is_string() && !others.contains(group);
+    (0..groups.len()).filter(|index| is_unmatched(&groups[*index])).collect()
 }
 
 fn zone_of_subnet(spec: &Value, accounts: &Accounts<Facts>) -> Option<String> {
     let region = spec["placement"]["region"].as_str()?;
     let Some(id) = spec["subnet"]["id"].as_str() else {
+        // The name of a created subnet ends in its zone.
         let name = spec["subnet"]["filters"][0]["values"][0].as_str()?;
-        return name.rfind(region).map(|at| name[at..].to_owned());
+        return name.rfind(region).map(|start| name[start..].to_owned());
     };
     let account = accounts.get(Scope { region: region.to_owned(), ..Scope::default() });
     account.facts.subnets.get().ok()?.iter().find(|subnet| subnet.id == id).map(|subnet| subnet.zone.clone())

@@ -21,13 +21,18 @@ impl AccountFacts for Facts {
         self.security_groups.want();
         self.network_load_balancers.want();
         self.running.want();
-        super::rules::quota::QUOTAS.iter().for_each(|quota| _ = self.quotas.get(quota.code));
+        for quota in &quota::QUOTAS {
+            // Looking it up is what asks for it.
+            let _ = self.quotas.get(quota.code);
+        }
     }
 
     fn is_safe_to_ask(scope: &Scope, listed: &[String]) -> bool {
         let region = &scope.region;
-        region.is_empty()
-            || if listed.is_empty() { defaults::is_public_region(region) } else { listed.contains(region) }
+        if region.is_empty() {
+            return true;
+        }
+        if listed.is_empty() { defaults::is_public_region(region) } else { listed.contains(region) }
     }
 }
 

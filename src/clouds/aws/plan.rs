@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::config::PoolConfig;
 use super::facts::Facts;
-use super::placement::Placer;
+use super::placement::{Placer, ZoneAndType};
 use super::provider_spec::{
     BlockDevice, DedicatedHost, Ebs, FailureDomain, HostPlacement, LoadBalancer, LoadBalancerKind, Placement,
     Reference, Spec, Tag, Tenancy,
 };
-use super::rules::compute::{check_region, offered_zones};
 use super::rules::subnets::{self, Network};
+use super::rules::zones::check_region;
 use super::rules::{install, pool};
 use super::{Aws, defaults};
 use crate::finding::Report;
@@ -26,6 +26,10 @@ pub struct PoolPlanner<'a> {
     defaults: PoolConfig,
     creates: BTreeSet<String>,
     lacks_boot_image: bool,
+    master_count: i64,
+    has_edge_pool: bool,
+    /// That of the workers, or of the control plane if there are none.
+    implied_edge_architecture: Field<Architecture>,
 }
 
 impl<'a> Planner<'a, Aws> for PoolPlanner<'a> {
@@ -38,45 +42,46 @@ impl<'a> Planner<'a, Aws> for PoolPlanner<'a> {
             defaults: platform.default_machine_platform.value,
             creates: BTreeSet::new(),
             lacks_boot_image: false,
+            master_count: 0,
+            has_edge_pool: false,
+            implied_edge_architecture: Field::default(),
         }
     }
 
     fn control_plane(&mut self, pool: &MachinePool<Aws>, report: &mut Report) -> ControlPlanePlan<Aws> {
-        let merged = self.merged(pool, report);
+        self.master_count = pool.replicas.value;
+        self.implied_edge_architecture.inherit_if_absent(&pool.architecture);
+
+        let merged = self.merge_and_check(pool, report);
         let places = self.placer.place(pool, &merged, report);
-        let kind = places.first().map(|(_, kind)| kind.clone()).unwrap_or_default();
-        let template = self.template(pool, &merged, kind);
-        let domains: Vec<FailureDomain> =
-            places.iter().map(|(zone, _)| FailureDomain::new(zone, &self.subnet(pool.role, zone))).collect();
-        let bootstrap = self.bootstrap(&template, &domains, report);
+        let instance_type = places.first().map(|place| place.instance_type.clone()).unwrap_or_default();
+        let template = self.template(pool, &merged, instance_type);
+        let mut domains = Vec::new();
+        for place in &places {
+            domains.push(self.failure_domain(pool.role, &place.zone));
+        }
+        let bootstrap = self.bootstrap(&template, &places, report);
         ControlPlanePlan { template, domains, bootstrap }
     }
 
     fn machine_sets(&mut self, pool: &MachinePool<Aws>, report: &mut Report) -> Vec<PlannedMachineSet<Spec>> {
-        let merged = self.merged(pool, report);
-        let mut named_specs = Vec::new();
-        for (zone, kind) in self.placer.place(pool, &merged, report) {
-            let domain = FailureDomain::new(&zone, &self.subnet(pool.role, &zone));
-            let mut spec = self.template(pool, &merged, kind).in_domain(&domain);
-            if let Network::Existing(existing) = &self.placer.network
-                && existing.node_subnet(pool.role, &zone).is_some_and(|subnet| subnet.public)
-            {
-                spec.public_ip = Field::derived(true);
-            }
-            self.pin_to_host(&mut spec, &merged);
-            named_specs.push((self.placer.install.name(format_args!("{}-{}", pool.role.name(), zone.value)), spec));
-        }
-        let mut replicas = pool.replicas.clone();
-        if pool.role == Role::Edge && replicas.value == 0 {
-            replicas.value = named_specs.len() as i64;
-        }
-        let mut sets = PlannedMachineSet::spread(pool.role, &replicas, named_specs);
         if pool.role == Role::Edge {
-            for set in &mut sets {
-                set.node_labels = self.edge_labels(&set.spec.placement.availability_zone);
-            }
+            self.has_edge_pool = true;
+        } else {
+            self.implied_edge_architecture = pool.architecture.clone();
         }
-        sets
+
+        let merged = self.merge_and_check(pool, report);
+        let mut named_specs = Vec::new();
+        for place in self.placer.place(pool, &merged, report) {
+            let name = self.placer.install.name(format_args!("{}-{}", pool.name, place.zone.value));
+            named_specs.push((name, self.compute_spec(pool, &merged, place)));
+        }
+        if pool.role == Role::Edge {
+            self.edge_sets(pool, named_specs)
+        } else {
+            PlannedMachineSet::spread(pool.role, &pool.replicas, named_specs)
+        }
     }
 
     fn finish(
@@ -88,168 +93,162 @@ impl<'a> Planner<'a, Aws> for PoolPlanner<'a> {
         if let Some(pool) = self.implied_edge_pool() {
             sets.extend(self.machine_sets(&pool, report));
         }
-        let Self { placer, creates, lacks_boot_image, .. } = self;
+        let Self { placer, creates, lacks_boot_image, master_count, .. } = self;
         let plan = Plan { control_plane, sets, creates, quota_uses: Vec::new(), lacks_boot_image };
-        subnets::check_free_addresses(placer.install, &placer.network, &plan, report);
+        if let Network::Existing(vpc) = &placer.network {
+            subnets::check_free_addresses(vpc, &plan, master_count, report);
+        }
         plan
     }
 }
 
 impl PoolPlanner<'_> {
-    /// The name of something that the installer will create.
-    fn created(&mut self, suffix: impl std::fmt::Display) -> String {
+    /// Notes that the installer will create something, and returns its whole name.
+    fn will_create(&mut self, suffix: impl std::fmt::Display) -> String {
         let name = self.placer.install.name(suffix);
         self.creates.insert(name.clone());
         name
     }
 
-    fn merged(&self, pool: &MachinePool<Aws>, report: &mut Report) -> PoolConfig {
+    fn merge_and_check(&self, pool: &MachinePool<Aws>, report: &mut Report) -> PoolConfig {
         let merged = pool.platform.clone().merged(&self.defaults);
-        pool::check(&self.placer, pool.role, &pool.platform, &merged, report);
+        pool::check(&self.placer, pool, &merged, report);
         merged
     }
 
-    /// Edge subnets bring an edge pool with them, of the workers' architecture.
+    fn compute_spec(&mut self, pool: &MachinePool<Aws>, merged: &PoolConfig, place: ZoneAndType) -> Spec {
+        let domain = self.failure_domain(pool.role, &place.zone);
+        let mut spec = self.template(pool, merged, place.instance_type).in_domain(&domain);
+        if let Network::Existing(vpc) = &self.placer.network
+            && vpc.node_subnet(pool.role, &place.zone).is_some_and(|subnet| subnet.public)
+        {
+            spec.public_ip = Field::derived(true);
+        }
+        self.pin_to_host(&mut spec, merged);
+        spec
+    }
+
+    /// Edge subnets bring an edge pool with them.
     fn implied_edge_pool(&self) -> Option<MachinePool<Aws>> {
-        let Network::Existing(existing) = &self.placer.network else { return None };
-        let nearest = self.placer.install.config.pool(Role::Edge);
-        if existing.node_subnets(Role::Edge).next().is_none() || nearest.role() == Role::Edge {
+        let Network::Existing(vpc) = &self.placer.network else { return None };
+        let has_edge_subnets = vpc.node_subnets(Role::Edge).next().is_some();
+        if self.has_edge_pool || !has_edge_subnets {
             return None;
         }
         Some(MachinePool {
             role: Role::Edge,
             name: Role::Edge.name().to_owned(),
             replicas: Int::default(),
-            architecture: nearest.architecture.clone(),
+            architecture: self.implied_edge_architecture.clone(),
             platform: PoolConfig::default(),
         })
     }
 
-    fn edge_labels(&self, zone: &str) -> BTreeMap<String, String> {
-        let known = self.placer.facts.zones.peek().and_then(|zones| zones.iter().find(|it| it.name == zone));
-        let about = known
-            .into_iter()
-            .flat_map(|it| [("zone-type", &it.kind), ("zone-group", &it.group), ("parent-zone-name", &it.parent)]);
-        let labels = about.map(|(key, value)| (format!("machine.openshift.io/{key}"), value.clone()));
-        labels.chain([("node-role.kubernetes.io/edge".to_owned(), String::new())]).collect()
-    }
-
-    fn pin_to_host(&self, spec: &mut Spec, pool: &PoolConfig) {
-        let zone_of = |id: &Text| self.placer.facts.hosts.peek()?.get(&id.value);
-        let zone = &spec.placement.availability_zone.value;
-        if let Some(host) = pool.host_placement.dedicated_host.iter().find(|host| zone_of(&host.id) == Some(zone)) {
-            let host = DedicatedHost {
-                allocation_strategy: Text::derived("UserProvided"),
-                id: host.id.clone(),
-                ..DedicatedHost::default()
-            };
-            spec.placement.tenancy = Field::derived(Tenancy::Host);
-            spec.placement.host = Field::derived(HostPlacement {
-                affinity: Text::derived("DedicatedHost"),
-                dedicated_host: Field::derived(host),
-            });
+    /// An edge pool without replicas gets one machine in each zone.
+    fn edge_sets(&self, pool: &MachinePool<Aws>, named_specs: Vec<(String, Spec)>) -> Vec<PlannedMachineSet<Spec>> {
+        let mut replicas = pool.replicas.clone();
+        if replicas.value == 0 {
+            replicas.value = named_specs.len() as i64;
         }
+        let mut sets = PlannedMachineSet::spread(pool.role, &replicas, named_specs);
+        for set in &mut sets {
+            set.node_labels = self.edge_labels(&set.spec.placement.availability_zone);
+        }
+        sets
     }
 
-    fn subnet(&mut self, role: Role, zone: &Text) -> Reference {
-        match &self.placer.network {
+    fn edge_labels(&self, zone_name: &str) -> BTreeMap<String, String> {
+        let mut labels = BTreeMap::from([("node-role.kubernetes.io/edge".to_owned(), String::new())]);
+        if let Some(zone) = self.placer.facts.peek_zone(zone_name) {
+            labels.insert("machine.openshift.io/zone-type".into(), zone.kind.clone());
+            labels.insert("machine.openshift.io/zone-group".into(), zone.group.clone());
+            labels.insert("machine.openshift.io/parent-zone-name".into(), zone.parent.clone());
+        }
+        labels
+    }
+
+    /// Puts the machine on the pool's dedicated host in its zone, if there is one.
+    fn pin_to_host(&self, spec: &mut Spec, merged: &PoolConfig) {
+        let zone = spec.placement.availability_zone.as_str();
+        let mut hosts = merged.host_placement.dedicated_host.iter();
+        let Some(host) = hosts.find(|host| self.placer.facts.peek_host_zone(&host.id) == Some(zone)) else { return };
+        let host = DedicatedHost {
+            allocation_strategy: Text::derived("UserProvided"),
+            id: host.id.clone(),
+            ..DedicatedHost::default()
+        };
+        spec.placement.tenancy = Field::derived(Tenancy::Host);
+        spec.placement.host = Field::derived(HostPlacement {
+            affinity: Text::derived("DedicatedHost"),
+            dedicated_host: Field::derived(host),
+        });
+    }
+
+    fn failure_domain(&mut self, role: Role, zone: &Text) -> FailureDomain {
+        let install = self.placer.install;
+        let subnet = match &self.placer.network {
             Network::Created => {
-                let install = self.placer.install;
-                self.created(defaults::subnet_name(install.release, install.config.is_external(), zone));
-                Reference::by_name(self.created(defaults::subnet_name(install.release, false, zone)))
+                if install.config.is_external() {
+                    self.will_create(defaults::public_subnet_name(install.release, zone));
+                }
+                Reference::by_name(self.will_create(defaults::private_subnet_name(install.release, zone)))
             }
-            Network::Existing(existing) => {
-                existing.node_subnet(role, zone).map(|it| Reference::by_id(it.id.clone())).unwrap_or_default()
+            Network::Existing(vpc) => {
+                vpc.node_subnet(role, zone).map(|subnet| Reference::by_id(subnet.id.clone())).unwrap_or_default()
             }
             Network::Unknown => Reference::default(),
-        }
+        };
+        FailureDomain::new(zone, &subnet)
     }
 
     /// The control plane's size, disk, image, profile and groups, in a subnet whose zone offers that size.
-    fn bootstrap(&mut self, template: &Spec, domains: &[FailureDomain], report: &mut Report) -> Spec {
+    fn bootstrap(&mut self, template: &Spec, masters: &[ZoneAndType], report: &mut Report) -> Spec {
         let install = self.placer.install;
-        let kind = install.bootstrap_size.unwrap_or(&template.instance_type);
-        let offered = offered_zones(kind, self.placer.facts);
-        let zones = || domains.iter().map(|domain| &domain.placement.availability_zone);
-        let fitting = zones().filter(|zone| offered.is_some_and(|offered| offered.contains(zone)));
-        let earlier = install.installer_choices.bootstrap_subnet.as_deref().unwrap_or_default();
-        let fitting = fitting.min_by_key(|zone| !earlier.ends_with(zone.as_str()));
-        let zone = fitting.or(zones().next()).cloned().unwrap_or_default();
-        let (subnet, zone) = match &self.placer.network {
-            Network::Created => (
-                Reference::by_name(self.created(defaults::subnet_name(
-                    install.release,
-                    install.config.is_external(),
-                    &zone,
-                ))),
-                zone,
-            ),
-            Network::Existing(existing) => match self.placer.bootstrap_subnet(existing, kind, &zone, report) {
-                Some((id, own_zone)) => (Reference::by_id(id), if own_zone == zone { zone } else { own_zone }),
-                None => (Reference::default(), zone),
-            },
-            Network::Unknown => (Reference::default(), zone),
-        };
+        let instance_type = install.bootstrap_size.unwrap_or(&template.instance_type);
+        let mut zone = self.placer.bootstrap_zone(instance_type, masters);
+        let mut subnet = Reference::default();
+        match &self.placer.network {
+            Network::Created => {
+                let suffix = if install.config.is_external() {
+                    defaults::public_subnet_name(install.release, &zone)
+                } else {
+                    defaults::private_subnet_name(install.release, &zone)
+                };
+                subnet = Reference::by_name(self.will_create(suffix));
+            }
+            Network::Existing(vpc) => {
+                if let Some(chosen) = self.placer.bootstrap_subnet(vpc, instance_type, &zone, report) {
+                    subnet = Reference::by_id(chosen.id.clone());
+                    if chosen.facts.zone != zone.value {
+                        zone = chosen.id.with(chosen.facts.zone.clone());
+                    }
+                }
+            }
+            Network::Unknown => {}
+        }
         template.in_domain(&FailureDomain::new(&zone, &subnet))
     }
 
-    fn ami(&mut self, role: Role, architecture: Architecture, pool: &PoolConfig) -> Reference {
-        let install = self.placer.install;
-        let region = &install.platform.region;
-        let earlier = install.installer_choices(role).map(|pool| &pool.image).filter(|image| !image.is_null());
-        let published = install
-            .stream
-            .and_then(|stream| stream.of(architecture)["images"]["aws"]["regions"][&region.value]["image"].as_str());
-        if !pool.ami_id.is_blank() {
-            Reference::by_id(pool.ami_id.clone())
-        } else if let Some(id) = earlier.map_or(published, |image| image["id"].as_str()) {
-            Reference::by_id(pool.ami_id.with_default(id))
-        } else {
-            self.lacks_boot_image |=
-                install.stream.is_none() && earlier.is_none() || !defaults::is_standard_partition(region);
-            Reference::by_name(self.created(format_args!("ami-{}", region.value)))
-        }
-    }
-
+    /// The providerSpec of a pool's machines, without zone and subnet.
     fn template(&mut self, pool: &MachinePool<Aws>, merged: &PoolConfig, instance_type: Text) -> Spec {
         let role = pool.role;
-        let config = self.placer.install.config;
-        let platform = self.placer.install.platform;
-        let mut extra_groups = merged.additional_security_group_ids.value.clone();
-        extra_groups.sort_by(|a, b| a.value.cmp(&b.value));
-        let own_groups = defaults::security_groups(self.placer.install.release, role);
-        let mut groups: Vec<Reference> = own_groups.iter().map(|name| Reference::by_name(self.created(name))).collect();
-        groups.extend(extra_groups.into_iter().map(Reference::by_id));
+        let region = self.placer.install.platform.region.clone();
         let mut profile = merged.iam_profile.clone();
-        profile.default_to(self.created(format_args!("{}-profile", role.base())));
-        let balancers = ["int", "ext"].into_iter().take(1 + usize::from(config.is_external()));
-        let balancers = balancers.map(|name| LoadBalancer {
-            name: Text::derived(self.created(name)),
-            kind: Field::derived(LoadBalancerKind::Network),
-        });
-        let load_balancers = if role.is_control_plane() { List::of(balancers) } else { List::default() };
-        let owned = Tag {
-            name: Text::derived(format!("kubernetes.io/cluster/{}", self.placer.install.infra_id)),
-            value: Text::derived("owned"),
-        };
-        let user_tags =
-            platform.user_tags.iter().map(|(name, value)| Tag { name: Text::derived(name), value: value.clone() });
+        profile.default_to(self.will_create(format_args!("{}-profile", role.base())));
+        let root_device = BlockDevice { ebs: Field::derived(root_volume(role, merged)), ..BlockDevice::default() };
         Spec {
             api_version: Text::derived("machine.openshift.io/v1beta1"),
             kind: Text::derived(Spec::KIND),
-            ami: Field::derived(self.ami(role, pool.architecture.value, merged)),
+            ami: Field::derived(self.ami(pool, merged)),
             instance_type,
-            placement: Field::derived(Placement { region: platform.region.clone(), ..Placement::default() }),
+            placement: Field::derived(Placement { region, ..Placement::default() }),
             subnet: Field::derived(Reference::default()),
-            security_groups: List::of(groups),
+            security_groups: self.security_groups(role, merged),
             iam_instance_profile: Field::derived(Reference::by_id(profile)),
-            load_balancers,
+            load_balancers: if role.is_control_plane() { self.api_load_balancers() } else { List::default() },
             device_index: Int::derived(0),
-            block_devices: List::of([BlockDevice {
-                ebs: Field::derived(root_volume(role, merged)),
-                ..BlockDevice::default()
-            }]),
-            tags: List::of(std::iter::once(owned).chain(user_tags)),
+            block_devices: List::of([root_device]),
+            tags: self.tags(),
             metadata_service_options: Field::derived(merged.metadata_service.value.clone()),
             cpu_options: merged.cpu_options.clone(),
             user_data_secret: SecretReference::local(format!("{}-user-data", role.base())),
@@ -257,11 +256,68 @@ impl PoolPlanner<'_> {
             ..Spec::default()
         }
     }
+
+    /// The pool's own image, else the release's, else the copy of that which the installer will make in this region.
+    fn ami(&mut self, pool: &MachinePool<Aws>, merged: &PoolConfig) -> Reference {
+        if !merged.ami_id.is_blank() {
+            return Reference::by_id(merged.ami_id.clone());
+        }
+        let install = self.placer.install;
+        let region = install.platform.region.as_str();
+        let installers_image =
+            install.installer_choices(pool.role).map(|choices| &choices.image).filter(|image| !image.is_null());
+        let release_ami = match (installers_image, install.stream) {
+            (Some(image), _) => image["id"].as_str(),
+            (None, Some(stream)) => {
+                stream.of(pool.architecture.value)["images"]["aws"]["regions"][region]["image"].as_str()
+            }
+            (None, None) => None,
+        };
+        if let Some(id) = release_ami {
+            return Reference::by_id(merged.ami_id.with_default(id));
+        }
+        let knows_release_images = installers_image.is_some() || install.stream.is_some();
+        if !knows_release_images || !defaults::is_standard_partition(region) {
+            self.lacks_boot_image = true;
+        }
+        Reference::by_name(self.will_create(format_args!("ami-{region}")))
+    }
+
+    fn security_groups(&mut self, role: Role, merged: &PoolConfig) -> List<Reference> {
+        let mut groups = Vec::new();
+        for suffix in defaults::security_groups(self.placer.install.release, role) {
+            groups.push(Reference::by_name(self.will_create(suffix)));
+        }
+        let mut additional_ids = merged.additional_security_group_ids.value.clone();
+        additional_ids.sort_by(|a, b| a.value.cmp(&b.value));
+        groups.extend(additional_ids.into_iter().map(Reference::by_id));
+        List::of(groups)
+    }
+
+    fn api_load_balancers(&mut self) -> List<LoadBalancer> {
+        let mut names = vec![self.will_create("int")];
+        if self.placer.install.config.is_external() {
+            names.push(self.will_create("ext"));
+        }
+        let balancer =
+            |name: String| LoadBalancer { name: Text::derived(name), kind: Field::derived(LoadBalancerKind::Network) };
+        List::of(names.into_iter().map(balancer))
+    }
+
+    fn tags(&self) -> List<Tag> {
+        let install = self.placer.install;
+        let cluster_tag = format!("{}{}", defaults::CLUSTER_TAG, install.infra_id);
+        let mut tags = vec![Tag { name: Text::derived(cluster_tag), value: Text::derived("owned") }];
+        for (name, value) in install.platform.user_tags.iter() {
+            tags.push(Tag { name: Text::derived(name), value: value.clone() });
+        }
+        List::of(tags)
+    }
 }
 
 /// `iops: 0` and `arn: ""` are written as the installer writes them: to the control-plane operator they are values.
-fn root_volume(role: Role, pool: &PoolConfig) -> Ebs {
-    let mut volume = pool.root_volume.value.clone();
+fn root_volume(role: Role, merged: &PoolConfig) -> Ebs {
+    let mut volume = merged.root_volume.value.clone();
     volume.size.default_to(defaults::ROOT_GIB);
     volume.kind.default_to(defaults::volume_type(role));
     volume.iops.default_to(0);

@@ -309,6 +309,43 @@ impl Reference {
             ..Self::default()
         }
     }
+
+    /// The value that tells most about what is selected, and so stands for the reference in findings.
+    pub fn identifier(&self) -> Option<&Text> {
+        let values = self.filters.iter().flat_map(|filter| filter.values.iter());
+        let names = self.filters.iter().map(|filter| &filter.name);
+        std::iter::once(&self.id).chain(values).chain(names).find_map(Text::if_non_empty)
+    }
+
+    /// As the control-plane operator prints it.
+    fn operator_text(&self) -> String {
+        if self.id.is_present() {
+            key_members(&[("Type", "ID"), ("Value", &self.id)])
+        } else if self.filters.is_present() {
+            let filters: Vec<String> = self.filters.iter().map(|filter| filter.operator_text()).collect();
+            key_members(&[("Type", "Filters"), ("Value", &format!("&[{}]", filters.join(" ")))])
+        } else if self.arn.is_present() {
+            key_members(&[("Type", "ARN"), ("Value", &self.arn)])
+        } else {
+            String::new()
+        }
+    }
+}
+
+impl Filter {
+    fn operator_text(&self) -> String {
+        let values: Vec<&str> = self.values.iter().map(|value| value.as_str()).collect();
+        format!("{{Name:{} Values:[{}]}}", self.name.value, values.join(" "))
+    }
+}
+
+impl Ebs {
+    /// Such as "120 GiB gp3", at the size unless only the type is written.
+    fn summary(&self) -> Text {
+        let Self { volume_size: size, volume_type, .. } = self;
+        let origin = if volume_type.is_written() && !size.is_written() { volume_type.origin } else { size.origin };
+        Text { value: format!("{size} GiB {}", volume_type.value), origin }
+    }
 }
 
 impl FailureDomain {
@@ -323,12 +360,15 @@ impl FailureDomain {
 }
 
 impl Spec {
-    /// The region, or what the zone's name says of it: all up to the first number.
+    /// The region, or what the zone's name says of it: all up to the end of the first number.
     pub fn region(&self) -> &str {
+        if let Some(region) = self.placement.region.if_non_empty() {
+            return region;
+        }
         let zone = self.placement.availability_zone.as_str();
-        let digits = zone.find(|c: char| c.is_ascii_digit()).unwrap_or(zone.len());
-        let end = zone[digits..].find(|c: char| !c.is_ascii_digit()).map_or(zone.len(), |length| digits + length);
-        self.placement.region.if_non_empty().map_or(&zone[..end], |region| region.as_str())
+        let from_number = zone.trim_start_matches(|c: char| !c.is_ascii_digit());
+        let after_number = from_number.trim_start_matches(|c: char| c.is_ascii_digit());
+        zone.strip_suffix(after_number).unwrap_or(zone)
     }
 
     /// The root disk's place in `blockDevices`: the entry without a name, or else the one with RHCOS's root device.
@@ -356,18 +396,10 @@ impl ProviderSpec for Spec {
     }
 
     fn shape(&self) -> Shape {
-        let disk = self.root_volume().map(|Field { value: Ebs { volume_size, volume_type, .. }, .. }| {
-            let origin = if volume_type.is_written() && !volume_size.is_written() {
-                volume_type.origin
-            } else {
-                volume_size.origin
-            };
-            Text { value: format!("{volume_size} GiB {}", volume_type.value), origin }
-        });
         Shape {
             size: self.instance_type.clone(),
             zone: self.placement.availability_zone.clone(),
-            disk: disk.unwrap_or_default(),
+            disk: self.root_volume().map(|volume| volume.summary()).unwrap_or_default(),
         }
     }
 
@@ -393,18 +425,52 @@ impl ProviderSpec for Spec {
     }
 
     fn domain_key(&self) -> String {
-        let Reference { id, arn, filters } = &self.subnet.value;
-        let words = |values: &List<String>| values.iter().map(|value| value.as_str()).collect::<Vec<_>>().join(" ");
-        let filter = |it: &Field<Filter>| format!("{{Name:{} Values:[{}]}}", it.name.value, words(&it.values));
-        let subnet = match () {
-            () if id.is_present() => key_members(&[("Type", "ID"), ("Value", id)]),
-            () if filters.is_present() => key_members(&[
-                ("Type", "Filters"),
-                ("Value", &format!("&[{}]", filters.iter().map(filter).collect::<Vec<_>>().join(" "))),
-            ]),
-            () if arn.is_present() => key_members(&[("Type", "ARN"), ("Value", arn)]),
-            () => String::new(),
-        };
+        let subnet = self.subnet.operator_text();
         domain_key("AWS", &[("AvailabilityZone", &self.placement.availability_zone), ("Subnet", &subnet)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn in_zone(zone: &str, subnet: Reference) -> Spec {
+        Spec::default().in_domain(&FailureDomain::new(&Text::derived(zone), &subnet))
+    }
+
+    #[test]
+    fn the_zone_tells_the_region() {
+        for (zone, region) in [
+            ("us-east-1a", "us-east-1"),
+            ("us-gov-west-1b", "us-gov-west-1"),
+            ("us-west-2-lax-1a", "us-west-2"),
+            ("ap-southeast-12", "ap-southeast-12"),
+            ("nowhere", "nowhere"),
+            ("", ""),
+        ] {
+            assert_eq!(in_zone(zone, Reference::default()).region(), region);
+        }
+    }
+
+    #[test]
+    fn a_written_region_wins_over_the_zone() {
+        let mut spec = in_zone("us-east-1a", Reference::default());
+        spec.placement.region = Text::derived("eu-west-1");
+        assert_eq!(spec.region(), "eu-west-1");
+    }
+
+    #[test]
+    fn the_domain_key_is_the_operators_text() {
+        let key = |subnet| in_zone("us-east-1a", subnet).domain_key();
+        assert_eq!(key(Reference::default()), "AWSFailureDomain{AvailabilityZone:us-east-1a}");
+        assert_eq!(
+            key(Reference::by_id(Text::derived("subnet-1"))),
+            "AWSFailureDomain{AvailabilityZone:us-east-1a, Subnet:{Type:ID, Value:subnet-1}}"
+        );
+        assert_eq!(
+            key(Reference::by_name("private-a".into())),
+            "AWSFailureDomain{AvailabilityZone:us-east-1a, Subnet:{Type:Filters, Value:&[{Name:tag:Name Values:[private-a]}]}}"
+        );
+        assert_eq!(Spec::default().domain_key(), "<unknown>");
     }
 }

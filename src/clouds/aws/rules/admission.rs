@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::clouds::aws::provider_spec::{MarketType, ReferenceKind, Tenancy};
+use crate::clouds::aws::provider_spec::{DomainSubnet, HostPlacement, MarketType, ReferenceKind, Tenancy};
 use crate::clouds::aws::{FailureDomain, Spec};
 use crate::finding::Report;
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
@@ -10,20 +10,24 @@ use crate::openshift::Kind;
 use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
 use crate::provider::Admission;
 use crate::provider::compare::ClusterDefault;
-use crate::yaml::{List, Node, State};
+use crate::yaml::{Field, List, Node, State};
 
-/// The webhook's instance types for amd64 and arm64 clusters.
-const DEFAULT_TYPES: [&str; 2] = ["m5.large", "m6g.large"];
+// The webhook's instance types, by the cluster's architecture.
+const DEFAULT_AMD64_TYPE: &str = "m5.large";
+const DEFAULT_ARM64_TYPE: &str = "m6g.large";
 
 impl Admission for Spec {
     fn check_admission(&mut self, _: &str, _: Kind, report: &mut Report) {
         check_spec(self, report);
         check_market(self, report);
-        check_placement(self, report);
+        check_placement_group(self, report);
+        if let Some(host) = self.placement.host.if_present() {
+            check_host_placement(host, self.placement.tenancy.value, report);
+        }
     }
 
     fn apply_webhook_defaults(&mut self, _: &str) {
-        self.instance_type.default_to(DEFAULT_TYPES[0]);
+        self.instance_type.default_to(DEFAULT_AMD64_TYPE);
         self.user_data_secret.default_name("worker-user-data");
         if self.credentials_secret.is_absent() {
             self.credentials_secret.default_name("aws-cloud-credentials");
@@ -38,7 +42,7 @@ impl Admission for Spec {
         if self.instance_type.origin.state == State::Derived {
             defaults.push(ClusterDefault {
                 path: "instanceType",
-                could_be: |kind| DEFAULT_TYPES.iter().any(|name| kind == name),
+                could_be: |name| name == DEFAULT_AMD64_TYPE || name == DEFAULT_ARM64_TYPE,
             });
         }
         defaults
@@ -46,42 +50,47 @@ impl Admission for Spec {
 
     fn check_domains(domains: &List<FailureDomain>, _: Option<Node>, report: &mut Report) {
         for domain in domains.iter() {
-            let (placement, subnet) = (&domain.placement, &domain.subnet);
+            let FailureDomain { placement, subnet } = &domain.value;
             if placement.is_absent() && subnet.is_absent() {
                 report.add(&NOT_ALLOWED, domain, "is empty; it needs `placement` or `subnet`");
             }
             if placement.is_present() {
                 report.require_present(&placement.availability_zone);
             }
-            if !subnet.is_present() || !report.require_present(&subnet.kind) {
-                continue;
+            if subnet.is_present() {
+                check_domain_subnet(subnet, report);
             }
-            let forms = [
-                (ReferenceKind::Id, "ID", subnet.id.origin),
-                (ReferenceKind::Arn, "ARN", subnet.arn.origin),
-                (ReferenceKind::Filters, "Filters", subnet.filters.origin),
-            ];
-            for (kind, name, at) in forms {
-                match (kind == subnet.kind.value, at.state) {
-                    (true, State::Absent) => _ = report.add(&REQUIRED, at, format!("is required when type is {name}")),
-                    (false, State::Written) => {
-                        _ = report.add(&NOT_ALLOWED, at, format!("is allowed only when type is {name}"))
-                    }
-                    _ => {}
-                }
-            }
-            subnet.filters.iter().for_each(|filter| _ = report.require_present(&filter.name));
         }
+    }
+}
+
+/// It has the one key that its `type` names.
+fn check_domain_subnet(subnet: &DomainSubnet, report: &mut Report) {
+    if !report.require_present(&subnet.kind) {
+        return;
+    }
+    let forms = [
+        (ReferenceKind::Id, "ID", subnet.id.origin),
+        (ReferenceKind::Arn, "ARN", subnet.arn.origin),
+        (ReferenceKind::Filters, "Filters", subnet.filters.origin),
+    ];
+    for (kind, type_name, key) in forms {
+        let is_named = kind == subnet.kind.value;
+        if is_named && key.state == State::Absent {
+            report.add(&REQUIRED, key, format!("is required when type is {type_name}"));
+        } else if !is_named && key.state == State::Written {
+            report.add(&NOT_ALLOWED, key, format!("is allowed only when type is {type_name}"));
+        }
+    }
+    for filter in subnet.filters.iter() {
+        report.require_present(&filter.name);
     }
 }
 
 fn check_spec(spec: &Spec, report: &mut Report) {
     if spec.instance_type.is_blank() {
-        report.add(
-            &INEFFECTIVE,
-            &spec.instance_type,
-            "is not set, so the webhook picks m5.large, or m6g.large on arm64",
-        );
+        let text = format!("is not set, so the webhook picks {DEFAULT_AMD64_TYPE}, or {DEFAULT_ARM64_TYPE} on arm64");
+        report.add(&INEFFECTIVE, &spec.instance_type, text);
     }
     // The installer itself names a copied image by a filter.
     if spec.ami.filters.is_blank() {
@@ -92,18 +101,18 @@ fn check_spec(spec: &Spec, report: &mut Report) {
         report.add(&INEFFECTIVE, unusable, "is ignored here; use `id`");
     }
     if profile.id.is_blank() && profile.arn.is_blank() {
-        report.add(
-            &INEFFECTIVE,
-            &profile.id,
-            "is not set, so the Node has no AWS permissions, and may not join the cluster",
-        );
+        let text = "is not set, so the Node has no AWS permissions, and may not join the cluster";
+        report.add(&INEFFECTIVE, &profile.id, text);
     }
     for key in spec.block_devices.iter().map(|device| &device.ebs.kms_key).filter(|key| key.filters.is_non_empty()) {
         report.add(&INEFFECTIVE, &key.filters, "is ignored here; use `id` or `arn`");
     }
     let mut names = HashSet::new();
-    for tag in spec.tags.iter().filter(|tag| tag.name.is_present() && !names.insert(tag.name.as_str())) {
-        report.add(&INEFFECTIVE, &tag.name, format!("tag {} is a duplicate; only the first counts", tag.name));
+    for name in spec.tags.iter().filter_map(|tag| tag.name.if_present()) {
+        let is_new = names.insert(name.as_str());
+        if !is_new {
+            report.add(&INEFFECTIVE, name, format!("tag {name} is a duplicate; only the first counts"));
+        }
     }
     for balancer in spec.load_balancers.iter() {
         report.require_as(&REFUSED, &balancer.name, "");
@@ -111,57 +120,63 @@ fn check_spec(spec: &Spec, report: &mut Report) {
     }
 }
 
+/// Whether the text is the prefix and one of these numbers of hexadecimal digits.
 fn is_id(text: &str, prefix: &str, lengths: &[usize]) -> bool {
-    text.strip_prefix(prefix).is_some_and(|hex| {
-        lengths.contains(&hex.len()) && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-    })
+    let Some(digits) = text.strip_prefix(prefix) else { return false };
+    lengths.contains(&digits.len()) && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 fn check_market(spec: &mut Spec, report: &mut Report) {
-    let (market, spot, reservation) = (&spec.market_type, &spec.spot_market_options, &mut spec.capacity_reservation_id);
-    let is_spot = market.value == MarketType::Spot || market.is_absent() && spot.is_present();
+    let Spec { market_type: market, spot_market_options: spot, capacity_reservation_id: reservation, .. } = spec;
+    let is_spot = market.value == MarketType::Spot || (market.is_absent() && spot.is_present());
     if spot.is_present() && market.is_present() && !is_spot {
-        report.add(&REFUSED, market, format!("{:?} cannot stand beside `spotMarketOptions`", market.value));
+        report.add(&REFUSED, &*market, format!("{:?} cannot stand beside `spotMarketOptions`", market.value));
     }
     if market.value == MarketType::CapacityBlock {
         report.require_as(&REFUSED, reservation, "with marketType CapacityBlock");
     }
     if reservation.is_non_empty() && !is_id(reservation, "cr-", &[17]) {
-        report
-            .add(&REFUSED, &*reservation, format!("{reservation} is not `cr-` and 17 hexadecimal digits"))
-            .nonexistent();
+        let text = format!("{reservation} is not `cr-` and 17 hexadecimal digits");
+        report.add(&REFUSED, &*reservation, text).nonexistent();
         reservation.invalidate();
     } else if reservation.is_non_empty() && is_spot {
         report.add(&REFUSED, &*reservation, format!("{reservation} cannot be used by a spot instance"));
     }
 }
 
-fn check_placement(spec: &Spec, report: &mut Report) {
+fn check_placement_group(spec: &Spec, report: &mut Report) {
     if report.within(&REFUSED, &spec.placement_group_partition, 1, 7) {
         report.require_as(&REFUSED, &spec.placement_group_name, "with `placementGroupPartition`");
     }
-    let Some(host) = spec.placement.host.if_present() else { return };
-    let (affinity, dedicated) = (&host.affinity, &host.dedicated_host);
-    if spec.placement.tenancy.value != Tenancy::Host {
+}
+
+fn check_host_placement(host: &Field<HostPlacement>, tenancy: Tenancy, report: &mut Report) {
+    let HostPlacement { affinity, dedicated_host } = &host.value;
+    if tenancy != Tenancy::Host {
         report.add(&REFUSED, host, "needs `tenancy: host`");
     }
     if report.require_as(&REFUSED, affinity, "") {
-        report.allow(
-            affinity,
-            ["AnyAvailable", "DedicatedHost"].contains(&affinity.as_str()),
-            "AnyAvailable or DedicatedHost",
-        );
+        let is_known = matches!(affinity.as_str(), "AnyAvailable" | "DedicatedHost");
+        report.allow(affinity, is_known, "AnyAvailable or DedicatedHost");
     }
-    let (strategy, id) = (&dedicated.allocation_strategy, &dedicated.id);
+    if dedicated_host.is_absent() && affinity.as_str() != "DedicatedHost" {
+        return;
+    }
+    let id = &dedicated_host.id;
+    let strategy = &dedicated_host.allocation_strategy;
     match strategy.as_str() {
-        _ if dedicated.is_absent() && affinity.as_str() != "DedicatedHost" => {}
         "" | "UserProvided" => {
-            _ = report.require_as(&REFUSED, id, "")
-                && report.allow(id, is_id(id, "h-", &[8, 17]), "`h-` and 8 or 17 hexadecimal digits")
+            if report.require_as(&REFUSED, id, "") {
+                report.allow(id, is_id(id, "h-", &[8, 17]), "`h-` and 8 or 17 hexadecimal digits");
+            }
         }
-        "Dynamic" if id.is_non_empty() || affinity.as_str() == "AnyAvailable" => {
-            report.add(&REFUSED, strategy, "Dynamic takes no `id`, and needs affinity DedicatedHost");
+        "Dynamic" => {
+            if id.is_non_empty() || affinity.as_str() == "AnyAvailable" {
+                report.add(&REFUSED, strategy, "Dynamic takes no `id`, and needs affinity DedicatedHost");
+            }
         }
-        other => _ = report.allow(strategy, other == "Dynamic", "UserProvided or Dynamic"),
+        _ => {
+            report.allow(strategy, false, "UserProvided or Dynamic");
+        }
     }
 }

@@ -1,31 +1,20 @@
-//! Regions, zones, instance types and AMIs, and how they fit together.
+//! A machine's instance type, and how it fits the zones, the AMI and the pool.
 
-use super::network::{check_filters, lead, zones_of_subnet};
-use crate::clouds::aws::facts::{Facts, Image, InstanceType, Zone};
+use super::image;
+use super::zones::open_zones;
+use crate::clouds::aws::Spec;
+use crate::clouds::aws::facts::{Facts, Image, InstanceType};
 use crate::clouds::aws::provider_spec::{ConfidentialCompute, Tenancy};
-use crate::clouds::aws::{Spec, defaults};
-use crate::finding::{Reason, Report, rules, suggest};
+use crate::finding::{Report, rules, suggest};
+use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
 use crate::openshift::install_config::rules::check_disk_size;
 use crate::openshift::machine_api::rules::machine::REFUSED;
-use crate::openshift::{Dimensions, Role};
 use crate::provider::sizes::{self, Needs};
 use crate::provider::{MachineRequest, MachineType, zones};
 use crate::yaml::Text;
 
 rules! {
-    REGION_NOT_FOUND = Error "aws-region-not-found" {
-        class: Reference,
-        finds: "A region that does not exist, or that the account has not enabled.",
-        breaks: "Nothing can be created there.",
-        fix: "Correct the name, or enable the region.",
-    }
-    ZONE_NOT_FOUND = Error "aws-zone-not-found" {
-        class: Reference,
-        finds: "A zone that is not in the region, is not open to the account, or has none of the cluster's subnets.",
-        breaks: "The installer refuses it, or the Machine goes to Failed.",
-        fix: "Use one of the zones that the message lists.",
-    }
     TYPE_NOT_FOUND = Error "aws-instance-type-not-found" {
         class: Reference,
         finds: "An instance type that the region does not have. Letter case matters.",
@@ -47,259 +36,160 @@ rules! {
         breaks: "The launch is refused, or the machine cannot run the release.",
         fix: "Make them agree.",
     }
-    AMI_NOT_FOUND = Error "aws-ami-not-found" {
-        class: Reference,
-        finds: "An AMI that does not exist in the region, is not shared with the account, or is not available. For the release's own AMI this is a warning.",
-        breaks: "The instance is never launched.",
-        fix: "Use an AMI of this region, or leave `amiID` out.",
-    }
-}
-
-/// The zones that offer a type: none if there is no such type. `None` while that is not known.
-pub fn offered_zones<'f>(name: &str, facts: &'f Facts) -> Option<&'f [String]> {
-    // An unreadable type has no name to ask about.
-    let name = Some(name).filter(|name| !name.is_empty())?;
-    Some(facts.instance_type(name).ok()?.map_or(&[], |found| found.zones.as_slice()))
-}
-
-/// Returns whether it is worth asking about anything else.
-pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
-    if region.is_unread() {
-        return false;
-    }
-    if !defaults::is_region_name(region) {
-        report.add(&REGION_NOT_FOUND, region, format!("{region} is not a region's name, such as us-east-1"));
-        return false;
-    }
-    // A region that does not exist shows only as a failed call.
-    let region_is_silent = match facts.zones.get() {
-        Ok(zones) => zones.is_empty(),
-        Err(reason) => matches!(reason, Reason::Failed(_)),
-    };
-    if !region_is_silent || !region.is_non_empty() {
-        return true;
-    }
-    let Ok(regions) = facts.regions.get() else { return true };
-    match regions.get(&region.value) {
-        Some(true) => return true,
-        Some(false) => {
-            report.add(&REGION_NOT_FOUND, region, format!("region {region} is not enabled for this account"))
-        }
-        None => report.not_found(&REGION_NOT_FOUND, "region", region, regions.keys().map(String::as_str)),
-    };
-    false
-}
-
-/// Returns whether the machine names a zone that is known to be usable.
-pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) -> bool {
-    let named = &machine.spec.placement.availability_zone;
-    if !named.is_blank() {
-        let usable = named.is_non_empty() && check_zone(machine, named, facts, report);
-        check_in_zones(machine, if usable { std::slice::from_ref(named) } else { &[] }, facts, report);
-        return usable;
-    }
-    let mut zones = zones_of_subnet(machine, facts, report);
-    // A subnet proves that its zone exists, so the list of zones is not needed.
-    if facts.zones.peek().is_some() {
-        zones.retain(|zone| check_zone(machine, zone, facts, report));
-    }
-    check_in_zones(&MachineRequest { pool_zones: &zones, ..*machine }, &zones, facts, report);
-    false
 }
 
 /// `zones` are the usable zones that the machine may land in.
-fn check_in_zones(machine: &MachineRequest<Spec>, zones: &[Text], facts: &Facts, report: &mut Report) {
+pub fn check(machine: &MachineRequest<Spec>, zones: &[Text], facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
-    let image = check_image(machine, facts, report);
-    if let Some(volume) = spec.root_volume().filter(|volume| volume.volume_size.is_non_empty()) {
-        check_disk_size(&volume.volume_size, image.map_or(0, |image| image.root_gib.into()), report);
+    let image = image::check(machine, facts, report);
+    if let Some(size) = spec.root_volume().and_then(|volume| volume.volume_size.if_non_empty()) {
+        check_disk_size(size, image.map_or(0, |image| image.root_gib.into()), report);
     }
     if machine.role.is_control_plane() && spec.placement.tenancy.value == Tenancy::Host {
         report.add(&REFUSED, &spec.placement.tenancy, "host is refused for a control-plane machine");
     }
+
     let name = &spec.instance_type;
-    let found = machine.look_up("instance type", name, |name| facts.instance_type(name), report);
-    check_image_architecture(machine, image, found.flatten(), report);
-    let Some(found) = found else { return };
-    let wanted = machine.architecture.map(|pool| pool.value).or_else(|| Architecture::parse(&image?.architecture));
-    let suggestions = Suggestions { machine, facts, architecture: wanted };
-    match found {
-        Some(found) => check_type(&suggestions, found, image, zones, report),
-        None => {
-            _ = report.not_found(&TYPE_NOT_FOUND, "instance type", name, []).maybe_help(suggestions.alternatives(None))
-        }
+    let answer = machine.look_up("instance type", name, |name| facts.instance_type(name), report);
+    let image_architecture = image.and_then(|image| Architecture::parse(&image.architecture));
+    if let Some(built_for) = image_architecture {
+        check_image_architecture(machine, built_for, answer.flatten(), report);
     }
+    let Some(found) = answer else { return };
+    let architecture = machine.architecture.map(|pool| pool.value).or(image_architecture);
+    let type_check = TypeCheck { machine, facts, architecture };
+    let Some(found) = found else {
+        report.not_found(&TYPE_NOT_FOUND, "instance type", name, []).maybe_help(type_check.alternatives(None));
+        return;
+    };
+    type_check.check_architecture(found, report);
+    if let Some(too_small) = sizes::check_minimum::<Facts>(machine.role, name, found, report) {
+        too_small.maybe_help(type_check.alternatives(None));
+    }
+    type_check.check_offered(found, zones, report);
+    check_sev_snp(spec, found, image, report);
 }
 
-/// Where the type agrees with the AMI, it is the pool that differs from both, and `check_type` says so.
 fn check_image_architecture(
     machine: &MachineRequest<Spec>,
-    image: Option<&Image>,
-    kind: Option<&InstanceType>,
+    built_for: Architecture,
+    instance_type: Option<&InstanceType>,
     report: &mut Report,
 ) {
-    let (id, built_for) = (&machine.spec.ami.id, image.and_then(|image| Architecture::parse(&image.architecture)));
-    let Some((built_for, pool)) = built_for.zip(machine.architecture.filter(|pool| pool.is_present())) else { return };
-    if built_for != pool.value && kind.and_then(|kind| kind.runs(built_for)) != Some(true) {
+    let Some(pool) = machine.architecture.filter(|pool| pool.is_present()) else { return };
+    // Then it is the pool that differs from both, and the finding about the type says so.
+    let type_agrees_with_image = instance_type.is_some_and(|found| found.runs(built_for) == Some(true));
+    if built_for != pool.value && !type_agrees_with_image {
+        let id = &machine.spec.ami.id;
         let text = format!("AMI {id} is {}, but the {} pool is {}", built_for.name(), machine.role.base(), pool.name());
         report.add(&ARCHITECTURE, id, text);
     }
 }
 
-/// The zones that the machine could move to. A pool keeps to edge zones or to the others.
-fn open_zones<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts) -> Vec<&'f str> {
-    let own_kind = |zone: &&Zone| !machine.is_planned() || zone.is_edge() == (machine.role == Role::Edge);
-    let usable = facts.zones.get().into_iter().flatten().filter(|zone| zone.is_usable()).filter(own_kind);
-    let mut names: Vec<&str> = usable.map(|zone| zone.name.as_str()).collect();
-    let offered =
-        machine.spec.instance_type.if_non_empty().and_then(|kind| offered_zones(kind, facts)).unwrap_or_default();
-    if offered.iter().any(|zone| names.contains(&zone.as_str())) {
-        names.retain(|name| offered.iter().any(|zone| zone == name));
-    }
-    names
+fn needs_sev_snp(spec: &Spec) -> bool {
+    spec.cpu_options.confidential_compute.value == ConfidentialCompute::SevSnp
 }
 
-fn check_zone(machine: &MachineRequest<Spec>, zone: &Text, facts: &Facts, report: &mut Report) -> bool {
-    let region = &machine.spec.placement.region;
-    let usable = || open_zones(machine, facts);
-    if !zone.starts_with(region.as_str()) {
-        let help = facts.zones.peek().map(|_| format!("its zones for this machine are {}", suggest::list(usable())));
-        report
-            .add(&ZONE_NOT_FOUND, zone, format!("zone {zone} is not in region {region}"))
-            .related(region, "the region")
-            .maybe_help(help);
-        return false;
+fn check_sev_snp(spec: &Spec, found: &InstanceType, image: Option<&Image>, report: &mut Report) {
+    if !needs_sev_snp(spec) {
+        return;
     }
-    let Some(zones) = report.require_fact(facts.zones.get(), "zone", zone) else { return false };
-    match zones.iter().find(|it| it.name == zone.value) {
-        Some(found) if found.is_usable() => return true,
-        Some(found) if found.opted_in => report
-            .add(&ZONE_NOT_FOUND, zone, format!("zone {zone} is not available"))
-            .help(format!("available: {}", suggest::list(usable()))),
-        Some(found) => report
-            .add(&ZONE_NOT_FOUND, zone, format!("the account has not opted in to zone {zone}"))
-            .help(format!("opt in to the zone group {}", found.group)),
-        None => report.not_found(&ZONE_NOT_FOUND, "zone", zone, []).help(suggest::choices(
-            zone,
-            "this machine can use",
-            usable(),
-        )),
-    };
-    false
-}
-
-fn check_image<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Option<&'f Image> {
-    let (ami, region) = (&machine.spec.ami, machine.spec.region());
-    if ami.id.is_blank() && check_filters(&AMI_NOT_FOUND, "AMI", ami, report) {
-        let values = ami.filters.iter().flat_map(|filter| filter.values.iter());
-        if let Some(value) = values.chain(lead(ami)).find_map(|value| machine.existing(value)) {
-            report.unverified(
-                format!("the AMI with {value}"),
-                Reason::Limitation("shiftvet looks AMIs up by `id` only"),
-                value.origin,
-            );
-        }
-    }
-    let id = ami.id.if_non_empty()?;
-    // The release's own image is the installer's word, and a recording need not have it.
-    let found = match id.is_written() {
-        true => report.require_fact(facts.images.get(id), "AMI", id)?,
-        false => report.optional_fact(facts.images.get(id), format_args!("the release's AMI {id}"))?,
-    };
-    let fault = match found {
-        Some(image) if image.state == "available" => return Some(image),
-        Some(image) => format!("is {}, not available", image.state),
-        None => format!("does not exist in {region}, or is not shared with this account"),
-    };
-    report.add(&AMI_NOT_FOUND, id, format!("AMI {id} {fault}")).warning_if(!id.is_written());
-    None
-}
-
-fn check_type(
-    suggestions: &Suggestions,
-    found: &InstanceType,
-    image: Option<&Image>,
-    zones: &[Text],
-    report: &mut Report,
-) {
-    let machine = suggestions.machine;
-    let (spec, name) = (machine.spec, &machine.spec.instance_type);
-    // The webhook's default follows the cluster's architecture, which a manifest does not tell.
-    let certain = name.is_written() || machine.is_planned();
-    if let Some(wanted) = suggestions.architecture.filter(|wanted| certain && found.runs(*wanted) == Some(false)) {
-        let own =
-            suggest::list(found.architectures.iter().filter_map(|it| Architecture::parse(it)).map(Architecture::name));
-        let (other, at) =
-            machine.architecture.map_or(("its AMI", spec.ami.id.origin), |pool| ("the pool", pool.origin));
-        let draft =
-            report.add(&ARCHITECTURE, name, format!("instance type {name} is {own}, but {other} is {}", wanted.name()));
-        draft.related(at, wanted.name()).maybe_help(suggestions.alternatives(Some(found)));
-    }
-    if let Some(too_small) = sizes::check_minimum::<Facts>(machine.role, name, found, report) {
-        too_small.maybe_help(suggestions.alternatives(None));
-    }
-    if found.zones.is_empty() {
-        let text = format!("instance type {name} is offered in no zone of {}", spec.region());
-        report.add(&NOT_OFFERED, name, text).about(name).maybe_help(suggestions.alternatives(Some(found)));
-    } else {
-        for zone in zones.iter().filter(|zone| !found.zones.contains(zone)) {
-            report_not_offered(suggestions, found, zone, report);
-        }
-    }
-    let confidential = &spec.cpu_options.confidential_compute;
-    if confidential.value == ConfidentialCompute::SevSnp && !found.sev_snp {
-        report.add(&ARCHITECTURE, confidential, format!("instance type {name} does not support AMD SEV-SNP"));
-    } else if confidential.value == ConfidentialCompute::SevSnp
-        && image.is_some_and(|image| image.boot_mode.as_deref() == Some("legacy-bios"))
-    {
-        report.add(
-            &ARCHITECTURE,
-            confidential,
-            format!("AMD SEV-SNP needs UEFI, and AMI {} boots by BIOS", spec.ami.id),
-        );
+    let setting = &spec.cpu_options.confidential_compute;
+    if !found.sev_snp {
+        let text = format!("instance type {} does not support AMD SEV-SNP", spec.instance_type);
+        report.add(&ARCHITECTURE, setting, text);
+    } else if image.is_some_and(|image| image.boot_mode.as_deref() == Some("legacy-bios")) {
+        report.add(&ARCHITECTURE, setting, format!("AMD SEV-SNP needs UEFI, and AMI {} boots by BIOS", spec.ami.id));
     }
 }
 
-fn report_not_offered(suggestions: &Suggestions, found: &InstanceType, zone: &Text, report: &mut Report) {
-    let (machine, name) = (suggestions.machine, &suggestions.machine.spec.instance_type);
-    let mut open = open_zones(machine, suggestions.facts);
-    open.retain(|name| found.zones.iter().any(|zone| zone == name));
-    let elsewhere =
-        format!("it is offered in {}", if open.is_empty() { suggest::list(&found.zones) } else { suggest::list(open) });
-    let help = suggestions.alternatives(Some(found)).map_or(elsewhere.clone(), |types| format!("{elsewhere}; {types}"));
-    // With the zones left open, or all of them lacking it, the type is what to change.
-    let nowhere = !machine.pool_zones.iter().any(|zone| found.zones.contains(zone)) && machine.pool_zones.len() > 1;
-    let (at, other) = zones::blame(name, zone, zone.is_written() && !nowhere);
-    let lacking = machine
-        .pool_zones
-        .iter()
-        .filter(|peer| peer.is_non_empty() && !found.zones.contains(peer))
-        .filter(|peer| at.origin == name.origin || *peer == zone || peer.origin == zone.origin);
-    let text = format!("instance type {name} is not offered in {}", suggest::list(lacking.map(|zone| zone.as_str())));
-    report.add(&NOT_OFFERED, at, text).about(name).related(other, "chosen here").help(help);
-}
-
-struct Suggestions<'a> {
+/// The checks of a type whose findings suggest other types.
+struct TypeCheck<'a> {
     machine: &'a MachineRequest<'a, Spec>,
     facts: &'a Facts,
+    /// The pool's, or else the AMI's.
     architecture: Option<Architecture>,
 }
 
-impl Suggestions<'_> {
-    /// Types that would pass, nearest first: by name, and by size where the size was right.
-    fn alternatives(&self, like: Option<&InstanceType>) -> Option<String> {
+impl TypeCheck<'_> {
+    fn check_architecture(&self, found: &InstanceType, report: &mut Report) {
+        let Some(wanted) = self.architecture else { return };
+        let name = &self.machine.spec.instance_type;
+        // The webhook's default follows the cluster's architecture, which a manifest does not tell.
+        let is_webhook_default = !name.is_written() && !self.machine.is_planned();
+        if is_webhook_default || found.runs(wanted) != Some(false) {
+            return;
+        }
+        let supported = found.architectures.iter().filter_map(|name| Architecture::parse(name));
+        let supported = suggest::list(supported.map(Architecture::name));
+        let (source, source_origin) = match self.machine.architecture {
+            Some(pool) => ("the pool", pool.origin),
+            None => ("its AMI", self.machine.spec.ami.id.origin),
+        };
+        let text = format!("instance type {name} is {supported}, but {source} is {}", wanted.name());
+        let help = self.alternatives(Some(found));
+        report.add(&ARCHITECTURE, name, text).related(source_origin, wanted.name()).maybe_help(help);
+    }
+
+    fn check_offered(&self, found: &InstanceType, zones: &[Text], report: &mut Report) {
+        if found.zones.is_empty() {
+            let name = &self.machine.spec.instance_type;
+            let text = format!("instance type {name} is offered in no zone of {}", self.machine.spec.region());
+            report.add(&NOT_OFFERED, name, text).about(name).maybe_help(self.alternatives(Some(found)));
+            return;
+        }
+        for zone in zones.iter().filter(|zone| !found.is_open_in(zone)) {
+            self.report_not_offered(found, zone, report);
+        }
+    }
+
+    fn report_not_offered(&self, found: &InstanceType, zone: &Text, report: &mut Report) {
+        let name = &self.machine.spec.instance_type;
+        let pool_zones = self.machine.pool_zones;
+        // With the zones left open, or all of them lacking it, the type is what to change.
+        let all_lack_it = pool_zones.len() > 1 && !pool_zones.iter().any(|zone| found.is_open_in(zone));
+        let (to_edit, other) = zones::blame(name, zone, zone.is_written() && !all_lack_it);
+
+        // One finding names all the zones that its field stands for.
+        let shares_finding = |peer: &Text| to_edit.origin == name.origin || peer == zone || peer.origin == zone.origin;
+        let lacking =
+            pool_zones.iter().filter(|peer| peer.is_non_empty() && !found.is_open_in(peer) && shares_finding(peer));
+        let text =
+            format!("instance type {name} is not offered in {}", suggest::list(lacking.map(|zone| zone.as_str())));
+
+        let mut help = format!("it is offered in {}", self.zones_to_suggest(found));
+        if let Some(types) = self.alternatives(Some(found)) {
+            help = format!("{help}; {types}");
+        }
+        report.add(&NOT_OFFERED, to_edit, text).about(name).related(other, "chosen here").help(help);
+    }
+
+    /// The type's zones that the machine could move to, or else all of its zones.
+    fn zones_to_suggest(&self, found: &InstanceType) -> String {
+        let mut open = open_zones(self.machine, self.facts);
+        open.retain(|zone| found.is_open_in(zone));
+        if open.is_empty() { suggest::list(&found.zones) } else { suggest::list(open) }
+    }
+
+    /// Types that would pass, nearest first: by name, and by size if they should be `sized_like` another.
+    fn alternatives(&self, sized_like: Option<&InstanceType>) -> Option<String> {
         let spec = self.machine.spec;
-        let exists =
-            |zone: &Text| self.facts.zones.peek().is_some_and(|all| all.iter().any(|known| known.name == zone.value));
-        let needs = Needs { architecture: self.architecture, ..Needs::of(self.machine, exists) };
-        let needs_sev_snp = spec.cpu_options.confidential_compute.value == ConfidentialCompute::SevSnp;
-        let fitting =
-            needs.types_that_fit(self.facts, |other| !other.zones.is_empty() && (other.sev_snp || !needs_sev_snp));
-        // A type that exists but is not to be matched is too small, so the smallest come first.
-        let is_listed = self.facts.all_types.peek()?.contains_key(&spec.instance_type.value);
-        let dimensions = like.and_then(MachineType::dimensions).or(is_listed.then(Dimensions::default));
+        let zone_exists = |zone: &Text| self.facts.peek_zone(zone).is_some();
+        let needs = Needs { architecture: self.architecture, ..Needs::of(self.machine, zone_exists) };
+        let is_eligible = |other: &InstanceType| !other.zones.is_empty() && (other.sev_snp || !needs_sev_snp(spec));
+        let fitting = needs.types_that_fit(self.facts, is_eligible);
+        let type_exists = self.facts.all_types.peek()?.contains_key(&spec.instance_type.value);
+        let dimensions = match sized_like {
+            Some(model) => model.dimensions(),
+            // A type that exists but is not to be matched is too small, so the smallest come first.
+            None if type_exists => Some(Dimensions::default()),
+            None => None,
+        };
         let names =
             sizes::nearest(fitting, &spec.instance_type, dimensions, |name| name.split('.').next().unwrap_or(name));
-        (!names.is_empty()).then(|| format!("types that fit, in all the zones: {}", suggest::list(names)))
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!("types that fit, in all the zones: {}", suggest::list(names)))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::subnets::{Existing, Listed};
+use super::subnets::{ExistingVpc, ListedSubnet};
 use crate::clouds::aws::config::{self, Use};
 use crate::finding::{Report, rules, suggest};
 use crate::yaml::List;
@@ -16,125 +16,162 @@ rules! {
 }
 
 /// Returns whether the list is sound so far. If not, no machine gets a subnet.
-pub fn check_roles(list: &List<config::Subnet>, external: bool, report: &mut Report) -> bool {
-    if list.iter().all(|subnet| subnet.roles.is_empty()) || report.is_unresolved_at(list) {
-        return !report.is_unresolved_at(list);
+pub fn check_roles(list: &List<config::Subnet>, is_external: bool, report: &mut Report) -> bool {
+    if report.is_unresolved_at(list) {
+        return false;
+    }
+    if list.iter().all(|subnet| subnet.roles.is_empty()) {
+        return true;
     }
     for subnet in list.iter() {
-        let repeated = subnet.roles.iter().enumerate().any(|(index, role)| subnet.roles[..index].contains(role));
-        let faults = [
-            (subnet.roles.is_empty(), "is missing; either every subnet has roles, or none"),
-            (repeated, "lists a role twice"),
-            (subnet.has(Use::EdgeNode) && subnet.roles.len() > 1, "EdgeNode cannot stand beside another role"),
-            (
-                subnet.has(Use::ControlPlaneExternalLB) && subnet.has(Use::ControlPlaneInternalLB),
-                "cannot have both control-plane load balancers",
-            ),
-            (subnet.has(Use::ControlPlaneExternalLB) && !external, "ControlPlaneExternalLB needs `publish: External`"),
-        ];
-        faults
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .for_each(|(_, text)| _ = report.add(&LAYOUT, &subnet.roles, text).unresolved());
+        check_roles_of_one(subnet, is_external, report);
     }
     if list.iter().filter(|subnet| subnet.has(Use::IngressControllerLB)).count() > 10 {
         report.add(&LAYOUT, list, "has more than 10 subnets with the role IngressControllerLB").about("ingress");
     }
-    let needed = [Use::ClusterNode, Use::BootstrapNode, Use::IngressControllerLB, Use::ControlPlaneInternalLB];
-    let needed = needed.into_iter().chain(external.then_some(Use::ControlPlaneExternalLB));
-    let missing: Vec<String> =
-        needed.filter(|role| !list.iter().any(|it| it.has(*role))).map(|role| format!("{role:?}")).collect();
+    let mut missing = vec![Use::ClusterNode, Use::BootstrapNode, Use::IngressControllerLB, Use::ControlPlaneInternalLB];
+    if is_external {
+        missing.push(Use::ControlPlaneExternalLB);
+    }
+    missing.retain(|role| !list.iter().any(|subnet| subnet.has(*role)));
     if !missing.is_empty() {
-        report.add(&LAYOUT, list, format!("no subnet has the role {}", suggest::list(missing))).unresolved();
+        let names = suggest::list(missing.iter().map(|role| format!("{role:?}")));
+        report.add(&LAYOUT, list, format!("no subnet has the role {names}")).unresolved();
     }
     !report.is_unresolved_at(list)
 }
 
+fn check_roles_of_one(subnet: &config::Subnet, is_external: bool, report: &mut Report) {
+    let roles = &subnet.roles;
+    let mut refuse = |text: &str| {
+        report.add(&LAYOUT, roles, text).unresolved();
+    };
+    if roles.is_empty() {
+        refuse("is missing; either every subnet has roles, or none");
+    }
+    if roles.iter().enumerate().any(|(index, role)| roles[..index].contains(role)) {
+        refuse("lists a role twice");
+    }
+    if subnet.has(Use::EdgeNode) && roles.len() > 1 {
+        refuse("EdgeNode cannot stand beside another role");
+    }
+    if subnet.has(Use::ControlPlaneExternalLB) && subnet.has(Use::ControlPlaneInternalLB) {
+        refuse("cannot have both control-plane load balancers");
+    }
+    if subnet.has(Use::ControlPlaneExternalLB) && !is_external {
+        refuse("ControlPlaneExternalLB needs `publish: External`");
+    }
+}
+
 /// Returns whether machines can be placed.
-pub fn check_layout(existing: &Existing, list: &List<config::Subnet>, report: &mut Report) -> bool {
-    let subnets = &existing.subnets;
-    if let Some(stray) = subnets.iter().find(|it| it.facts.vpc != subnets[0].facts.vpc) {
+pub fn check_layout(vpc: &ExistingVpc, list: &List<config::Subnet>, report: &mut Report) -> bool {
+    if let Some(first) = vpc.subnets.first()
+        && let Some(other) = vpc.subnets.iter().find(|subnet| subnet.facts.vpc != first.facts.vpc)
+    {
         let text = format!(
             "subnet {} is in {}, but the first is in another VPC, {}",
-            stray.id, stray.facts.vpc, subnets[0].facts.vpc
+            other.id, other.facts.vpc, first.facts.vpc
         );
-        report.add(&LAYOUT, &stray.id, text).related(&subnets[0].id, "the first subnet").unresolved();
+        report.add(&LAYOUT, &other.id, text).related(&first.id, "the first subnet").unresolved();
         return false;
     }
-    if existing.zones(Use::ClusterNode).is_empty() {
+    if vpc.zones(Use::ClusterNode).is_empty() {
         report.add(&LAYOUT, list, "has no private subnet for the nodes").unresolved();
         return false;
     }
-    let roles = [
-        Use::ClusterNode,
-        Use::EdgeNode,
-        Use::ControlPlaneExternalLB,
-        Use::ControlPlaneInternalLB,
-        Use::IngressControllerLB,
-        Use::BootstrapNode,
-    ];
-    for role in roles.into_iter().take(if existing.has_roles { roles.len() } else { 3 }) {
-        let kind = |subnet: &Listed| {
-            if existing.has_roles {
-                format!("{role:?}")
-            } else {
-                if subnet.public { "public" } else { "private" }.to_owned()
-            }
-        };
-        let members: Vec<&Listed> = existing.with_use(role).collect();
-        for (index, subnet) in members.iter().enumerate() {
-            let (id, zone) = (&subnet.id, &subnet.facts.zone);
-            if let Some(other) = members[..index].iter().find(|other| other.facts.zone == *zone) {
-                report
-                    .add(&LAYOUT, id, format!("subnet {id} is a second {} subnet in {zone}", kind(subnet)))
-                    .related(&other.id, "the first");
-            } else if subnet.edge != (role == Use::EdgeNode) {
-                let why = "EdgeNode is for edge zones, and they take no other role";
-                report.add(&LAYOUT, id, format!("subnet {id} in {zone} cannot be {role:?}: {why}"));
-            } else if existing.must_be_public(role).is_some_and(|public| public != subnet.public) {
-                let (is, needs) = if subnet.public { ("public", "private") } else { ("private", "public") };
-                report.add(&LAYOUT, id, format!("subnet {id} is {is}, and the role {role:?} needs a {needs} one"));
-            }
-        }
+    // Without roles these stand for the private, the edge and the public subnets, which are all that there are.
+    let mut roles = vec![Use::ClusterNode, Use::EdgeNode, Use::ControlPlaneExternalLB];
+    if vpc.has_roles {
+        roles.extend([Use::ControlPlaneInternalLB, Use::IngressControllerLB, Use::BootstrapNode]);
     }
-    check_balancers(existing, list, report);
+    for role in roles {
+        check_subnets_with_role(vpc, role, report);
+    }
+    check_balancers(vpc, list, report);
     true
 }
 
-/// Each load balancer needs a subnet in exactly the zones of the nodes. Roles that go wrong together are told together.
-fn check_balancers(existing: &Existing, list: &List<config::Subnet>, report: &mut Report) {
-    let nodes = existing.zones(Use::ClusterNode);
-    let mut roles = Vec::from_iter(existing.external.then_some(Use::ControlPlaneExternalLB));
-    roles.extend([Use::ControlPlaneInternalLB, Use::IngressControllerLB].into_iter().filter(|_| existing.has_roles));
-    let mut faults: BTreeMap<(bool, String), Vec<String>> = BTreeMap::new();
-    for role in roles {
-        let own = existing.zones(role);
-        let name = if existing.has_roles { format!("{role:?}") } else { "public".into() };
-        if !nodes.is_subset(&own) {
-            faults.entry((true, suggest::list(nodes.difference(&own)))).or_default().push(name);
-        } else if existing.has_roles && nodes != own {
-            faults.entry((false, suggest::list(own.difference(&nodes)))).or_default().push(name);
+fn check_subnets_with_role(vpc: &ExistingVpc, role: Use, report: &mut Report) {
+    let subnets: Vec<&ListedSubnet> = vpc.with_use(role).collect();
+    for (index, subnet) in subnets.iter().enumerate() {
+        let id = &subnet.id;
+        let zone = &subnet.facts.zone;
+        if let Some(first) = subnets[..index].iter().find(|earlier| earlier.facts.zone == *zone) {
+            let kind = if vpc.has_roles { format!("{role:?}") } else { visibility(subnet.public).to_owned() };
+            let text = format!("subnet {id} is a second {kind} subnet in {zone}");
+            report.add(&LAYOUT, id, text).related(&first.id, "the first");
+        } else if subnet.edge != (role == Use::EdgeNode) {
+            let why = "EdgeNode is for edge zones, and they take no other role";
+            report.add(&LAYOUT, id, format!("subnet {id} in {zone} cannot be {role:?}: {why}"));
+        } else if let Some(must_be_public) = vpc.must_be_public(role)
+            && must_be_public != subnet.public
+        {
+            let actual = visibility(subnet.public);
+            let needed = visibility(must_be_public);
+            report.add(&LAYOUT, id, format!("subnet {id} is {actual}, and the role {role:?} needs a {needed} one"));
         }
     }
-    for ((lacking, zones), names) in faults {
-        let names = suggest::list(names);
-        let (text, help) = match (lacking, existing.has_roles) {
-            (true, true) => {
-                (format!("has no subnet for {names} in {zones}, where there are nodes"), "add one in each zone")
+}
+
+fn visibility(is_public: bool) -> &'static str {
+    if is_public { "public" } else { "private" }
+}
+
+/// How a load balancer's zones differ from the nodes'. It holds the zones, as a list in words.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum ZoneMismatch {
+    WithoutNodes(String),
+    WithoutSubnet(String),
+}
+
+/// Each load balancer needs a subnet in exactly the zones of the nodes. Roles that go wrong together are told together.
+fn check_balancers(vpc: &ExistingVpc, list: &List<config::Subnet>, report: &mut Report) {
+    for (mismatch, roles) in balancer_mismatches(vpc) {
+        let roles = suggest::list(roles.iter().map(|role| format!("{role:?}")));
+        let draft = match mismatch {
+            ZoneMismatch::WithoutSubnet(zones) if vpc.has_roles => {
+                let text = format!("has no subnet for {roles} in {zones}, where there are nodes");
+                report.add(&LAYOUT, list, text).about(zones).help("add one in each zone")
             }
-            (true, false) => (
-                format!("has no public subnet in {zones}, where there are nodes"),
-                "add one in each zone; `publish: Internal` needs none",
-            ),
-            (false, _) => (
-                format!("has a subnet for {names} in {zones}, where there are no nodes"),
-                "remove it, or add a ClusterNode subnet there",
-            ),
+            ZoneMismatch::WithoutSubnet(zones) => {
+                let text = format!("has no public subnet in {zones}, where there are nodes");
+                report
+                    .add(&LAYOUT, list, text)
+                    .about(zones)
+                    .help("add one in each zone; `publish: Internal` needs none")
+            }
+            ZoneMismatch::WithoutNodes(zones) => {
+                let text = format!("has a subnet for {roles} in {zones}, where there are no nodes");
+                report.add(&LAYOUT, list, text).about(zones).help("remove it, or add a ClusterNode subnet there")
+            }
         };
-        let draft = report.add(&LAYOUT, list, text).about(zones).help(help);
         // Without any public subnet, the bootstrap has no place.
-        if existing.with_use(Use::BootstrapNode).next().is_none() {
+        if vpc.with_use(Use::BootstrapNode).next().is_none() {
             draft.unresolved();
         }
     }
+}
+
+fn balancer_mismatches(vpc: &ExistingVpc) -> BTreeMap<ZoneMismatch, Vec<Use>> {
+    let mut roles = Vec::new();
+    if vpc.is_external {
+        roles.push(Use::ControlPlaneExternalLB);
+    }
+    if vpc.has_roles {
+        roles.extend([Use::ControlPlaneInternalLB, Use::IngressControllerLB]);
+    }
+    let node_zones = vpc.zones(Use::ClusterNode);
+    let mut mismatches: BTreeMap<ZoneMismatch, Vec<Use>> = BTreeMap::new();
+    for role in roles {
+        let zones = vpc.zones(role);
+        let mismatch = if !node_zones.is_subset(&zones) {
+            ZoneMismatch::WithoutSubnet(suggest::list(node_zones.difference(&zones)))
+        } else if vpc.has_roles && node_zones != zones {
+            ZoneMismatch::WithoutNodes(suggest::list(zones.difference(&node_zones)))
+        } else {
+            continue;
+        };
+        mismatches.entry(mismatch).or_default().push(role);
+    }
+    mismatches
 }

@@ -1,10 +1,10 @@
-//! A machine's subnet and security groups, by id or by filter.
+//! A machine's subnet and security groups.
 
 use std::collections::BTreeSet;
 
+use super::selection::{Selectable, select};
 use crate::clouds::aws::Spec;
 use crate::clouds::aws::facts::{Facts, SecurityGroup, Subnet, Tags};
-use crate::clouds::aws::provider_spec::{Filter, Reference};
 use crate::facts::{Fact, Table};
 use crate::finding::{Report, Rule, rules, suggest};
 use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
@@ -31,33 +31,32 @@ rules! {
     }
 }
 
-/// A kind of EC2 object that a reference can select.
-trait Selectable: Sized {
-    const NOUN: &'static str;
-    fn rule() -> &'static Rule;
-    fn sources(facts: &Facts) -> (&Fact<Vec<Self>>, &Table<Vec<String>>);
-    fn id(&self) -> &str;
-    fn tags(&self) -> &Tags;
-    /// The value that a filter of this name tests, for the filters that can be answered from the list.
-    fn attribute(&self, filter: &str) -> Option<&str>;
-}
-
 impl Selectable for Subnet {
     const NOUN: &'static str = "subnet";
-    fn rule() -> &'static Rule {
-        &SUBNET_NOT_FOUND
+    const NOT_FOUND: &'static Rule = &SUBNET_NOT_FOUND;
+
+    fn all(facts: &Facts) -> &Fact<Vec<Self>> {
+        &facts.subnets
     }
-    fn sources(facts: &Facts) -> (&Fact<Vec<Self>>, &Table<Vec<String>>) {
-        (&facts.subnets, &facts.filtered_subnets)
+
+    fn ids_by_filters(facts: &Facts) -> &Table<Vec<String>> {
+        &facts.filtered_subnets
     }
+
     fn id(&self) -> &str {
         &self.id
     }
+
+    fn vpc(&self) -> &str {
+        &self.vpc
+    }
+
     fn tags(&self) -> &Tags {
         &self.tags
     }
-    fn attribute(&self, filter: &str) -> Option<&str> {
-        match filter {
+
+    fn attribute(&self, filter_name: &str) -> Option<&str> {
+        match filter_name {
             "subnet-id" => Some(&self.id),
             "vpc-id" => Some(&self.vpc),
             "availability-zone" | "availabilityZone" => Some(&self.zone),
@@ -68,20 +67,30 @@ impl Selectable for Subnet {
 
 impl Selectable for SecurityGroup {
     const NOUN: &'static str = "security group";
-    fn rule() -> &'static Rule {
-        &GROUP_NOT_FOUND
+    const NOT_FOUND: &'static Rule = &GROUP_NOT_FOUND;
+
+    fn all(facts: &Facts) -> &Fact<Vec<Self>> {
+        &facts.security_groups
     }
-    fn sources(facts: &Facts) -> (&Fact<Vec<Self>>, &Table<Vec<String>>) {
-        (&facts.security_groups, &facts.filtered_security_groups)
+
+    fn ids_by_filters(facts: &Facts) -> &Table<Vec<String>> {
+        &facts.filtered_security_groups
     }
+
     fn id(&self) -> &str {
         &self.id
     }
+
+    fn vpc(&self) -> &str {
+        &self.vpc
+    }
+
     fn tags(&self) -> &Tags {
         &self.tags
     }
-    fn attribute(&self, filter: &str) -> Option<&str> {
-        match filter {
+
+    fn attribute(&self, filter_name: &str) -> Option<&str> {
+        match filter_name {
             "group-id" => Some(&self.id),
             "group-name" => Some(&self.name),
             "vpc-id" => Some(&self.vpc),
@@ -90,185 +99,90 @@ impl Selectable for SecurityGroup {
     }
 }
 
-pub fn check(machine: &MachineRequest<Spec>, zone_exists: bool, facts: &Facts, report: &mut Report) {
+/// `usable_zone` is the zone that the machine names, if that is known to be usable.
+pub fn check(machine: &MachineRequest<Spec>, usable_zone: Option<&Text>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
-    let zone = &spec.placement.availability_zone;
-    if spec.subnet.arn.is_non_empty() && lead(&spec.subnet).is_none() {
-        report
-            .add(&REFUSED, &spec.subnet.arn, "is admitted, but the controller cannot use it; give `id` or `filters`")
-            .unresolved();
-    } else if spec.subnet.is_blank() && !machine.is_planned() {
-        report.add(
-            &INEFFECTIVE,
-            &spec.subnet,
-            "is not set, so the instance lands in the default VPC, outside the cluster",
-        );
+    check_subnet_is_given(machine, report);
+    let subnets: Vec<&Subnet> = select(machine, &spec.subnet, None, facts, report);
+    let in_zone = subnets.iter().find(|subnet| subnet.zone == spec.placement.availability_zone.value);
+    if in_zone.is_none()
+        && let Some(zone) = usable_zone
+        && let Some(subnet) = subnets.first()
+        && let Some(name) = spec.subnet.identifier()
+    {
+        report_other_zone(name, subnet, zone, facts, report);
     }
-    let subnets: Vec<&Subnet> = find(machine, &spec.subnet, None, facts, report);
-    let in_zone = subnets.iter().find(|subnet| subnet.zone == zone.value);
-    if let (Some(subnet), Some(name), None, true) = (subnets.first(), lead(&spec.subnet), in_zone, zone_exists) {
-        let neighbours =
-            facts.subnets.peek().into_iter().flatten().filter(|it| it.vpc == subnet.vpc && it.zone == zone.value);
-        let draft = report.add(
-            &SUBNET_ZONE,
-            name,
-            format!("subnet {name} is in {}, but the machine is in zone {zone}", subnet.zone),
-        );
-        draft
-            .related(zone, "the machine's zone")
-            .help(format!("the VPC's subnets there: {}", suggest::list(neighbours.map(label))));
+    let vpc = in_zone.or(subnets.first()).map(|subnet| subnet.vpc.as_str());
+    check_security_groups(machine, vpc, facts, report);
+}
+
+fn check_subnet_is_given(machine: &MachineRequest<Spec>, report: &mut Report) {
+    let subnet = &machine.spec.subnet;
+    if subnet.arn.is_non_empty() && subnet.identifier().is_none() {
+        let text = "is admitted, but the controller cannot use it; give `id` or `filters`";
+        report.add(&REFUSED, &subnet.arn, text).unresolved();
+    } else if subnet.is_blank() && !machine.is_planned() {
+        report.add(&INEFFECTIVE, subnet, "is not set, so the instance lands in the default VPC, outside the cluster");
     }
-    let vpc = in_zone.or(subnets.first()).map(|subnet| &subnet.vpc);
-    let mut strays = Vec::new();
-    for reference in spec.security_groups.iter() {
+}
+
+fn report_other_zone(name: &Text, subnet: &Subnet, zone: &Text, facts: &Facts, report: &mut Report) {
+    let all = facts.subnets.peek().map(Vec::as_slice).unwrap_or_default();
+    let in_zone = all.iter().filter(|other| other.vpc == subnet.vpc && other.zone == zone.value);
+    let text = format!("subnet {name} is in {}, but the machine is in zone {zone}", subnet.zone);
+    let help = format!("the VPC's subnets there: {}", suggest::list(in_zone.map(Subnet::label)));
+    report.add(&SUBNET_ZONE, name, text).related(zone, "the machine's zone").help(help);
+}
+
+/// A reference that selects security groups of other VPCs only.
+struct ForeignGroup<'a> {
+    name: &'a Text,
+    vpc: &'a str,
+}
+
+fn check_security_groups(machine: &MachineRequest<Spec>, subnet_vpc: Option<&str>, facts: &Facts, report: &mut Report) {
+    let mut foreign = Vec::new();
+    for reference in machine.spec.security_groups.iter() {
         if reference.id.is_blank() && reference.filters.is_blank() {
             let at = if reference.id.is_written() { reference.id.origin } else { reference.origin };
             report.add(&INEFFECTIVE, at, "selects no security group; give `id` or `filters`");
         }
-        let groups: Vec<&SecurityGroup> = find(machine, reference, vpc, facts, report);
-        strays.extend(
-            groups
-                .first()
-                .filter(|_| groups.iter().all(|group| Some(&group.vpc) != vpc))
-                .zip(lead(reference))
-                .map(|(group, name)| (&group.vpc, name)),
-        );
+        let groups: Vec<&SecurityGroup> = select(machine, reference, subnet_vpc, facts, report);
+        if groups.iter().all(|group| Some(group.vpc()) != subnet_vpc)
+            && let Some(group) = groups.first()
+            && let Some(name) = reference.identifier()
+        {
+            foreign.push(ForeignGroup { name, vpc: &group.vpc });
+        }
     }
-    // When every one of several groups is elsewhere, the subnet is the odd one out.
-    let all_stray = strays.len() > 1 && strays.len() == spec.security_groups.len();
-    for (vpc, (other, name)) in vpc.into_iter().cycle().zip(strays) {
-        match lead(&spec.subnet).filter(|_| all_stray) {
-            Some(subnet) => report.add(
-                &GROUP_NOT_FOUND,
-                subnet,
-                format!("subnet {subnet} is in {vpc}, but its security groups are in {other}"),
-            ),
-            None => report.add(
-                &GROUP_NOT_FOUND,
-                name,
-                format!("security group {name} is in {other}, but the subnet is in {vpc}"),
-            ),
-        };
+    if let Some(subnet_vpc) = subnet_vpc {
+        report_foreign_groups(machine.spec, subnet_vpc, &foreign, report);
     }
 }
 
-/// The subnets that a machine's reference selects, in any zone.
-pub fn subnets_of<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Vec<&'f Subnet> {
-    find(machine, &machine.spec.subnet, None, facts, report)
+fn report_foreign_groups(spec: &Spec, subnet_vpc: &str, foreign: &[ForeignGroup], report: &mut Report) {
+    // When every one of several groups is elsewhere, it is the subnet that is wrong.
+    let all_are_foreign = foreign.len() > 1 && foreign.len() == spec.security_groups.len();
+    for ForeignGroup { name, vpc } in foreign {
+        if all_are_foreign && let Some(subnet) = spec.subnet.identifier() {
+            let text = format!("subnet {subnet} is in {subnet_vpc}, but its security groups are in {vpc}");
+            report.add(&GROUP_NOT_FOUND, subnet, text);
+        } else {
+            let text = format!("security group {name} is in {vpc}, but the subnet is in {subnet_vpc}");
+            report.add(&GROUP_NOT_FOUND, *name, text);
+        }
+    }
+}
+
+/// The subnets that a machine's reference selects, in any zone. What is wrong with it is left for [`check`] to tell.
+pub fn subnets_of<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &Report) -> Vec<&'f Subnet> {
+    select(machine, &machine.spec.subnet, None, facts, &mut Report::new(report.subject))
 }
 
 /// The zones that the machine's subnet may put it in. Findings about them point at the subnet.
 pub fn zones_of_subnet(machine: &MachineRequest<Spec>, facts: &Facts, report: &Report) -> Vec<Text> {
-    let Some(name) = lead(&machine.spec.subnet) else { return Vec::new() };
-    // What is wrong with the reference is for `check` to tell.
-    let subnets = subnets_of(machine, facts, &mut Report::new(report.subject));
+    let Some(name) = machine.spec.subnet.identifier() else { return Vec::new() };
+    let subnets = subnets_of(machine, facts, report);
     let zones: BTreeSet<&String> = subnets.iter().map(|subnet| &subnet.zone).collect();
     zones.into_iter().map(|zone| name.with(zone.clone())).collect()
-}
-
-/// The value that tells most about what a reference selects.
-pub fn lead(reference: &Reference) -> Option<&Text> {
-    let mut values = reference.filters.iter().flat_map(|filter| filter.values.iter());
-    let mut names = reference.filters.iter().map(|filter| &filter.name);
-    reference
-        .id
-        .if_non_empty()
-        .or_else(|| values.find_map(Text::if_non_empty))
-        .or_else(|| names.find_map(Text::if_non_empty))
-}
-
-/// Reports each filter that lacks a name or values. Returns whether all of them can be evaluated.
-pub fn check_filters(rule: &'static Rule, noun: &str, reference: &Reference, report: &mut Report) -> bool {
-    let mut usable = true;
-    for filter in reference.filters.iter() {
-        let Filter { name, values } = &filter.value;
-        usable &= name.is_non_empty() && values.is_non_empty() && !values.iter().any(Text::is_unread);
-        // A failure domain's schema requires the name too.
-        if name.is_blank() && !report.is_unresolved_at(name) {
-            report.add(rule, name, format!("is missing or empty, so the filter selects no {noun}"));
-        } else if name.is_non_empty() && values.is_blank() {
-            report.add(rule, values, format!("is missing or empty, so the filter {name} selects no {noun}"));
-        }
-    }
-    usable
-}
-
-fn label(object: &impl Selectable) -> String {
-    object.tags().get("Name").map_or_else(|| object.id().to_owned(), |name| format!("{} ({name})", object.id()))
-}
-
-/// Everything that a reference selects. Empty when that has been reported, or could not be found out.
-/// Suggestions keep to `vpc`.
-fn find<'f, T: Selectable>(
-    machine: &MachineRequest<Spec>,
-    reference: &Reference,
-    vpc: Option<&String>,
-    facts: &'f Facts,
-    report: &mut Report,
-) -> Vec<&'f T> {
-    let (listed, filtered) = T::sources(facts);
-    // An id wins over filters.
-    if !reference.id.is_non_empty() && !check_filters(T::rule(), T::NOUN, reference, report) {
-        return Vec::new();
-    }
-    let Some(name) = lead(reference) else { return Vec::new() };
-    let Some(all) = machine.look_up(T::NOUN, name, |_| listed.get(), report) else { return Vec::new() };
-    let usable = || all.iter().filter(|it| vpc.is_none_or(|vpc| it.attribute("vpc-id") == Some(vpc)));
-    let place = vpc.map_or("the region", String::as_str);
-    if reference.id.is_non_empty() {
-        let found: Vec<&T> = all.iter().filter(|it| it.id() == name.as_str()).collect();
-        if found.is_empty() {
-            let nearest = suggest::by_likeness(name, usable().map(T::id))
-                .into_iter()
-                .filter_map(|id| all.iter().find(|it| it.id() == id));
-            report
-                .not_found(T::rule(), T::NOUN, name, [])
-                .help(format!("{place} has {}", suggest::list(nearest.map(label))));
-        }
-        return found;
-    }
-    let filters = &reference.filters;
-    let local = all.first().is_none_or(|any| {
-        filters.iter().all(|filter| filter.name.starts_with("tag:") || any.attribute(&filter.name).is_some())
-    });
-    let found: Vec<&T> = if local {
-        all.iter().filter(|it| filters.iter().all(|filter| passes(*it, filter))).collect()
-    } else {
-        let key =
-            serde_json::json!(filters.iter().map(|filter| (&filter.name, &filter.values.value)).collect::<Vec<_>>())
-                .to_string();
-        let Some(ids) = report.require_fact(filtered.get(&key), T::NOUN, name) else { return Vec::new() };
-        all.iter().filter(|it| ids.is_some_and(|ids| ids.iter().any(|id| id == it.id()))).collect()
-    };
-    if found.is_empty() {
-        let culprit =
-            filters.iter().find(|filter| local && !all.iter().any(|it| passes(it, filter))).or(filters.first());
-        let (key, value) =
-            culprit.map_or(("", name), |filter| (filter.name.as_str(), filter.values.first().unwrap_or(&filter.name)));
-        let help = local.then(|| {
-            suggest::choices(value, &format!("values of {key} in {place}:"), usable().filter_map(|it| tested(it, key)))
-        });
-        report.add(T::rule(), value, format!("no {} matches the filter {key:?} = {value}", T::NOUN)).maybe_help(help);
-    }
-    found
-}
-
-fn tested<'a>(object: &'a impl Selectable, filter: &str) -> Option<&'a str> {
-    filter
-        .strip_prefix("tag:")
-        .map_or_else(|| object.attribute(filter), |key| object.tags().get(key).map(String::as_str))
-}
-
-fn passes(object: &impl Selectable, filter: &Filter) -> bool {
-    tested(object, &filter.name)
-        .is_some_and(|value| filter.values.iter().any(|pattern| matches_wildcard(pattern, value)))
-}
-
-/// EC2's wildcards: `*` is any text, and `?` is at most one character.
-fn matches_wildcard(pattern: &str, value: &str) -> bool {
-    if !pattern.contains(['*', '?']) {
-        return pattern == value;
-    }
-    let expression = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".?");
-    regex::Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(value))
 }

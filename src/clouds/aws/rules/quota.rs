@@ -38,36 +38,81 @@ pub const QUOTAS: [VcpuQuota; 9] = [
 ];
 
 /// The code of a type's quota, or the type itself when its family is not known.
-fn quota_of(kind: &str) -> &str {
-    let family = kind.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    QUOTAS.iter().find(|quota| quota.families.contains(&family)).map_or(kind, |quota| quota.code)
+fn quota_of(instance_type: &str) -> &str {
+    let family = instance_type.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    QUOTAS.iter().find(|quota| quota.families.contains(&family)).map_or(instance_type, |quota| quota.code)
 }
 
 pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
-    let kind = spec.instance_type.if_non_empty().filter(|_| spec.spot_market_options.is_absent());
-    let found = kind.and_then(|kind| {
-        // Asking beside the type, not after it, saves a round trip.
-        let found = facts.instance_type(kind);
-        if matches!(found, Err(Reason::NotRecorded)) {
-            _ = find(quota_of(kind), facts);
+    let is_on_demand = spec.spot_market_options.is_absent();
+    if !is_on_demand || !spec.instance_type.is_non_empty() {
+        return Vec::new();
+    }
+    let code = quota_of(&spec.instance_type);
+    match facts.instance_type(&spec.instance_type) {
+        Ok(Some(found)) => vec![QuotaUse::new(code, found.vcpus.into())],
+        Err(Reason::NotRecorded) => {
+            // Asking for the quota beside the type, not after it, saves a round trip.
+            let _ = find(code, facts);
+            Vec::new()
         }
-        found.ok().flatten()
-    });
-    found.map(|found| QuotaUse::new(quota_of(&spec.instance_type), found.vcpus.into())).into_iter().collect()
+        Ok(None) | Err(_) => Vec::new(),
+    }
 }
 
 pub fn find(code: &str, facts: &Facts) -> Lookup<Quota> {
-    let quota = QUOTAS
-        .iter()
-        .find(|quota| quota.code == code)
-        .ok_or(Reason::Limitation("shiftvet does not know this family's quota"))?;
-    let (limit, running) = (facts.quotas.get(code), facts.running.get());
-    let limit = *limit?.ok_or(Reason::Limitation("Service Quotas has no such quota"))?;
-    let in_family = running?.iter().filter(|(kind, _)| quota_of(kind) == code);
+    let Some(quota) = QUOTAS.iter().find(|quota| quota.code == code) else {
+        return Err(Reason::Limitation("shiftvet does not know this family's quota"));
+    };
+    // It is asked for beside the limit, not after it.
+    facts.running.want();
+    let limit = facts.quotas.get(code)?.ok_or(Reason::Limitation("Service Quotas has no such quota"))?;
+    let used = running_vcpus(code, facts)?;
+    Ok(Quota::new(format!("{code} (vCPUs of running on-demand {} instances)", quota.name), *limit, used))
+}
+
+fn running_vcpus(code: &str, facts: &Facts) -> Lookup<i64> {
+    let in_quota = facts.running.get()?.iter().filter(|(name, _)| quota_of(name) == code);
     // All are looked up before any is needed, so that they share one request.
-    let sizes: Vec<_> = in_family.map(|(kind, count)| (facts.instance_type(kind), i64::from(*count))).collect();
-    let used = sizes.into_iter().try_fold(0, |sum: i64, (size, count)| {
-        Ok(sum.saturating_add(count * i64::from(size?.map_or(0, |it| it.vcpus))))
-    })?;
-    Ok(Quota::new(format!("{code} (vCPUs of running on-demand {} instances)", quota.name), limit, used))
+    let types_and_counts: Vec<_> = in_quota.map(|(name, count)| (facts.instance_type(name), *count)).collect();
+    let mut total: i64 = 0;
+    for (instance_type, count) in types_and_counts {
+        let vcpus = instance_type?.map_or(0, |found| found.vcpus);
+        total = total.saturating_add(i64::from(vcpus) * i64::from(count));
+    }
+    Ok(total)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const STANDARD: &str = "L-1216C47A";
+
+    #[test]
+    fn all_the_letters_before_the_generation_name_the_family() {
+        assert_eq!(quota_of("m6i.xlarge"), STANDARD);
+        assert_eq!(quota_of("im4gn.large"), STANDARD);
+        assert_eq!(quota_of("inf2.xlarge"), "L-1945791B");
+        assert_eq!(quota_of("trn1.2xlarge"), "L-2C3B7624");
+        assert_eq!(quota_of("gr6.4xlarge"), quota_of("vt1.3xlarge"));
+    }
+
+    #[test]
+    fn a_type_of_an_unknown_family_stands_for_itself() {
+        assert_eq!(quota_of("mac2.metal"), "mac2.metal");
+        assert_eq!(quota_of("u-6tb1.metal"), "u-6tb1.metal");
+    }
+
+    #[test]
+    fn only_running_instances_of_the_quotas_families_count() {
+        let with_vcpus = |vcpus: i32| json!({"vcpus": vcpus, "memoryMib": 0, "architectures": [], "zones": []});
+        let facts = json!({
+            "allTypes": {"found": {"m5.xlarge": with_vcpus(4), "c5.large": with_vcpus(2), "g5.xlarge": with_vcpus(4)}},
+            "running": {"found": {"m5.xlarge": 3, "c5.large": 1, "g5.xlarge": 5}},
+        });
+        assert_eq!(running_vcpus(STANDARD, &serde_json::from_value(facts).unwrap()), Ok(14));
+    }
 }

@@ -36,47 +36,50 @@ rules! {
 
 pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
-    let profile = &spec.iam_instance_profile.id;
-    match machine.look_up("instance profile", profile, |name| facts.profiles.get(name), report) {
-        Some(None) => _ = report.add(&PROFILE_NOT_FOUND, profile, format!("instance profile {profile} does not exist")),
-        Some(Some(roles)) if roles.is_empty() => {
-            _ = report.add(&PROFILE_NOT_FOUND, profile, format!("instance profile {profile} holds no role"))
+    check_profile(machine, facts, report);
+    for device in spec.block_devices.iter() {
+        let key = &device.ebs.kms_key;
+        if let Some(key) = key.id.if_non_empty().or(key.arn.if_non_empty()) {
+            check_key(key, spec.region(), facts, report);
         }
-        _ => {}
     }
-    for key in spec
-        .block_devices
-        .iter()
-        .filter_map(|device| device.ebs.kms_key.id.if_non_empty().or(device.ebs.kms_key.arn.if_non_empty()))
-    {
-        check_key(key, spec.region(), facts, report);
-    }
-    let mut listed = |rule: &'static Rule, noun: &str, name: &Text, list: &Fact<Vec<String>>| {
-        if let Some(known) = machine.look_up(noun, name, |_| list.get(), report).filter(|known| !known.contains(name)) {
+    let mut check_listed = |rule: &'static Rule, noun: &str, name: &Text, list: &Fact<Vec<String>>| {
+        if let Some(known) = machine.look_up(noun, name, |_| list.get(), report)
+            && !known.contains(name)
+        {
             report.not_found(rule, noun, name, known.iter().map(String::as_str));
         }
     };
     for balancer in spec.load_balancers.iter().filter(|balancer| balancer.kind.is_present()) {
-        match balancer.kind.value {
-            LoadBalancerKind::Network => {
-                listed(&LOAD_BALANCER_NOT_FOUND, "network load balancer", &balancer.name, &facts.network_load_balancers)
-            }
-            LoadBalancerKind::Classic => {
-                listed(&LOAD_BALANCER_NOT_FOUND, "classic load balancer", &balancer.name, &facts.classic_load_balancers)
-            }
-        }
+        let (noun, list) = match balancer.kind.value {
+            LoadBalancerKind::Network => ("network load balancer", &facts.network_load_balancers),
+            LoadBalancerKind::Classic => ("classic load balancer", &facts.classic_load_balancers),
+        };
+        check_listed(&LOAD_BALANCER_NOT_FOUND, noun, &balancer.name, list);
     }
-    listed(&NOT_FOUND, "key pair", &spec.key_name, &facts.key_pairs);
-    listed(&NOT_FOUND, "placement group", &spec.placement_group_name, &facts.placement_groups);
-    listed(&NOT_FOUND, "capacity reservation", &spec.capacity_reservation_id, &facts.capacity_reservations);
+    check_listed(&NOT_FOUND, "key pair", &spec.key_name, &facts.key_pairs);
+    check_listed(&NOT_FOUND, "placement group", &spec.placement_group_name, &facts.placement_groups);
+    check_listed(&NOT_FOUND, "capacity reservation", &spec.capacity_reservation_id, &facts.capacity_reservations);
     check_host(&spec.placement.host.dedicated_host.id, facts, report);
 }
 
+fn check_profile(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
+    let name = &machine.spec.iam_instance_profile.id;
+    let Some(roles) = machine.look_up("instance profile", name, |name| facts.profiles.get(name), report) else {
+        return;
+    };
+    let fault = match roles {
+        None => "does not exist",
+        Some(roles) if roles.is_empty() => "holds no role",
+        Some(_) => return,
+    };
+    report.add(&PROFILE_NOT_FOUND, name, format!("instance profile {name} {fault}"));
+}
+
 pub fn check_host(id: &Text, facts: &Facts, report: &mut Report) {
-    if let Some(hosts) = id
-        .if_non_empty()
-        .and_then(|id| report.require_fact(facts.hosts.get(), "dedicated host", id))
-        .filter(|hosts| !hosts.contains_key(&id.value))
+    if id.is_non_empty()
+        && let Some(hosts) = report.require_fact(facts.hosts.get(), "dedicated host", id)
+        && !hosts.contains_key(&id.value)
     {
         // Its zone decides which machines it gets.
         report.not_found(&NOT_FOUND, "dedicated host", id, hosts.keys().map(String::as_str)).unresolved();
@@ -84,19 +87,24 @@ pub fn check_host(id: &Text, facts: &Facts, report: &mut Report) {
 }
 
 fn check_key(key: &Text, region: &str, facts: &Facts, report: &mut Report) {
-    let elsewhere = key
-        .strip_prefix("arn:")
-        .and_then(|arn| arn.split(':').nth(2))
-        .filter(|own| *own != region && !region.is_empty());
-    if let Some(own) = elsewhere {
-        report.add(&KMS_KEY, key, format!("KMS key {key} is in {own}, not in {region}")).nonexistent();
+    if let Some(key_region) = region_of_arn(key)
+        && !region.is_empty()
+        && key_region != region
+    {
+        report.add(&KMS_KEY, key, format!("KMS key {key} is in {key_region}, not in {region}")).nonexistent();
         return;
     }
-    match report.require_fact(facts.keys.get(key), "KMS key", key) {
-        Some(None) => _ = report.add(&KMS_KEY, key, format!("KMS key {key} does not exist")).nonexistent(),
-        Some(Some(state)) if state != "Enabled" => {
-            report.add(&KMS_KEY, key, format!("KMS key {key} is not enabled: its state is {state}"));
-        }
-        _ => {}
+    let Some(state) = report.require_fact(facts.keys.get(key), "KMS key", key) else { return };
+    let Some(state) = state else {
+        report.add(&KMS_KEY, key, format!("KMS key {key} does not exist")).nonexistent();
+        return;
+    };
+    if state != "Enabled" {
+        report.add(&KMS_KEY, key, format!("KMS key {key} is not enabled: its state is {state}"));
     }
+}
+
+/// An ARN reads `arn:partition:service:region:account:resource`.
+fn region_of_arn(arn: &str) -> Option<&str> {
+    arn.strip_prefix("arn:")?.split(':').nth(2)
 }

@@ -15,25 +15,44 @@ rules! {
 }
 
 const TYPES: [&str; 7] = ["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"];
-/// The types that take IOPS: the most in all, and the most for each GiB.
-const PROVISIONED: [(&str, i64, i64); 3] = [("gp3", 80_000, 500), ("io1", 64_000, 50), ("io2", 256_000, 1000)];
+const UNBOOTABLE_TYPES: [&str; 2] = ["sc1", "st1"];
 const GP3_BASELINE_IOPS: i64 = 3000;
+const LEAST_IOPS: i64 = 100;
+const IOPS_PER_MIB_OF_THROUGHPUT: i64 = 4;
+
+struct IopsLimits {
+    most: i64,
+    most_per_gib: i64,
+    /// What even the smallest volume may have.
+    at_any_size: i64,
+}
+
+/// `None` for a type that takes no IOPS.
+fn iops_limits(volume_type: &str) -> Option<IopsLimits> {
+    match volume_type {
+        "gp3" => Some(IopsLimits { most: 80_000, most_per_gib: 500, at_any_size: GP3_BASELINE_IOPS }),
+        "io1" => Some(IopsLimits { most: 64_000, most_per_gib: 50, at_any_size: LEAST_IOPS }),
+        "io2" => Some(IopsLimits { most: 256_000, most_per_gib: 1000, at_any_size: LEAST_IOPS }),
+        _ => None,
+    }
+}
+
+impl IopsLimits {
+    fn most_for(&self, size_gib: &Int) -> i64 {
+        let Some(size_gib) = size_gib.if_non_empty() else { return self.most };
+        size_gib.value.saturating_mul(self.most_per_gib).clamp(self.at_any_size, self.most)
+    }
+}
 
 pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
+    let root_index = machine.spec.root_device();
     for (index, device) in machine.spec.block_devices.iter().enumerate() {
         let Some(kind) = device.ebs.volume_type.if_non_empty() else { continue };
         if !TYPES.contains(&kind.as_str()) {
-            let draft = report.add(&INVALID, kind, format!("{kind} is not an EBS volume type"));
-            draft.help(suggest::choices(kind, "the types are", TYPES));
-            // Their limits depend on the type.
-            if device.ebs.iops.is_non_empty() || device.ebs.throughput_mib.is_present() {
-                draft.unresolved();
-            } else {
-                draft.nonexistent();
-            }
+            report_unknown_type(&device.ebs, report);
             continue;
         }
-        if machine.spec.root_device() == Some(index) && ["sc1", "st1"].contains(&kind.as_str()) {
+        if root_index == Some(index) && UNBOOTABLE_TYPES.contains(&kind.as_str()) {
             report.add(&INVALID, kind, format!("{kind} cannot be a boot volume")).help("use gp3");
         }
         check_size(&device.ebs, report);
@@ -42,10 +61,21 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
     }
 }
 
+fn report_unknown_type(ebs: &Ebs, report: &mut Report) {
+    let kind = &ebs.volume_type;
+    let draft = report.add(&INVALID, kind, format!("{kind} is not an EBS volume type"));
+    draft.help(suggest::choices(kind, "the types are", TYPES));
+    // Their limits depend on the type.
+    if ebs.iops.is_non_empty() || ebs.throughput_mib.is_present() {
+        draft.unresolved();
+    } else {
+        draft.nonexistent();
+    }
+}
+
 /// The installer refuses `iops` beside a type that takes none, if it sees both in one layer of the install-config.
 pub fn refuse_needless_iops(kind: &Text, iops: &Int, report: &mut Report) {
-    let takes_iops = PROVISIONED.iter().any(|(name, ..)| *name == kind.as_str());
-    if iops.is_non_empty() && TYPES.contains(&kind.as_str()) && !takes_iops {
+    if iops.is_non_empty() && TYPES.contains(&kind.as_str()) && iops_limits(kind).is_none() {
         report_needless_iops(kind, iops, report);
     }
 }
@@ -63,43 +93,53 @@ fn check_size(ebs: &Ebs, report: &mut Report) {
         _ => 16_384,
     };
     if size.is_present() && size.value > most {
-        report.add(
-            &INVALID,
-            size,
-            format!("{size} GiB is more than a {} volume can have, which is {most}", kind.value),
-        );
+        let text = format!("{size} GiB is more than a {} volume can have, which is {most}", kind.value);
+        report.add(&INVALID, size, text);
     }
 }
 
 fn check_iops(ebs: &Ebs, report: &mut Report) {
     let Ebs { volume_type: kind, volume_size: size, iops, .. } = ebs;
-    match PROVISIONED.iter().find(|(name, ..)| *name == kind.as_str()) {
+    let Some(limits) = iops_limits(kind) else {
         // The machine controller drops the value. Where the installer refuses it, that has been told.
-        None if iops.is_non_empty() && !report.has_errors_at(iops) => {
-            _ = report_needless_iops(kind, iops, report).warning()
+        if iops.is_non_empty() && !report.has_errors_at(iops) {
+            report_needless_iops(kind, iops, report).warning();
         }
-        Some((name, ..)) if *name != "gp3" && iops.is_blank() => {
-            report.missing(&INVALID, iops.origin, &format!("for an {name} volume"))
-        }
-        Some((name, most, per_gib)) if iops.is_non_empty() => {
-            let by_size = size.if_non_empty().map_or(*most, |size| size.value * per_gib);
-            let floor = if *name == "gp3" { GP3_BASELINE_IOPS } else { 100 };
-            report.within(&INVALID, iops, 100, by_size.clamp(floor, *most));
-        }
-        _ => {}
+        return;
+    };
+    if iops.is_non_empty() {
+        report.within(&INVALID, iops, LEAST_IOPS, limits.most_for(size));
+    } else if iops.is_blank() && kind.as_str() != "gp3" {
+        report.missing(&INVALID, iops.origin, &format!("for an {} volume", kind.value));
     }
 }
 
 fn check_throughput(ebs: &Ebs, report: &mut Report) {
     let Some(throughput) = ebs.throughput_mib.if_present() else { return };
-    let iops = ebs.iops.if_non_empty().map_or(GP3_BASELINE_IOPS, |iops| iops.value);
     if ebs.volume_type.as_str() != "gp3" {
         report.add(&INVALID, throughput, format!("is for gp3 volumes only, and this one is {}", ebs.volume_type));
-    } else if report.within(&INVALID, throughput, 125, 2000) && throughput.value * 4 > iops {
-        report.add(
-            &INVALID,
-            throughput,
-            format!("{throughput} MiB/s needs {} iops, and the volume has {iops}", throughput.value * 4),
-        );
+        return;
+    }
+    if !report.within(&INVALID, throughput, 125, 2000) {
+        return;
+    }
+    let iops = ebs.iops.if_non_empty().map_or(GP3_BASELINE_IOPS, |iops| iops.value);
+    let needed = throughput.value * IOPS_PER_MIB_OF_THROUGHPUT;
+    if needed > iops {
+        report.add(&INVALID, throughput, format!("{throughput} MiB/s needs {needed} iops, and the volume has {iops}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_most_iops_grow_with_the_size_between_the_types_bounds() {
+        let most = |kind, size_gib: i64| iops_limits(kind).map(|limits| limits.most_for(&Int::derived(size_gib)));
+        assert_eq!(most("io1", 120), Some(6000));
+        assert_eq!(most("gp3", 1), Some(3000));
+        assert_eq!(most("io2", i64::MAX), Some(256_000));
+        assert_eq!(most("gp2", 120), None);
     }
 }

@@ -1,0 +1,51 @@
+//! A machine's AMI.
+
+use super::selection::check_filters;
+use crate::clouds::aws::Spec;
+use crate::clouds::aws::facts::{Facts, Image};
+use crate::finding::{Reason, Report, rules};
+use crate::provider::MachineRequest;
+
+rules! {
+    AMI_NOT_FOUND = Error "aws-ami-not-found" {
+        class: Reference,
+        finds: "An AMI that does not exist in the region, is not shared with the account, or is not available. For the release's own AMI this is a warning.",
+        breaks: "The instance is never launched.",
+        fix: "Use an AMI of this region, or leave `amiID` out.",
+    }
+}
+
+/// Returns the image, if it is known to be available.
+pub fn check<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Option<&'f Image> {
+    if machine.spec.ami.id.is_blank() {
+        check_by_filters(machine, report);
+    }
+    let id = machine.spec.ami.id.if_non_empty()?;
+    // The release's own image is the installer's word, and a recording need not have it.
+    let is_the_releases = !id.is_written();
+    let found = if is_the_releases {
+        report.optional_fact(facts.images.get(id), format_args!("the release's AMI {id}"))?
+    } else {
+        report.require_fact(facts.images.get(id), "AMI", id)?
+    };
+    let fault = match found {
+        Some(image) if image.state == "available" => return Some(image),
+        Some(image) => format!("is {}, not available", image.state),
+        None => format!("does not exist in {}, or is not shared with this account", machine.spec.region()),
+    };
+    report.add(&AMI_NOT_FOUND, id, format!("AMI {id} {fault}")).warning_if(is_the_releases);
+    None
+}
+
+/// Such an image is unverified, unless it is the one that the installer will copy.
+fn check_by_filters(machine: &MachineRequest<Spec>, report: &mut Report) {
+    let ami = &machine.spec.ami;
+    if !check_filters(&AMI_NOT_FOUND, "AMI", ami, report) {
+        return;
+    }
+    let values = ami.filters.iter().flat_map(|filter| filter.values.iter());
+    if let Some(value) = values.chain(ami.identifier()).find_map(|value| machine.existing(value)) {
+        let reason = Reason::Limitation("shiftvet looks AMIs up by `id` only");
+        report.unverified(format!("the AMI with {value}"), reason, value);
+    }
+}

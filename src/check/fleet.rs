@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crate::finding::{Finding, Severity, rules, suggest};
 use crate::openshift::machine_api::rules::health_check::{HealthCheckSummary, MachineCounts};
-use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL};
+use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector};
 use crate::openshift::{Kind, Platform};
-use crate::provider::rollout::{ControlPlane, ControlPlaneMachine, simulate};
+use crate::provider::rollout::{ControlPlane, ControlPlaneMachine, Step, simulate};
 use crate::yaml::{Location, Node};
 
 rules! {
@@ -24,7 +24,7 @@ rules! {
     }
 }
 
-/// What is kept of an object after its document has been judged.
+/// What is kept of an object after its document has been checked.
 pub struct ObjectSummary {
     pub kind: Kind,
     pub platform: Option<Platform>,
@@ -64,12 +64,30 @@ impl ObjectSummary {
         Location { file: self.file.clone(), line, column, field: "metadata.name".into(), excerpt: None }
     }
 
-    pub fn control_plane(&self) -> Option<&ControlPlane> {
-        if let Detail::ControlPlane(control_plane) = self.detail.as_deref()? { Some(control_plane) } else { None }
+    fn control_plane(&self) -> Option<&ControlPlane> {
+        match self.detail.as_deref()? {
+            Detail::ControlPlane(control_plane) => Some(control_plane),
+            Detail::Master(_) | Detail::HealthCheck(_) => None,
+        }
     }
 
-    pub fn member(&self) -> Option<&ControlPlaneMachine> {
-        if let Detail::Master(member) = self.detail.as_deref()? { Some(member) } else { None }
+    fn master(&self) -> Option<&ControlPlaneMachine> {
+        match self.detail.as_deref()? {
+            Detail::Master(machine) => Some(machine),
+            Detail::ControlPlane(_) | Detail::HealthCheck(_) => None,
+        }
+    }
+
+    fn health_check(&self) -> Option<&HealthCheckSummary> {
+        match self.detail.as_deref()? {
+            Detail::HealthCheck(health_check) => Some(health_check),
+            Detail::ControlPlane(_) | Detail::Master(_) => None,
+        }
+    }
+
+    /// The same for a set and for the Machines that it makes.
+    fn cluster_and_set(&self) -> (Option<&str>, Option<&str>) {
+        (self.labels.get(CLUSTER_LABEL), self.labels.get(SET_LABEL))
     }
 
     fn folder(&self) -> Option<&Path> {
@@ -79,14 +97,13 @@ impl ObjectSummary {
 
 pub fn check(objects: &[ObjectSummary]) -> Vec<Finding> {
     let mut findings = duplicates(objects);
-    let masters: Vec<&ObjectSummary> = objects.iter().filter(|object| object.member().is_some()).collect();
+    let masters: Vec<&ObjectSummary> = objects.iter().filter(|object| object.master().is_some()).collect();
     findings.extend(objects.iter().filter_map(|object| drift(object, &masters)));
-    let watches = objects.iter().filter_map(|object| match object.detail.as_deref()? {
-        Detail::HealthCheck(watch) => Some(watch),
-        Detail::ControlPlane(_) | Detail::Master(_) => None,
-    });
-    let mut machines = None;
-    findings.extend(watches.filter_map(|watch| watch.check(machines.get_or_insert_with(|| census(objects)))));
+    let health_checks: Vec<&HealthCheckSummary> = objects.iter().filter_map(ObjectSummary::health_check).collect();
+    if !health_checks.is_empty() {
+        let machine_counts = count_machines(objects);
+        findings.extend(health_checks.iter().filter_map(|health_check| health_check.check(&machine_counts)));
+    }
     findings
 }
 
@@ -101,10 +118,11 @@ fn duplicates(objects: &[ObjectSummary]) -> Vec<Finding> {
         if !same_folder && object.kind == Kind::HealthCheck {
             continue;
         }
-        let clash = first.file == object.file || same_folder && object.kind != Kind::Cpms;
+        // Two ControlPlaneMachineSets in a folder may be the current one and an edit of it.
+        let applied_together = first.file == object.file || (same_folder && object.kind != Kind::Cpms);
         let text =
             format!("{} {:?} is a duplicate of the one at {}", object.kind.name(), object.name, first.location());
-        let severity = if clash { Severity::Error } else { Severity::Warning };
+        let severity = if applied_together { Severity::Error } else { Severity::Warning };
         // It is about the file of the other one.
         let about = first.file.to_string();
         findings.push(Finding { severity, about, ..Finding::new(&DUPLICATE, Some(object.location()), text) });
@@ -112,50 +130,42 @@ fn duplicates(objects: &[ObjectSummary]) -> Vec<Finding> {
     findings
 }
 
-/// The Machines that `set` selects. Of several copies of one, the nearest to the set's file counts.
-pub fn members_of<'o>(set: &ObjectSummary, masters: &[&'o ObjectSummary]) -> Vec<&'o ControlPlaneMachine> {
-    let Some(control_plane) = set.control_plane() else { return Vec::new() };
+/// The Machines that `cpms` selects. Of several copies of one, the nearest to the set's file counts.
+fn selected_machines<'o>(
+    cpms: &ObjectSummary,
+    selector: &Selector,
+    masters: &[&'o ObjectSummary],
+) -> Vec<&'o ControlPlaneMachine> {
     let mut selected: Vec<&ObjectSummary> = masters
         .iter()
         .copied()
-        .filter(|it| it.platform == set.platform && control_plane.selector.matches(&it.labels))
+        .filter(|master| master.platform == cpms.platform && selector.matches(&master.labels))
         .collect();
-    selected.sort_by_key(|it| (&it.name, it.file != set.file, it.folder() != set.folder()));
-    selected.dedup_by_key(|it| &it.name);
-    selected.into_iter().filter_map(ObjectSummary::member).collect()
+    selected.sort_by_key(|master| (&master.name, master.file != cpms.file, master.folder() != cpms.folder()));
+    selected.dedup_by_key(|master| &master.name);
+    selected.into_iter().filter_map(ObjectSummary::master).collect()
 }
 
-fn drift(set: &ObjectSummary, masters: &[&ObjectSummary]) -> Option<Finding> {
-    let control_plane = set.control_plane()?;
-    let members = members_of(set, masters);
-    let steps = simulate(control_plane, &members);
-    let replaced: Vec<_> = steps
-        .iter()
-        .filter(|step| !step.differences.is_empty())
-        .filter_map(|step| Some((step.machine?, step)))
-        .collect();
-    let (_, first) = replaced.first()?;
-    let names = suggest::list(replaced.iter().map(|(member, _)| &member.name));
+fn drift(cpms: &ObjectSummary, masters: &[&ObjectSummary]) -> Option<Finding> {
+    let control_plane = cpms.control_plane()?;
+    let machines = selected_machines(cpms, &control_plane.selector, masters);
+    let steps = simulate(control_plane, &machines);
+    let first = steps.iter().find(|step| step.outdated_machine().is_some())?;
+    let fields = suggest::list(&first.differences);
+    let names = suggest::list(steps.iter().filter_map(Step::outdated_machine).map(|machine| &machine.name));
     let when = if control_plane.active { "" } else { " once it is activated" };
-    let text = format!(
-        "differs from its Machines in {}, so it would replace {names}{when}",
-        suggest::list(&first.differences)
-    );
-    Some(
-        Finding::new(&DRIFT, Some(control_plane.template_at.clone()), text)
-            .with_help("`shiftvet cpms` shows the rollout"),
-    )
+    let text = format!("differs from its Machines in {fields}, so it would replace {names}{when}");
+    let finding = Finding::new(&DRIFT, Some(control_plane.template_at.clone()), text);
+    Some(finding.with_help("`shiftvet cpms` shows the rollout"))
 }
 
 /// The machines that the objects stand for. A set counts only when none of its own Machines was given.
-fn census(objects: &[ObjectSummary]) -> MachineCounts<'_> {
-    let owner = |object: &'_ ObjectSummary| {
-        (object.labels.get(CLUSTER_LABEL).map(str::to_owned), object.labels.get(SET_LABEL).map(str::to_owned))
-    };
-    let given: HashSet<_> = objects.iter().filter(|object| object.kind == Kind::Machine).map(owner).collect();
+fn count_machines(objects: &[ObjectSummary]) -> MachineCounts<'_> {
+    let machines = objects.iter().filter(|object| object.kind == Kind::Machine);
+    let sets_with_machines: HashSet<_> = machines.map(ObjectSummary::cluster_and_set).collect();
     let counted = objects.iter().filter(|object| match object.kind {
         Kind::Machine => true,
-        Kind::MachineSet | Kind::Cpms => !given.contains(&owner(object)),
+        Kind::MachineSet | Kind::Cpms => !sets_with_machines.contains(&object.cluster_and_set()),
         Kind::HealthCheck | Kind::InstallConfig => false,
     });
     counted.map(|object| (&object.labels, object.machines)).collect()

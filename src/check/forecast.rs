@@ -1,17 +1,16 @@
 //! What a set will do to its Machines: the replacements, the quota that they need, and what is worth a warning.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::cpms_update::{CREATE_REFUSED, FEWER_ZONES, MISSING, STALLS};
 use super::fleet::DRIFT;
 use super::hazards;
 use crate::clouds::Listed;
 use crate::finding::{Report, suggest};
 use crate::openshift::Release;
-use crate::openshift::machine_api::paths::{CPMS_FAILURE_DOMAINS, CPMS_PROVIDER_SPEC};
+use crate::openshift::machine_api::paths::CPMS_PROVIDER_SPEC;
 use crate::provider::compare::Comparable;
 use crate::provider::quota::{Ledger, QuotaRow, Turnover};
 use crate::provider::rollout::change::Changeable;
@@ -20,7 +19,7 @@ use crate::provider::rollout::{
     simulate,
 };
 use crate::provider::{MachineRules, ProviderSpec};
-use crate::yaml::{Location, Origin};
+use crate::yaml::Location;
 
 #[derive(Default)]
 pub struct Forecast {
@@ -54,176 +53,137 @@ pub struct Forecaster<'a, 'd, C: Listed> {
 }
 
 impl<C: Listed> Forecaster<'_, '_, C> {
-    pub fn forecast(&mut self, current: &Cpms<C>, result: &Cpms<C>, machines: &[ExistingMachine<C>]) -> Forecast {
-        let (mut before, after) = (self.control_plane(current), self.control_plane(result));
-        let members = if machines.is_empty() { self.assume(&before) } else { self.members(machines) };
-        let members: Vec<&ControlPlaneMachine> = members.iter().collect();
+    pub fn forecast(&mut self, current: &Cpms<C>, result: &Cpms<C>, existing: &[ExistingMachine<C>]) -> Forecast {
+        let mut before = self.control_plane(current);
+        let after = self.control_plane(result);
+        let machines =
+            if existing.is_empty() { self.assume_machines(&before) } else { self.compared_machines(existing) };
+        let machines: Vec<&ControlPlaneMachine> = machines.iter().collect();
         // Only now, so that an assumed Machine is replaced when the change gives such a field a value.
-        for variant in &mut before.variants {
-            variant.spec.pass_over(&current.unread);
+        for spec in &mut before.specs_by_domain {
+            spec.comparable.pass_over(&current.unread);
         }
-        let (indexes, steps) = (after.assign_indexes(&members), simulate(&after, &members));
-        self.check_indexes(&after, &indexes, members.len(), !steps.is_empty());
-        hazards::check_owners(machines, !steps.is_empty(), self.report);
-        hazards::check_replacements(&after, machines, &members, self.report);
-        hazards::check_balancers(current, result, machines, self.facts, self.report);
-        self.check_zones(&indexes, &steps);
-        let drifted = self.check_drift(&simulate(&before, &members), &steps);
+        let indexes = after.assign_indexes(&machines);
+        let steps = simulate(&after, &machines);
+
+        hazards::check_indexes(&after, &indexes, &steps, self.report);
+        hazards::check_owners(existing, &steps, self.report);
+        hazards::check_replacements(&after, existing, &machines, self.report);
+        hazards::check_balancers(current, result, existing, self.facts, self.report);
+        hazards::check_zone_failures(&indexes, &steps, self.report);
+        let drifted = self.check_drift(&simulate(&before, &machines), &steps);
+        self.note_replacement_under_way(&indexes, machines.len());
         self.note_boot_image(&steps);
-        let rollout = steps.iter().map(|step| Replacement {
-            index: step.index,
-            machine: step.machine.filter(|_| !machines.is_empty()).map(|member| member.name.clone()),
-            from: step.from.map(|from| from.outline.clone()).unwrap_or_default(),
-            to: step.to.outline.clone(),
-            fields: step.differences.clone(),
-            why: match step.from {
-                None => "it is missing".into(),
-                Some(_) if step.differences.is_empty() => "it is being deleted".into(),
-                Some(_) => step.differences.join(", "),
-            },
-            drifted: step.machine.is_some_and(|member| drifted.contains(&member.name)),
-        });
         let quota = self.check_quota(&steps);
-        Forecast { rollout: rollout.collect(), quota, active: after.active, on_delete: after.on_delete }
-    }
 
-    /// The webhook's rules for a set that is created rather than updated. `certain` says that none exists.
-    pub fn check_creation(&mut self, set: &Cpms<C>, machines: &[ExistingMachine<C>], certain: bool) {
-        let listed: Vec<String> = set.specs_by_domain().iter().map(C::Spec::domain_key).collect();
-        let used: Vec<String> = machines.iter().map(|machine| machine.spec.domain_key()).collect();
-        let crowded = used.iter().enumerate().any(|(index, domain)| used[..index].contains(domain));
-        let fault = if used.is_empty() {
-            return;
-        } else if set.spec.is_active() && set.spec.replica_count() != used.len() as i64 {
-            "it is Active, and `replicas` is not the number of Machines"
-        } else if used.iter().any(|domain| !listed.contains(domain)) {
-            "a Machine is in none of its failure domains"
-        } else if crowded && listed.iter().any(|domain| !used.contains(domain)) {
-            "one failure domain has no Machine while another has several"
-        } else {
-            return;
-        };
-        let (at, text) =
-            (self.at(CPMS_FAILURE_DOMAINS), format!("the cluster refuses to create this set, because {fault}"));
-        let help = "create the set that `shiftvet cpms` generates without flags, then apply this one as an update";
-        self.report.add(&CREATE_REFUSED, at, text).help(help).warning_if(!certain);
-    }
-
-    fn at(&self, path: &str) -> Origin {
-        place_in(self.report.subject, path)
+        let mut rollout: Vec<Replacement> = steps.iter().map(|step| replacement(step, &drifted)).collect();
+        if existing.is_empty() {
+            // The names of assumed Machines are made up.
+            for replacement in &mut rollout {
+                replacement.machine = None;
+            }
+        }
+        Forecast { rollout, quota, active: after.active, on_delete: after.on_delete }
     }
 
     /// An unknown release is taken for one that compares the most.
-    fn variant(&self, spec: &C::Spec, reduce: fn(&C::Spec, Release) -> Comparable) -> ComparedSpec {
-        let (shape, zone) = (spec.shape(), C::Spec::zone(spec, self.facts, self.report));
+    fn compared_release(&self) -> Release {
+        self.release.unwrap_or(Release::OLDEST)
+    }
+
+    fn with_outline(&self, spec: &C::Spec, comparable: Comparable) -> ComparedSpec {
+        let shape = spec.shape();
+        let zone = C::Spec::zone(spec, self.facts, self.report);
+        let disk_zone = match C::Spec::disk_zone(spec) {
+            "" => zone.clone(),
+            own_zone => own_zone.to_owned(),
+        };
         let outline = Outline {
             size: shape.size.value,
-            disk: shape.disk.value.trim().to_owned(),
-            disk_zone: Some(C::Spec::disk_zone(spec)).filter(|own| !own.is_empty()).unwrap_or(&zone).to_owned(),
             zone,
+            disk: shape.disk.value.trim().to_owned(),
+            disk_zone,
             quota_uses: spec.quota_uses(self.facts),
         };
-        ComparedSpec { outline, ..ComparedSpec::new(spec, reduce(spec, self.release.unwrap_or(Release::OLDEST))) }
+        ComparedSpec { outline, ..ComparedSpec::new(spec, comparable) }
     }
 
-    fn control_plane(&self, set: &Cpms<C>) -> ControlPlane {
-        let variants = set.specs_by_domain().iter().map(|spec| self.variant(spec, Comparable::desired)).collect();
-        set.control_plane(variants, Location::default())
+    fn control_plane(&self, cpms: &Cpms<C>) -> ControlPlane {
+        let compared = |spec: &C::Spec| self.with_outline(spec, Comparable::desired(spec, self.compared_release()));
+        cpms.control_plane(cpms.specs_by_domain().iter().map(compared).collect(), Location::default())
     }
 
-    fn members(&self, machines: &[ExistingMachine<C>]) -> Vec<ControlPlaneMachine> {
-        let member = |machine: &ExistingMachine<C>| ControlPlaneMachine {
+    fn compared_machines(&self, existing: &[ExistingMachine<C>]) -> Vec<ControlPlaneMachine> {
+        let compared = |machine: &ExistingMachine<C>| ControlPlaneMachine {
             name: machine.name.clone(),
             created: machine.created.clone(),
             deleting: machine.deleting,
-            variant: self.variant(&machine.spec, Comparable::existing),
+            spec: self.with_outline(&machine.spec, Comparable::existing(&machine.spec, self.compared_release())),
         };
-        machines.iter().map(member).collect()
+        existing.iter().map(compared).collect()
     }
 
     /// Machines as the installer would have made them from the current set.
-    fn assume(&mut self, current: &ControlPlane) -> Vec<ControlPlaneMachine> {
+    fn assume_machines(&mut self, current: &ControlPlane) -> Vec<ControlPlaneMachine> {
         self.notes.push(format!(
             "No Machines of this set were given. The forecast assumes {} that match the current set, dealt over its \
              failure domains in the order listed.",
             current.replicas
         ));
         let mut distinct: Vec<&ComparedSpec> = Vec::new();
-        for variant in &current.variants {
-            distinct.extend(distinct.iter().all(|other| other.domain != variant.domain).then_some(variant));
+        for spec in &current.specs_by_domain {
+            if distinct.iter().all(|other| other.domain != spec.domain) {
+                distinct.push(spec);
+            }
         }
-        let dealt = distinct.into_iter().cloned().cycle().take(current.replicas).enumerate();
-        let member = |(index, variant)| ControlPlaneMachine {
+        let specs = distinct.into_iter().cloned().cycle().take(current.replicas);
+        let assumed = |(index, spec)| ControlPlaneMachine {
             name: format!("assumed-{index}"),
             created: String::new(),
             deleting: false,
-            variant,
+            spec,
         };
-        dealt.map(member).collect()
+        specs.enumerate().map(assumed).collect()
     }
 
-    fn check_indexes(&mut self, set: &ControlPlane, indexes: &MachineIndexes, machines: usize, has_work: bool) {
-        let (at, MachineIndexes { by_index, unindexed }) = (self.at("spec.replicas"), indexes);
-        let names = suggest::list(by_index.values().map(|member| &member.name));
-        if !unindexed.is_empty() {
-            let text = format!(
-                "the operator stops at {}: the name ends in no index, and the failure domain has no free one",
-                suggest::list(unindexed.iter().map(|member| &member.name))
-            );
-            self.report.add(&STALLS, at, text).warning_if(!has_work);
-        } else if by_index.len() > set.replicas {
-            let text =
-                format!("is {}, but {names} have {} indexes, so the operator stops", set.replicas, by_index.len());
-            self.report.add(&STALLS, at, text).warning_if(!has_work);
-        } else if by_index.len() < set.replicas {
-            let text = format!("is {}, but the input has only {names}, so the forecast adds the rest", set.replicas);
-            self.report.add(&MISSING, at, text).help("give all of the control plane's Machines");
+    /// Returns the names of the Machines that are replaced with or without the change.
+    fn check_drift(&mut self, steps_without_change: &[Step], steps: &[Step]) -> Vec<String> {
+        let replaced: Vec<&String> =
+            steps.iter().filter_map(Step::outdated_machine).map(|machine| &machine.name).collect();
+        let mut names = Vec::new();
+        let mut fields = BTreeSet::new();
+        for step in steps_without_change {
+            if let Some(machine) = step.outdated_machine()
+                && replaced.contains(&&machine.name)
+            {
+                names.push(machine.name.clone());
+                fields.extend(&step.differences);
+            }
         }
-        if machines > by_index.len() + unindexed.len() {
-            self.notes.push("A replacement is under way. The forecast starts from where that one ends.".into());
-        }
-    }
-
-    fn check_zones(&mut self, indexes: &MachineIndexes, steps: &[Step]) {
-        let before: BTreeMap<usize, &Outline> =
-            indexes.by_index.iter().map(|(index, member)| (*index, &member.variant.outline)).collect();
-        let mut after = before.clone();
-        after.extend(steps.iter().map(|step| (step.index, &step.to.outline)));
-        let survived = |layout: &BTreeMap<usize, &Outline>, of_disks: bool| {
-            failures_survived(layout.values().map(|it| if of_disks { &it.disk_zone } else { &it.zone }))
-        };
-        let kinds = [("zone failure", false), ("volume zone failure", true)];
-        let counts = kinds.map(|(noun, of_disks)| (noun, survived(&before, of_disks), survived(&after, of_disks)));
-        if let Some((noun, old, new)) = counts.into_iter().find(|(_, old, new)| new < old) {
-            let (at, old) = (self.at(CPMS_FAILURE_DOMAINS), suggest::count(old, noun));
-            let text = format!("the control plane keeps its quorum through {old} now, and through {new} afterwards");
-            self.report.add(&FEWER_ZONES, at, text);
-        }
-    }
-
-    /// Returns the Machines that are replaced with or without the change.
-    fn check_drift(&mut self, unchanged: &[Step], steps: &[Step]) -> Vec<String> {
-        let outdated = |step: &Step| step.machine.filter(|_| !step.differences.is_empty()).map(|it| it.name.clone());
-        let replaced: Vec<String> = steps.iter().filter_map(outdated).collect();
-        let drifted = unchanged.iter().filter_map(|step| Some((outdated(step)?, &step.differences)));
-        let (names, fields): (Vec<_>, Vec<_>) = drifted.filter(|(name, _)| replaced.contains(name)).unzip();
         if !names.is_empty() {
-            let fields: std::collections::BTreeSet<_> = fields.into_iter().flatten().collect();
             let text = format!(
                 "already differs from {} in {}, so being Active is enough to replace {}",
                 suggest::list(&names),
                 suggest::list(fields),
                 if names.len() == 1 { "it" } else { "them" }
             );
-            let at = self.at(CPMS_PROVIDER_SPEC);
+            let at = place_in(self.report.subject, CPMS_PROVIDER_SPEC);
             self.report.add(&DRIFT, at, text);
         }
         names
     }
 
+    fn note_replacement_under_way(&mut self, indexes: &MachineIndexes, machine_count: usize) {
+        let some_share_an_index = machine_count > indexes.by_index.len() + indexes.unindexed.len();
+        if some_share_an_index {
+            self.notes.push("A replacement is under way. The forecast starts from where that one ends.".into());
+        }
+    }
+
     fn note_boot_image(&mut self, steps: &[Step]) {
-        let Some(image) = C::Spec::COMPARISON.boot_image.filter(|_| self.release.is_none()) else { return };
-        if steps.iter().flat_map(|step| &step.differences).any(|path| path.split('.').next() == Some(image)) {
+        let Some(image) = C::Spec::COMPARISON.boot_image else { return };
+        let is_in_image = |path: &String| path.split('.').next() == Some(image);
+        if self.release.is_none() && steps.iter().flat_map(|step| &step.differences).any(is_in_image) {
             self.notes.push(format!(
                 "The boot image (`{image}`) differs. That replaces machines before OpenShift 4.21 only; the forecast \
                  assumes that it does. Name the release with --openshift-version."
@@ -237,17 +197,26 @@ impl<C: Listed> Forecaster<'_, '_, C> {
             freed: step.from.map_or(&[], |from| &from.outline.quota_uses),
         });
         let mut ledger = Ledger::default();
-        ledger.claim_in_turn(turnovers, self.at(CPMS_PROVIDER_SPEC));
+        ledger.claim_in_turn(turnovers, place_in(self.report.subject, CPMS_PROVIDER_SPEC));
         ledger.balance("at the peak of the rollout", self.facts, self.report)
     }
 }
 
-/// How many zones can fail, the fullest first, with more than half of the machines left.
-fn failures_survived<'a>(zones: impl Iterator<Item = &'a String>) -> usize {
-    let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
-    zones.for_each(|zone| *counts.entry(zone).or_default() += 1);
-    let mut counts: Vec<usize> = counts.into_values().collect();
-    counts.sort_unstable_by(|a, b| b.cmp(a));
-    let total: usize = counts.iter().sum();
-    (1..=counts.len()).take_while(|failed| 2 * counts[..*failed].iter().sum::<usize>() < total).count()
+fn replacement(step: &Step, drifted_names: &[String]) -> Replacement {
+    let why = if step.from.is_none() {
+        "it is missing".to_owned()
+    } else if step.differences.is_empty() {
+        "it is being deleted".to_owned()
+    } else {
+        step.differences.join(", ")
+    };
+    Replacement {
+        index: step.index,
+        machine: step.machine.map(|machine| machine.name.clone()),
+        from: step.from.map(|from| from.outline.clone()).unwrap_or_default(),
+        to: step.to.outline.clone(),
+        fields: step.differences.clone(),
+        why,
+        drifted: step.machine.is_some_and(|machine| drifted_names.contains(&machine.name)),
+    }
 }

@@ -75,8 +75,10 @@ pub struct Cpms {
 
 fn parse_name(text: &str) -> Result<String, &'static str> {
     let name = text.trim();
-    let valid = !name.is_empty() && !name.contains(char::is_control);
-    valid.then(|| name.to_owned()).ok_or("expected a name")
+    if name.is_empty() || name.contains(char::is_control) {
+        return Err("expected a name");
+    }
+    Ok(name.to_owned())
 }
 
 fn parse_strategy(text: &str) -> Result<StrategyKind, &'static str> {
@@ -89,25 +91,32 @@ fn parse_strategy(text: &str) -> Result<StrategyKind, &'static str> {
 
 impl Cpms {
     pub fn run(mut self, shared: &Shared) -> Result<Status> {
-        self.out.take_if(|out| out.as_os_str() == "-");
+        if self.out.as_ref().is_some_and(|out| out.as_os_str() == "-") {
+            self.out = None;
+        }
         let settings = shared.settings()?;
         let context = Context { mode: Mode::Choose, ..shared.context(&settings) };
         let mut fact_source = shared.fact_source()?;
         let (files, provenance) = self.read(shared)?;
         let edited_file = read_all(self.edited.as_slice())?;
-        let mut unreadable = Vec::new();
-        let faults = &mut unreadable;
-        let documents = [input::parse(&files, faults)?, input::parse(&edited_file, faults)?];
-        let [given, edited] = documents.each_ref().map(|documents| Objects::find(documents, faults));
+        let mut faults = Vec::new();
+        let given_documents = input::parse(&files, &mut faults)?;
+        let edited_documents = input::parse(&edited_file, &mut faults)?;
+        let given = Objects::find(&given_documents, &mut faults);
+        let edited = if self.edited.is_some() { Some(Objects::find(&edited_documents, &mut faults)) } else { None };
+
         let mut allowed = Allowed::NamedByUser;
         let (results, proposal) = if faults.is_empty() {
-            let input = Input::new(given, self.edited.is_some().then_some(edited), provenance)?;
-            allowed = self.guard(&input, files.iter().chain(&edited_file))?;
+            let input = Input::new(given, edited, provenance)?;
+            if self.patch && input.current.is_none() {
+                refuse!("--patch needs the current ControlPlaneMachineSet, and the input has none");
+            }
+            allowed = self.why_out_may_be_replaced(&input, files.iter().chain(&edited_file));
             let preview =
                 Preview { input: &input, change: &self.change(), context: &context, release: shared.openshift_version };
             fact_source.settle(|facts| preview.run(facts))?
         } else {
-            (Results::of_findings(unreadable), None)
+            (Results::of_findings(faults), None)
         };
         let outcome = policy(&settings).for_some_objects().apply(results, &context, &fact_source)?;
         self.deliver(&outcome, proposal.as_ref(), allowed, shared)
@@ -119,11 +128,13 @@ impl Cpms {
             return Ok((client::read(&self.cluster.target(), &kinds, shared.access().timeout)?, Provenance::Cluster));
         }
         let mut paths = discover(&self.paths, |_| false)?;
+        if let Some(edited) = &self.edited {
+            // A folder may hold the edited set as well.
+            paths.retain(|path| self.paths.contains(path) || !is_same_file(edited, path));
+        }
         let has_folder = self.paths.iter().any(|path| path.is_dir());
-        // A folder may hold the edited set as well.
-        paths
-            .retain(|path| self.paths.contains(path) || !self.edited.as_ref().is_some_and(|it| is_same_file(it, path)));
-        Ok((read_all(&paths)?, if has_folder { Provenance::Folders } else { Provenance::Files }))
+        let provenance = if has_folder { Provenance::Folders } else { Provenance::Files };
+        Ok((read_all(&paths)?, provenance))
     }
 
     fn change(&self) -> Change {
@@ -139,14 +150,16 @@ impl Cpms {
         }
     }
 
-    /// Says why `--out` may be replaced. The writer refuses any input but the one that is edited.
-    fn guard<'f>(&self, input: &Input, mut files: impl Iterator<Item = &'f SourceFile>) -> Result<Allowed> {
-        if self.patch && input.current.is_none() {
-            refuse!("--patch needs the current ControlPlaneMachineSet, and the input has none");
+    /// The writer refuses any input but the one that is edited.
+    fn why_out_may_be_replaced<'f>(&self, input: &Input, mut files: impl Iterator<Item = &'f SourceFile>) -> Allowed {
+        if let Some(out) = &self.out
+            && !self.patch
+            && let Some(edited) =
+                files.find(|file| input.can_overwrite(&file.name) && is_same_file(Path::new(&*file.name), out))
+        {
+            return Allowed::Edit { was: edited.text.clone() };
         }
-        let Some(out) = self.out.as_ref().filter(|_| !self.patch) else { return Ok(Allowed::NamedByUser) };
-        let edited = files.find(|file| input.can_overwrite(&file.name) && is_same_file(Path::new(&*file.name), out));
-        Ok(edited.map_or(Allowed::NamedByUser, |file| Allowed::Edit { was: file.text.clone() }))
+        Allowed::NamedByUser
     }
 
     fn deliver(
@@ -157,37 +170,42 @@ impl Cpms {
         shared: &Shared,
     ) -> Result<Status> {
         let status = outcome.status();
-        let accepted = proposal.zip(outcome.verified());
-        if status == Status::Passed && accepted.is_none() {
+        let result = match (proposal, outcome.verified()) {
+            (Some(proposal), Some(verified)) => Some(proposal.result(verified, self.patch)),
+            _ => None,
+        };
+        let is_accepted = result.is_some();
+        if status == Status::Passed && !is_accepted {
             refuse!("the change cannot be made, and the finding that says why is suppressed");
         }
-        let result = accepted.map(|(proposal, verified)| proposal.result(verified, self.patch));
-        let write_note = match (&result, &self.out) {
-            (None, _) => "Nothing was written.\n".to_owned(),
+        let mut to_print = String::new();
+        let mut write_note = String::new();
+        match (result, &self.out) {
+            (None, _) => write_note.push_str("Nothing was written.\n"),
             (Some(result), Some(out)) => {
-                let mut changes = Changes::protecting(files::Inputs::read_so_far());
-                changes.replace(out, result.clone(), allowed);
-                changes.commit(&lock_folder(files::folder_of(out))?)?;
-                format!("Wrote {}. Nothing was applied.\n", one_line(&out.to_string_lossy()))
+                write(out, result, allowed)?;
+                write_note = format!("Wrote {}. Nothing was applied.\n", one_line(&out.to_string_lossy()));
             }
-            (Some(_), None) => String::new(),
-        };
+            (Some(result), None) => to_print = result,
+        }
+
         // A set that is wrong has no rollout. A lack of quota is explained by it, though.
-        let is_wrong = outcome.errors().any(|error| error.class != Class::Quota);
-        let proposal = proposal.filter(|_| !is_wrong);
+        let cpms_is_invalid = outcome.errors().any(|error| error.class != Class::Quota);
+        let proposal = if cpms_is_invalid { None } else { proposal };
         let forecast = proposal.map(show::text).unwrap_or_default();
         match shared.format {
             Format::Text => {
-                let print = if self.patch { terminal::print_json } else { terminal::print_verbatim };
-                print(&result.filter(|_| self.out.is_none()).unwrap_or_default())?;
-                terminal::note(&format!(
-                    "{forecast}{}{}\n{write_note}",
-                    text::problems(outcome),
-                    text::summary(outcome)
-                ));
+                if self.patch {
+                    terminal::print_json(&to_print)?;
+                } else {
+                    terminal::print_verbatim(&to_print)?;
+                }
+                let problems = text::problems(outcome);
+                let summary = text::summary(outcome);
+                terminal::note(&format!("{forecast}{problems}{summary}\n{write_note}"));
             }
             Format::Json => {
-                let report = json::document(outcome, Some(json_change(proposal, accepted.is_some())));
+                let report = json::document(outcome, Some(json_change(proposal, is_accepted)));
                 terminal::print_json(&format!("{report:#}\n"))?;
             }
             Format::Sarif | Format::Github => {
@@ -199,11 +217,19 @@ impl Cpms {
     }
 }
 
-fn json_change(proposal: Option<&Proposal>, passed: bool) -> ControlPlaneChange<'_> {
+fn write(out: &Path, text: String, allowed: Allowed) -> Result<()> {
+    let mut changes = Changes::protecting(files::Inputs::read_so_far());
+    changes.replace(out, text, allowed);
+    changes.commit(&lock_folder(files::folder_of(out))?)?;
+    Ok(())
+}
+
+/// Only a change that is accepted comes with something to apply.
+fn json_change(proposal: Option<&Proposal>, is_accepted: bool) -> ControlPlaneChange<'_> {
     let Some(proposal) = proposal else { return ControlPlaneChange::default() };
     ControlPlaneChange {
-        manifest: passed.then_some(proposal.manifest.as_str()),
-        patch: proposal.patch.as_ref().filter(|_| passed),
+        manifest: if is_accepted { Some(&proposal.manifest) } else { None },
+        patch: if is_accepted { proposal.patch.as_ref() } else { None },
         rollout: &proposal.forecast.rollout,
         quota: &proposal.forecast.quota,
         notes: &proposal.notes,

@@ -14,19 +14,19 @@ use crate::yaml::{Document, Node, SourceFile};
 /// The documents of `files`. One that cannot be parsed may be a Machine, so it goes to `faults`.
 pub fn parse<'t>(files: &'t [SourceFile], faults: &mut Vec<Finding>) -> Result<Vec<Document<'t>>> {
     let mut documents = Vec::new();
-    for chunk in files.iter().flat_map(SourceFile::documents) {
-        documents.extend(input::parse(chunk, faults)?);
+    for text in files.iter().flat_map(SourceFile::documents) {
+        documents.extend(input::parse(text, faults)?);
     }
     Ok(documents)
 }
 
 #[derive(Default)]
 pub struct Objects<'d> {
-    /// Each differs from the others.
+    /// No two have the same `spec`.
     sets: Vec<Node<'d>>,
     machines: Vec<Node<'d>>,
     /// How many objects of any kind each file holds.
-    counts: HashMap<&'d str, usize>,
+    counts_by_file: HashMap<&'d str, usize>,
 }
 
 impl<'d> Objects<'d> {
@@ -35,7 +35,8 @@ impl<'d> Objects<'d> {
         for document in documents {
             let contents = input::contents_of(document);
             faults.extend(contents.faults);
-            *objects.counts.entry(document.source.name()).or_default() += contents.definitions.len() + contents.skipped;
+            let count = contents.definitions.len() + contents.skipped;
+            *objects.counts_by_file.entry(document.source.name()).or_default() += count;
             for definition in contents.definitions {
                 objects.add(definition);
             }
@@ -53,40 +54,68 @@ impl<'d> Objects<'d> {
         }
     }
 
-    fn manifest(&self, set: Node) -> Result<CpmsText> {
-        CpmsText::cut_out(set, self.counts.get(file_of(set)) == Some(&1))
+    fn text_of(&self, set: Node) -> Result<CpmsText> {
+        let objects_in_file = self.counts_by_file.get(file_of(set)).copied().unwrap_or_default();
+        CpmsText::cut_out(set, objects_in_file)
     }
 
-    /// Which of two sets is the one in the cluster, and how that shows.
-    fn tell_apart(&self, [a, b]: [Node<'d>; 2], in_order: bool) -> Result<([Node<'d>; 2], &'static str)> {
-        if label(a, CPMS_MACHINE_LABELS, CLUSTER_LABEL) != label(b, CPMS_MACHINE_LABELS, CLUSTER_LABEL) {
-            refuse!("{} and {} are of different clusters; give one cluster at a time", place(a), place(b));
-        }
-        let with_machines = |set: Node| self.machines.iter().any(|machine| file_of(*machine) == file_of(set));
-        let signs = [
-            ([a, b].map(is_export), "it was exported from a cluster"),
-            ([a, b].map(with_machines), "it stands with the Machines"),
-            ([in_order || file_of(a) == file_of(b), false], "it comes first"),
-        ];
-        // An edit can start from an export as well, and a wrong guess would reverse it. So no sign outranks another.
-        let mut telling = signs.into_iter().filter(|([first, second], _)| first != second);
-        match telling.next() {
-            Some((sign, why)) if telling.all(|(other, _)| other == sign) => {
-                Ok((if sign[0] { [a, b] } else { [b, a] }, why))
-            }
-            _ => {
-                refuse!("cannot tell which of {} and {} is the edited one; name it with --edited", place(a), place(b))
-            }
+    /// The set of the file that `--edited` names.
+    fn only_set(&self) -> Result<CpmsText> {
+        match self.sets.as_slice() {
+            [set] => self.text_of(*set),
+            sets => refuse!("--edited must hold one ControlPlaneMachineSet, and holds {}", sets.len()),
         }
     }
+
+    fn has_machines_beside(&self, set: Node) -> bool {
+        self.machines.iter().any(|machine| file_of(*machine) == file_of(set))
+    }
+
+    /// Why `set` rather than `other` seems to be the one in the cluster, if it does.
+    fn sign_of_being_current(&self, set: Node, other: Node) -> Option<&'static str> {
+        if is_export(set) && !is_export(other) {
+            Some("it was exported from a cluster")
+        } else if self.has_machines_beside(set) && !self.has_machines_beside(other) {
+            Some("it stands with the Machines")
+        } else {
+            None
+        }
+    }
+
+    fn tell_apart(&self, first: Node<'d>, second: Node<'d>, provenance: Provenance) -> Result<CurrentAndEdited<'d>> {
+        let both = format!("{} and {}", file_and_line(first), file_and_line(second));
+        if label(first, CPMS_MACHINE_LABELS, CLUSTER_LABEL) != label(second, CPMS_MACHINE_LABELS, CLUSTER_LABEL) {
+            refuse!("{both} are of different clusters; give one cluster at a time");
+        }
+        let mut for_first = self.sign_of_being_current(first, second);
+        let for_second = self.sign_of_being_current(second, first);
+        let user_chose_the_order = provenance == Provenance::Files || file_of(first) == file_of(second);
+        if for_first.is_none() && user_chose_the_order {
+            for_first = Some("it comes first");
+        }
+        // An edit can start from an export as well, and a wrong guess would reverse it. So no sign outranks another.
+        match (for_first, for_second) {
+            (Some(why), None) => Ok(CurrentAndEdited { current: first, edited: second, why }),
+            (None, Some(why)) => Ok(CurrentAndEdited { current: second, edited: first, why }),
+            _ => refuse!("cannot tell which of {both} is the edited one; name it with --edited"),
+        }
+    }
+}
+
+struct CurrentAndEdited<'d> {
+    current: Node<'d>,
+    edited: Node<'d>,
+    /// What shows which one is current.
+    why: &'static str,
 }
 
 fn file_of<'d>(node: Node<'d>) -> &'d str {
     node.document.source.name()
 }
 
-fn place(node: Node) -> String {
-    format!("{}:{}", file_of(node), node.position().0)
+fn file_and_line(node: Node) -> String {
+    let (line, _) = node.position();
+    format!("{}:{line}", file_of(node))
 }
 
 /// Where the objects came from.
@@ -112,31 +141,39 @@ pub struct Input<'d> {
 impl<'d> Input<'d> {
     pub fn new(given: Objects<'d>, edited: Option<Objects>, provenance: Provenance) -> Result<Self> {
         let mut notes = Vec::new();
-        let mut edited = match edited.as_ref().map(|objects| (objects, objects.sets.as_slice())) {
+        let mut edited = match edited {
+            Some(objects) => Some(objects.only_set()?),
             None => None,
-            Some((objects, [set])) => Some(objects.manifest(*set)?),
-            Some((_, sets)) => refuse!("--edited must hold one ControlPlaneMachineSet, and holds {}", sets.len()),
         };
         let current = match given.sets.as_slice() {
             [] => None,
-            [set] => Some(given.manifest(*set)?),
-            [a, b] if edited.is_none() => {
-                let ([old, new], why) = given.tell_apart([*a, *b], provenance == Provenance::Files)?;
-                let (current, changed) = (place(old), place(new));
-                notes.push(format!("{current} is taken as the current set, since {why}, and {changed} as the edit."));
-                edited = Some(given.manifest(new)?);
-                Some(given.manifest(old)?)
+            [set] => Some(given.text_of(*set)?),
+            [first, second] if edited.is_none() => {
+                let sets = given.tell_apart(*first, *second, provenance)?;
+                notes.push(format!(
+                    "{} is taken as the current set, since {}, and {} as the edit.",
+                    file_and_line(sets.current),
+                    sets.why,
+                    file_and_line(sets.edited)
+                ));
+                edited = Some(given.text_of(sets.edited)?);
+                Some(given.text_of(sets.current)?)
             }
             sets => refuse!(
                 "there are ControlPlaneMachineSets at {}; give the current one, and an edited one with --edited",
-                suggest::list(sets.iter().copied().map(place))
+                suggest::list(sets.iter().copied().map(file_and_line))
             ),
         };
         Ok(Self { current, edited, machines: given.machines, provenance, notes })
     }
 
+    /// The set to which the flags are applied.
+    pub fn set_to_change(&self) -> Option<&CpmsText> {
+        self.edited.as_ref().or(self.current.as_ref())
+    }
+
     /// Whether writing the result over the file `name` loses nothing but the set that it replaces.
     pub fn can_overwrite(&self, name: &str) -> bool {
-        self.edited.as_ref().or(self.current.as_ref()).is_some_and(|set| set.is_whole_file() && *set.file == *name)
+        self.set_to_change().is_some_and(|set| set.is_whole_file() && *set.file == *name)
     }
 }

@@ -1,4 +1,4 @@
-//! Writes a list of places into a set: as failure domains, or into the template when there is only one.
+//! Writes failure domains into a set: as a list, or into the template when there is only one.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -12,80 +12,123 @@ use crate::provider::rollout::change::Changeable;
 use crate::yaml::edit::Edit;
 use crate::yaml::{FieldPath, is_zero, without_nulls};
 
-/// The fewest edits after which the set has these places and no others. Their order means nothing to the operator.
-pub fn edits<C: Listed>(set: &Cpms<C>, specs_by_domain: &[C::Spec]) -> Vec<Edit> {
-    let keys = |specs_by_domain: &[C::Spec]| specs_by_domain.iter().map(C::Spec::domain_key).collect::<BTreeSet<_>>();
-    if specs_by_domain.is_empty() || keys(specs_by_domain) == keys(&set.specs_by_domain()) {
+/// The fewest edits after which the set has the failure domains of `wanted`. Their order means nothing to the operator.
+pub fn edits<C: Listed>(cpms: &Cpms<C>, wanted: &[C::Spec]) -> Vec<Edit> {
+    if wanted.is_empty() || domain_keys(wanted) == domain_keys(&cpms.specs_by_domain()) {
         return Vec::new();
     }
-    let mut seen = HashSet::new();
-    let specs_by_domain: Vec<C::Spec> =
-        specs_by_domain.iter().filter(|place| seen.insert(place.domain_key())).cloned().collect();
-    let written = set.domains.len();
-    let listed = specs_by_domain.len() > 1 || written == 1 || written > 1 && C::Spec::LISTS_ONE_DOMAIN;
-    let domains = if listed { C::Spec::domains_for(&specs_by_domain, &written_domains(set)) } else { Vec::new() };
-    let entries: Vec<Value> = domains.iter().map(without_nulls).collect();
+    let wanted = without_duplicates(wanted);
+    let has_list = !cpms.domains.is_empty();
+    let needs_list = match cpms.domains.len() {
+        _ if wanted.len() > 1 => true,
+        // A lone failure domain stays where it is written.
+        0 => false,
+        1 => true,
+        _ => C::Spec::LISTS_ONE_DOMAIN,
+    };
+    let entries = if needs_list { list_entries(cpms, &wanted) } else { Vec::new() };
 
-    let mut edits = template_edits(set, &specs_by_domain, &entries);
-    match (written, listed) {
-        (0, false) => {}
-        (0, true) => edits
-            .push(Edit::set(CPMS_FAILURE_DOMAINS, json!({C::PLATFORM.key(): entries, "platform": C::PLATFORM.name()}))),
-        (_, false) => edits.push(Edit::remove(CPMS_FAILURE_DOMAINS)),
-        (_, true) => edits.extend(list_edits(set, &specs_by_domain, entries)),
+    let mut edits = template_edits(cpms, &wanted, &entries);
+    if needs_list && has_list {
+        edits.extend(list_edits(cpms, &wanted, entries));
+    } else if needs_list {
+        edits
+            .push(Edit::set(CPMS_FAILURE_DOMAINS, json!({C::PLATFORM.key(): entries, "platform": C::PLATFORM.name()})));
+    } else if has_list {
+        edits.push(Edit::remove(CPMS_FAILURE_DOMAINS));
     }
     edits
 }
 
-fn written_domains<C: Listed>(set: &Cpms<C>) -> Vec<C::FailureDomain> {
-    set.domains.iter().map(|domain| domain.value.clone()).collect()
+fn domain_keys<S: ProviderSpec>(specs: &[S]) -> BTreeSet<String> {
+    specs.iter().map(S::domain_key).collect()
 }
 
-fn field<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
-    Some(FieldPath::from(path).value_in(value)).filter(|value| !is_zero(value))
+/// The first spec of each failure domain.
+fn without_duplicates<S: ProviderSpec>(specs: &[S]) -> Vec<S> {
+    let mut seen = HashSet::new();
+    let mut distinct = specs.to_vec();
+    distinct.retain(|spec| seen.insert(spec.domain_key()));
+    distinct
+}
+
+/// An entry of `failureDomains` for each spec.
+fn list_entries<C: Listed>(cpms: &Cpms<C>, wanted: &[C::Spec]) -> Vec<Value> {
+    let written: Vec<C::FailureDomain> = cpms.domains.iter().map(|domain| domain.value.clone()).collect();
+    C::Spec::domains_for(wanted, &written).iter().map(without_nulls).collect()
+}
+
+fn non_zero_field<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    let field = FieldPath::from(path).value_in(value);
+    if is_zero(field) { None } else { Some(field) }
 }
 
 /// The template holds what the entries leave open, and gives up what has just moved into them.
-fn template_edits<C: Listed>(set: &Cpms<C>, specs_by_domain: &[C::Spec], entries: &[Value]) -> Vec<Edit> {
-    let template = without_nulls(&set.template);
-    let edit = |path: &&str| {
-        let open =
-            (0..specs_by_domain.len()).find(|index| entries.get(*index).and_then(|it| field(it, path)).is_none());
-        if open.is_none() && !set.domains.is_empty() {
-            return None;
+fn template_edits<C: Listed>(cpms: &Cpms<C>, wanted: &[C::Spec], entries: &[Value]) -> Vec<Edit> {
+    let template = without_nulls(&cpms.template);
+    let mut edits = Vec::new();
+    for path in C::Spec::DOMAIN_FIELDS {
+        let entry_sets_field =
+            |index: usize| entries.get(index).is_some_and(|entry| non_zero_field(entry, path).is_some());
+        let new_template = match (0..wanted.len()).find(|index| !entry_sets_field(*index)) {
+            Some(index) => without_nulls(&wanted[index]),
+            // The list is new, so the field has just moved into it.
+            None if cpms.domains.is_empty() => Value::Null,
+            None => continue,
+        };
+        let new_value = non_zero_field(&new_template, path);
+        if new_value == non_zero_field(&template, path) {
+            continue;
         }
-        let place = open.map(|index| without_nulls(&specs_by_domain[index])).unwrap_or_default();
-        let (wanted, full_path) = (field(&place, path), format!("{CPMS_PROVIDER_SPEC}.{path}"));
-        (wanted != field(&template, path)).then(|| {
-            wanted
-                .map_or_else(|| Edit::remove(full_path.as_str()), |value| Edit::set(full_path.as_str(), value.clone()))
-        })
-    };
-    C::Spec::DOMAIN_FIELDS.iter().filter_map(edit).collect()
+        let full_path = format!("{CPMS_PROVIDER_SPEC}.{path}");
+        edits.push(match new_value {
+            Some(value) => Edit::set(full_path, value.clone()),
+            None => Edit::remove(full_path),
+        });
+    }
+    edits
 }
 
 /// Entries that stay are left as they are. New ones take the position of those that go, or else come last.
-fn list_edits<C: Listed>(set: &Cpms<C>, specs_by_domain: &[C::Spec], entries: Vec<Value>) -> Vec<Edit> {
-    let path = |index: usize| format!("{CPMS_FAILURE_DOMAINS}.{}.{index}", C::PLATFORM.key());
-    let (old, mut edits) = (set.specs_by_domain(), Vec::new());
-    let is_wanted = |old: &C::Spec| specs_by_domain.iter().any(|place| place.domain_key() == old.domain_key());
-    let mut vacated: Vec<usize> = (0..old.len()).filter(|index| !is_wanted(&old[*index])).collect();
-    let mut homeless = Vec::new();
-    for (place, entry) in specs_by_domain.iter().zip(entries) {
-        if let Some(index) = old.iter().position(|old| old.domain_key() == place.domain_key()) {
-            // Where the other entries gain a key, this one must state it too.
-            let written = without_nulls(&set.domains[index].value);
-            let gained = entry.as_object().into_iter().flatten().filter(|(key, _)| written.get(key).is_none());
-            edits.extend(gained.map(|(key, value)| Edit::set(format!("{}.{key}", path(index)), value.clone())));
-        } else if let Some(at) = vacated.iter().position(|index| old[*index].shape().zone == place.shape().zone) {
-            edits.push(Edit::set(path(vacated.remove(at)), entry));
+fn list_edits<C: Listed>(cpms: &Cpms<C>, wanted: &[C::Spec], entries: Vec<Value>) -> Vec<Edit> {
+    let entry_path = |index: usize| format!("{CPMS_FAILURE_DOMAINS}.{}.{index}", C::PLATFORM.key());
+    let current = cpms.specs_by_domain();
+    let current_keys: Vec<String> = current.iter().map(C::Spec::domain_key).collect();
+    let wanted_keys = domain_keys(wanted);
+    let mut vacated: Vec<usize> =
+        (0..current.len()).filter(|index| !wanted_keys.contains(&current_keys[*index])).collect();
+
+    let mut edits = Vec::new();
+    let mut new_entries = Vec::new();
+    for (spec, entry) in wanted.iter().zip(entries) {
+        let key = spec.domain_key();
+        let is_same_zone = |index: &usize| current[*index].shape().zone == spec.shape().zone;
+        if let Some(index) = current_keys.iter().position(|current_key| *current_key == key) {
+            let written = without_nulls(&cpms.domains[index].value);
+            edits.extend(add_missing_keys(&entry_path(index), &written, &entry));
+        } else if let Some(position) = vacated.iter().position(is_same_zone) {
+            let index = vacated.remove(position);
+            edits.push(Edit::set(entry_path(index), entry));
         } else {
-            homeless.push(entry);
+            new_entries.push(entry);
         }
     }
-    let unused = vacated.split_off(homeless.len().min(vacated.len()));
-    let free = vacated.into_iter().chain(old.len()..);
-    edits.extend(free.zip(homeless).map(|(index, entry)| Edit::set(path(index), entry)));
-    edits.extend(unused.into_iter().rev().map(|index| Edit::remove(path(index))));
+
+    let unused = vacated.split_off(new_entries.len().min(vacated.len()));
+    let free_indexes = vacated.into_iter().chain(current.len()..);
+    for (index, entry) in free_indexes.zip(new_entries) {
+        edits.push(Edit::set(entry_path(index), entry));
+    }
+    // From the end, since a removal shifts the entries after it.
+    for index in unused.into_iter().rev() {
+        edits.push(Edit::remove(entry_path(index)));
+    }
     edits
+}
+
+/// Where the other entries gain a key, one that stays must state it too.
+fn add_missing_keys(path: &str, written: &Value, wanted: &Value) -> Vec<Edit> {
+    let Some(fields) = wanted.as_object() else { return Vec::new() };
+    let missing = fields.iter().filter(|(key, _)| written.get(key).is_none());
+    missing.map(|(key, value)| Edit::set(format!("{path}.{key}"), value.clone())).collect()
 }

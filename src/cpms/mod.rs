@@ -4,6 +4,7 @@ mod change;
 mod generate;
 pub mod input;
 mod layout;
+mod patch;
 pub mod preview;
 pub mod show;
 mod text;

@@ -1,23 +1,24 @@
-//! Makes a change, judges the resulting text as any other manifest, and forecasts what follows from it.
+//! Makes a change, checks the resulting text as any other manifest, and forecasts what follows from it.
 
 use serde_json::Value;
 
-use super::change;
 use super::generate::generate;
 use super::input::{Input, Provenance};
-use super::text::{CpmsText, merge_patch};
-use crate::check::cpms_update::check_update;
+use super::text::CpmsText;
+use super::{change, patch};
+use crate::check::cpms_update::{check_creation, check_update};
 use crate::check::forecast::{Forecast, Forecaster};
 use crate::check::{Context, Results, Verified, check_files};
 use crate::clouds::{Facts, Listed, on_cloud, platform_at, platform_of};
-use crate::error::{Error, Result};
+use crate::error::{Result, refuse};
 use crate::finding::{Class, Finding, Report, suggest};
 use crate::openshift::machine_api::paths::{CPMS_FAILURE_DOMAINS, CPMS_PROVIDER_SPEC};
 use crate::openshift::{Platform, Release};
 use crate::provider::ProviderSpec;
 use crate::provider::rollout::change::{Change, ChangeNotes};
 use crate::provider::rollout::{Cpms, ExistingMachine, place_in, selects};
-use crate::yaml::edit;
+use crate::yaml::Node;
+use crate::yaml::edit::{self, Edit};
 
 pub struct Proposal {
     /// The current set, if there is one.
@@ -47,31 +48,105 @@ pub struct Preview<'a> {
     pub release: Option<Release>,
 }
 
+/// The edits that make a change.
+struct Edits {
+    list: Vec<Edit>,
+    /// Part of the change could not be made; a finding says why.
+    incomplete: bool,
+}
+
+/// What a preview has found and noted so far.
+struct Progress {
+    results: Results,
+    notes: Vec<String>,
+}
+
 impl Preview<'_> {
-    /// There is no proposal when the change could not be made; the verdict then says why.
+    /// There is no proposal when the change could not be made; the results then say why.
     pub fn run(&self, facts: &Facts) -> Result<(Results, Option<Proposal>)> {
-        let Input { current, edited, machines, .. } = self.input;
-        let start = edited.as_ref().or(current.as_ref()).cloned().map_or_else(|| generate(machines), Ok)?;
-        let changed = match start.read(|root| platform_at(root, CPMS_PROVIDER_SPEC))? {
-            Some(platform) => on_cloud!(platform, C => self.run_on::<C>(&start, facts)),
-            None => Err(Error::Refused(format!(
-                "{} is for an unsupported platform; shiftvet knows {}",
-                start.file,
-                Platform::supported()
-            ))),
+        let start = match self.input.set_to_change() {
+            Some(set) => set.clone(),
+            None => generate(&self.input.machines)?,
+        };
+        let platform = start.read(|root| platform_at(root, CPMS_PROVIDER_SPEC))?;
+        let error = match self.run_on_platform(platform, &start, facts) {
+            Ok(previewed) => return Ok(previewed),
+            Err(error) => error,
         };
         // A set that cannot be changed may simply be malformed, and findings say that better.
-        let (results, proposal) = changed.or_else(|error| {
-            let offline = Context { offline: true, ..self.context.clone() };
-            let results = self.check(&start, &start, &offline, &Facts::default())?;
-            if results.findings.iter().any(Finding::is_error) { Ok((results, None)) } else { Err(error) }
-        })?;
-        Ok((results, proposal))
+        let offline = Context { offline: true, ..self.context.clone() };
+        let results = self.check(&start, &start, &offline, &Facts::default())?;
+        if results.findings.iter().any(Finding::is_error) { Ok((results, None)) } else { Err(error) }
     }
 
+    fn run_on_platform(
+        &self,
+        platform: Option<Platform>,
+        start: &CpmsText,
+        facts: &Facts,
+    ) -> Result<(Results, Option<Proposal>)> {
+        let Some(platform) = platform else {
+            refuse!("{} is for an unsupported platform; shiftvet knows {}", start.file, Platform::supported());
+        };
+        on_cloud!(platform, C => self.run_on::<C>(start, facts))
+    }
+
+    fn run_on<C: Listed>(&self, start: &CpmsText, facts: &Facts) -> Result<(Results, Option<Proposal>)> {
+        let cpms = start.read(Cpms::<C>::read)?;
+        let current = self.current_or(start).read(Cpms::<C>::read)?;
+        let mut progress = Progress { results: Results::default(), notes: self.input.notes.clone() };
+        let machines = self.machines_of(&current, &mut progress.results.findings);
+        let has_unreadable_machine = !progress.results.findings.is_empty();
+        let scope = cpms.specs_by_domain().first().map(|spec| spec.scope(&self.context.account_name));
+        let account = C::accounts(facts).get(scope.unwrap_or_default());
+
+        let edits = start.read(|root| self.edits(root, &cpms, &machines, &account.facts, &mut progress))??;
+        let result = start.edited(&edits.list)?;
+        progress.results = progress.results.merge(self.check(start, &result, self.context, facts)?);
+        // Text that does not fit its schema cannot be forecast, and no suppression hides these findings.
+        let is_malformed =
+            progress.results.findings.iter().any(|finding| finding.is_error() && finding.class == Class::Unreadable);
+        if edits.incomplete || has_unreadable_machine || is_malformed {
+            return Ok((progress.results, None));
+        }
+
+        let forecast = result.read(|root| self.forecast(root, &current, &machines, &account.facts, &mut progress))?;
+        let proposal = self.propose(start, &result, forecast, progress.notes)?;
+        Ok((progress.results, Some(proposal)))
+    }
+
+    /// Where the cluster has no set, the change is measured from the one that it starts with.
+    fn current_or<'s>(&'s self, start: &'s CpmsText) -> &'s CpmsText {
+        self.input.current.as_ref().unwrap_or(start)
+    }
+
+    fn machines_of<C: Listed>(&self, cpms: &Cpms<C>, faults: &mut Vec<Finding>) -> Vec<ExistingMachine<C>> {
+        let selected = self.input.machines.iter().copied().filter(|machine| selects(&cpms.spec.selector, *machine));
+        let machines = ExistingMachine::read_all(selected, platform_of, faults);
+        machines.into_iter().map(|(_, machine)| machine).collect()
+    }
+
+    fn edits<C: Listed>(
+        &self,
+        root: Node,
+        cpms: &Cpms<C>,
+        machines: &[ExistingMachine<C>],
+        facts: &C::Facts,
+        progress: &mut Progress,
+    ) -> Result<Edits> {
+        let mut report = Report::new(root);
+        let at = place_in(root, CPMS_FAILURE_DOMAINS);
+        let mut notes = ChangeNotes { report: &mut report, at, notes: &mut progress.notes, incomplete: false };
+        let list = change::edits(self.change, cpms, machines, facts, &mut notes)?;
+        let incomplete = notes.incomplete;
+        progress.results.absorb(report, self.context);
+        Ok(Edits { list, incomplete })
+    }
+
+    /// Checks `result` by itself, and as an update of the current set.
     fn check(&self, start: &CpmsText, result: &CpmsText, context: &Context, facts: &Facts) -> Result<Results> {
         let mut results = check_files(&[result.source()], context, facts);
-        self.input.current.as_ref().unwrap_or(start).read(|current| {
+        self.current_or(start).read(|current| {
             result.read(|root| {
                 let mut report = Report::new(root);
                 check_update(current, &mut report);
@@ -81,74 +156,50 @@ impl Preview<'_> {
         Ok(results)
     }
 
-    fn run_on<C: Listed>(&self, start: &CpmsText, facts: &Facts) -> Result<(Results, Option<Proposal>)> {
-        let (input, mut own, mut notes) = (self.input, Results::default(), self.input.notes.clone());
-        let set = start.read(Cpms::<C>::read)?;
-        let current = input.current.as_ref().unwrap_or(start).read(Cpms::<C>::read)?;
-        let selected = input.machines.iter().copied().filter(|machine| selects(&current.spec.selector, *machine));
-        let machines: Vec<_> = ExistingMachine::<C>::read_all(selected, platform_of, &mut own.findings)
-            .into_iter()
-            .map(|it| it.1)
-            .collect();
-        let readable = own.findings.is_empty();
-        let scope = set.specs_by_domain().first().map(|place| place.scope(&self.context.account_name));
-        let account = C::accounts(facts).get(scope.unwrap_or_default());
-
-        let (edits, incomplete) = start.read(|root| {
-            let mut report = Report::new(root);
-            let mut remarks = ChangeNotes {
-                report: &mut report,
-                at: place_in(root, CPMS_FAILURE_DOMAINS),
-                notes: &mut notes,
-                incomplete: false,
-            };
-            let made = (change::edits(self.change, &set, &machines, &account.facts, &mut remarks), remarks.incomplete);
-            own.absorb(report, self.context);
-            made
-        })?;
-        let result = start.edited(&edits?)?;
-        let mut results = own.merge(self.check(start, &result, self.context, facts)?);
-        // Text that does not fit its schema cannot be forecast, and no suppression hides these findings.
-        let malformed = results.findings.iter().any(|it| it.is_error() && it.class == Class::Unreadable);
-        if incomplete || !readable || malformed {
-            return Ok((results, None));
+    fn forecast<C: Listed>(
+        &self,
+        result: Node,
+        current: &Cpms<C>,
+        machines: &[ExistingMachine<C>],
+        facts: &C::Facts,
+        progress: &mut Progress,
+    ) -> Forecast {
+        let mut report = Report::new(result);
+        let cpms = Cpms::<C>::read(result);
+        if self.input.current.is_none() {
+            let may_exist = self.input.provenance != Provenance::Cluster;
+            check_creation(&cpms, machines, may_exist, &mut report);
         }
+        let mut forecaster =
+            Forecaster { facts, release: self.release, report: &mut report, notes: &mut progress.notes };
+        let forecast = forecaster.forecast(current, &cpms, machines);
+        progress.results.absorb(report, self.context);
+        forecast
+    }
 
-        let forecast = result.read(|root| {
-            let (mut report, set) = (Report::new(root), Cpms::<C>::read(root));
-            let mut forecaster =
-                Forecaster { facts: &account.facts, release: self.release, report: &mut report, notes: &mut notes };
-            if input.current.is_none() {
-                forecaster.check_creation(&set, &machines, input.provenance == Provenance::Cluster);
-            }
-            let forecast = forecaster.forecast(&current, &set, &machines);
-            results.absorb(report, self.context);
-            forecast
-        })?;
-        if input.current.is_none() && input.edited.is_none() {
+    fn propose(
+        &self,
+        start: &CpmsText,
+        result: &CpmsText,
+        forecast: Forecast,
+        mut notes: Vec<String>,
+    ) -> Result<Proposal> {
+        if self.input.set_to_change().is_none() {
             notes.push("There was no ControlPlaneMachineSet, so this one is generated from the Machines.".into());
         }
-        let lost = edit::lost_comments(&start.source(), &result.without_server_fields()?.text());
+        let manifest = result.without_server_fields()?.text();
+        let lost = edit::lost_comments(&start.source(), &manifest);
         if !lost.is_empty() {
             notes.push(format!("Comments cannot be kept where their entries go: see line {}.", suggest::list(lost)));
         }
-        Ok((results, Some(self.propose(&result, forecast, notes)?)))
-    }
-
-    fn propose(&self, result: &CpmsText, forecast: Forecast, mut notes: Vec<String>) -> Result<Proposal> {
-        let (mut before, mut patch) = (None, None);
-        if let Some(current) = &self.input.current {
-            let changes = merge_patch(&current.patchable()?, &result.patchable()?);
-            if removes_a_key(&changes) {
-                notes
-                    .push("The change removes a key, which `oc apply` may leave. Use `oc replace`, or --patch.".into());
-            }
-            (before, patch) = (Some(current.without_server_fields()?.text()), Some(changes));
+        let Some(current) = &self.input.current else {
+            return Ok(Proposal { before: None, manifest, patch: None, forecast, notes });
+        };
+        let patch = patch::between(&current.value()?, &result.value()?);
+        if patch::removes_a_key(&patch) {
+            notes.push("The change removes a key, which `oc apply` may leave. Use `oc replace`, or --patch.".into());
         }
-        Ok(Proposal { before, manifest: result.without_server_fields()?.text(), patch, forecast, notes })
+        let before = current.without_server_fields()?.text();
+        Ok(Proposal { before: Some(before), manifest, patch: Some(patch), forecast, notes })
     }
-}
-
-fn removes_a_key(patch: &Value) -> bool {
-    patch.is_null() || patch.as_object().is_some_and(|fields| fields.values().any(removes_a_key))
 }

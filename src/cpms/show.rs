@@ -17,7 +17,8 @@ fn diff(proposal: &Proposal) -> String {
     if *before == proposal.manifest {
         return "No change to the ControlPlaneMachineSet.\n".into();
     }
-    let [old, new] = [before, &proposal.manifest].map(|text| text.replace("\r\n", "\n"));
+    let old = before.replace("\r\n", "\n");
+    let new = proposal.manifest.replace("\r\n", "\n");
     let diff =
         TextDiff::from_lines(&old, &new).unified_diff().context_radius(2).header("current", "changed").to_string();
     diff.lines().map(|line| one_line(line) + "\n").collect()

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::error::{Result, refuse};
+use crate::input::cluster::LAST_APPLIED;
 use crate::openshift::Kind;
 use crate::yaml::edit::{self, Edit};
-use crate::yaml::{Embedding, FieldPath, Node, SourceFile, to_text};
+use crate::yaml::{DocumentText, Embedding, FieldPath, Node, SourceFile, to_text};
 
-const SERVER_SET: [&str; 8] = [
+/// The keys of `metadata` that an API server sets.
+const SERVER_METADATA: [&str; 8] = [
     "creationTimestamp",
     "deletionGracePeriodSeconds",
     "deletionTimestamp",
@@ -19,8 +21,6 @@ const SERVER_SET: [&str; 8] = [
     "selfLink",
     "uid",
 ];
-/// `oc apply` keeps a copy of the whole object here, which would contradict the change.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Clone)]
 pub struct CpmsText {
@@ -28,8 +28,15 @@ pub struct CpmsText {
     /// Where `body` stands in the file.
     embedding: Embedding,
     body: String,
-    /// The text before and after, when the file holds no other object.
-    surroundings: Option<(String, String)>,
+    /// `None` unless the file holds no other object.
+    surroundings: Option<Surroundings>,
+}
+
+/// The rest of a file: comments and document markers.
+#[derive(Clone)]
+struct Surroundings {
+    before: String,
+    after: String,
 }
 
 impl CpmsText {
@@ -42,39 +49,51 @@ impl CpmsText {
         })
     }
 
-    /// `alone` says that its file holds nothing else.
-    pub fn cut_out(node: Node, alone: bool) -> Result<Self> {
-        let file = node.document.source.name().clone();
-        if node.parent().is_none()
-            && let Some(chunk) = node.document.source.written()
-        {
-            let marker = chunk.text.split_inclusive('\n').next().filter(|line| line.trim_end() == "---");
-            let (start, end) = (chunk.offset + marker.map_or(0, str::len), chunk.offset + chunk.text.len());
-            let text = &chunk.file.text;
-            return Ok(Self {
-                file,
-                embedding: Embedding {
-                    lines_before: chunk.lines_before + u32::from(marker.is_some()),
-                    columns_before: chunk.columns_before,
-                    indent: 0,
-                },
-                body: text[start..end].to_owned(),
-                surroundings: alone.then(|| (text[..start].to_owned(), text[end..].to_owned())),
-            });
+    pub fn cut_out(node: Node, objects_in_file: usize) -> Result<Self> {
+        match node.document.source.written() {
+            Some(document) if node.parent().is_none() => Ok(Self::of_document(document, objects_in_file)),
+            _ => Self::of_list_item(node),
         }
-        let (line, _) = node.position();
-        let embedding = Embedding { lines_before: line.saturating_sub(1), ..Embedding::default() };
-        let mut value = node.to_json();
-        let as_written = unindent(node)
-            .map(|body| Self { file: file.clone(), embedding, body, surroundings: None })
-            // An item that leans on an anchor outside it cannot stand alone as it was written.
-            .filter(|item| item.value().is_ok_and(|own| own == value));
-        let edits = type_from_list(node);
-        edits.iter().for_each(|edit| edit.apply_to(&mut value));
-        match as_written.map(|item| item.edited(&edits)) {
-            Some(Ok(item)) => Ok(item),
-            _ => Self::of_value(&file, &value),
+    }
+
+    fn of_document(document: DocumentText, objects_in_file: usize) -> Self {
+        let mut start = document.offset;
+        let end = document.offset + document.text.len();
+        let mut embedding =
+            Embedding { lines_before: document.lines_before, columns_before: document.columns_before, indent: 0 };
+        let first_line = document.text.split_inclusive('\n').next().unwrap_or_default();
+        if first_line.trim_end() == "---" {
+            start += first_line.len();
+            embedding.lines_before += 1;
         }
+        let text = &document.file.text;
+        let surroundings = if objects_in_file == 1 {
+            Some(Surroundings { before: text[..start].to_owned(), after: text[end..].to_owned() })
+        } else {
+            None
+        };
+        Self { file: document.file.name.clone(), embedding, body: text[start..end].to_owned(), surroundings }
+    }
+
+    /// The item as it was written where that can stand alone, and else written anew.
+    fn of_list_item(item: Node) -> Result<Self> {
+        let file = item.document.source.name();
+        let mut value = item.to_json();
+        let edits = type_from_list(item);
+        if let Some(body) = unindent(item) {
+            let (line, _) = item.position();
+            let embedding = Embedding { lines_before: line.saturating_sub(1), ..Embedding::default() };
+            let as_written = Self { file: file.clone(), embedding, body, surroundings: None };
+            // It does not if it uses an anchor outside itself.
+            let stands_alone = as_written.value().is_ok_and(|own_value| own_value == value);
+            if stands_alone && let Ok(with_type) = as_written.edited(&edits) {
+                return Ok(with_type);
+            }
+        }
+        for edit in &edits {
+            edit.apply_to(&mut value);
+        }
+        Self::of_value(file, &value)
     }
 
     pub fn is_whole_file(&self) -> bool {
@@ -82,8 +101,10 @@ impl CpmsText {
     }
 
     pub fn text(&self) -> String {
-        let (before, after) = self.surroundings.clone().unwrap_or_default();
-        format!("{before}{}{after}", self.body)
+        match &self.surroundings {
+            Some(Surroundings { before, after }) => format!("{before}{}{after}", self.body),
+            None => self.body.clone(),
+        }
     }
 
     /// The text on the lines that it has in its file, so that findings point there.
@@ -93,21 +114,12 @@ impl CpmsText {
 
     pub fn read<T>(&self, reader: impl FnOnce(Node) -> T) -> Result<T> {
         let source = self.source();
-        let Some(chunk) = source.documents().last() else { refuse!("{} is empty", self.file) };
-        Ok(reader(chunk.parse()?.root()))
+        let Some(document) = source.documents().last() else { refuse!("{} is empty", self.file) };
+        Ok(reader(document.parse()?.root()))
     }
 
     pub fn value(&self) -> Result<Value> {
         self.read(|root| root.to_json())
-    }
-
-    /// What a patch may change. The maps are always there, so that a patch removes single keys and never a whole map.
-    pub fn patchable(&self) -> Result<Value> {
-        let object = self.value()?;
-        let [labels, mut annotations] =
-            ["labels", "annotations"].map(|key| object["metadata"][key].as_object().cloned().unwrap_or_default());
-        annotations.remove(LAST_APPLIED);
-        Ok(json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": object["spec"]}))
     }
 
     pub fn edited(&self, edits: &[Edit]) -> Result<Self> {
@@ -116,28 +128,43 @@ impl CpmsText {
     }
 
     pub fn without_server_fields(&self) -> Result<Self> {
-        self.edited(&self.read(|root| {
-            if !is_export(root) {
-                return Vec::new();
-            }
-            let has = |node: Option<Node>, key: &str| node.is_some_and(|it| it.entries().any(|it| it.0.text() == key));
-            let set = SERVER_SET.iter().filter(|key| has(root.get("metadata"), key));
-            let mut edits: Vec<Edit> = set.map(|key| Edit::remove(format!("metadata.{key}"))).collect();
-            edits.extend(has(Some(root), "status").then(|| Edit::remove("status")));
-            let annotations = root.find("metadata.annotations");
-            if has(annotations, LAST_APPLIED) {
-                let only = annotations.is_some_and(|all| all.entries().count() == 1);
-                let all = FieldPath::from("metadata.annotations");
-                edits.push(Edit::remove(if only { all } else { all.key(LAST_APPLIED) }));
-            }
-            edits
-        })?)
+        let removals = self.read(server_field_removals)?;
+        self.edited(&removals)
     }
+}
+
+fn server_field_removals(root: Node) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    if !is_export(root) {
+        return edits;
+    }
+    for key in SERVER_METADATA {
+        if root.get("metadata").is_some_and(|metadata| has_key(metadata, key)) {
+            edits.push(Edit::remove(format!("metadata.{key}")));
+        }
+    }
+    if has_key(root, "status") {
+        edits.push(Edit::remove("status"));
+    }
+    // The copy of the object would contradict the change.
+    if let Some(annotations) = root.find("metadata.annotations")
+        && has_key(annotations, LAST_APPLIED)
+    {
+        let path = FieldPath::from("metadata.annotations");
+        let is_the_only_one = annotations.entries().count() == 1;
+        edits.push(Edit::remove(if is_the_only_one { path } else { path.key(LAST_APPLIED) }));
+    }
+    edits
+}
+
+/// Unlike [`Node::get`], this counts a key whose value is null.
+fn has_key(mapping: Node, name: &str) -> bool {
+    mapping.entries().any(|(key, _)| key.text() == name)
 }
 
 /// Whether an API server wrote this. The installer's `creationTimestamp: null` and `status: {}` do not count.
 pub fn is_export(root: Node) -> bool {
-    SERVER_SET.iter().any(|key| root.get("metadata").and_then(|metadata| metadata.get(key)).is_some())
+    SERVER_METADATA.iter().any(|key| root.get("metadata").and_then(|metadata| metadata.get(key)).is_some())
         || root.get("status").is_some_and(|status| status.entries().next().is_some())
 }
 
@@ -152,24 +179,86 @@ fn type_from_list(item: Node) -> Vec<Edit> {
 
 /// The text of a list's item, moved to the left margin.
 fn unindent(item: Node) -> Option<String> {
-    let (text, span) = (item.document.source.text(), item.span());
-    let line_start = text.get(..span.start)?.rfind('\n').map_or(0, |at| at + 1);
-    let lead = &text[line_start..span.start];
-    let (margin, mut own) = (lead.len() - lead.trim_start_matches([' ', '-', '\t']).len(), text.get(span.clone())?);
-    if !own.starts_with('{') {
+    let text = item.document.source.text();
+    let span = item.span();
+    let line_start = text.get(..span.start)?.rfind('\n').map_or(0, |newline| newline + 1);
+    let margin = count_leading(&text[line_start..span.start], &[' ', '-', '\t']);
+
+    let mut written = text.get(span.clone())?;
+    if !written.starts_with('{') {
         // A block ends with its line, and with it any comment there.
-        own = text[span.end..].find('\n').map_or(&text[span.start..], |rest| &text[span.start..span.end + rest]);
+        let line_end = text[span.end..].find('\n').map_or(text.len(), |length| span.end + length);
+        written = &text[span.start..line_end];
     }
-    let lines = own.split_inclusive('\n').map(|line| {
-        let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
-        &line[indent.min(margin)..]
-    });
-    Some(lines.collect::<String>().trim_end().to_owned() + if own.contains("\r\n") { "\r\n" } else { "\n" })
+    let mut unindented = String::new();
+    for line in written.split_inclusive('\n') {
+        let indent = count_leading(line, &[' ', '\t']);
+        unindented.push_str(&line[indent.min(margin)..]);
+    }
+    let line_ending = if written.contains("\r\n") { "\r\n" } else { "\n" };
+    Some(format!("{}{line_ending}", unindented.trim_end()))
 }
 
-/// The JSON merge patch (RFC 7386) that turns `old` into `new`.
-pub fn merge_patch(old: &Value, new: &Value) -> Value {
-    let (Value::Object(before), Value::Object(after)) = (old, new) else { return new.clone() };
-    let keys = after.keys().chain(before.keys()).filter(|key| old[key] != new[key]);
-    keys.map(|key| (key, merge_patch(&old[key], &new[key]))).collect()
+fn count_leading(text: &str, characters: &[char]) -> usize {
+    text.len() - text.trim_start_matches(characters).len()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read<T>(text: &str, reader: impl FnOnce(Node) -> T) -> T {
+        let file = SourceFile::new("cpms.yaml", text.to_owned());
+        let document = file.documents().last().unwrap().parse().ok().unwrap();
+        reader(document.root())
+    }
+
+    fn last_item(list: Node) -> Node {
+        list.get("items").unwrap().items().last().unwrap()
+    }
+
+    fn unindented(list: &str) -> String {
+        read(list, |root| unindent(last_item(root)).unwrap())
+    }
+
+    #[test]
+    fn a_block_item_moves_to_the_margin_with_its_comments() {
+        let list = "items:\n  - kind: A\n    spec:\n      # why\n      replicas: 3 # odd\nkind: List\n";
+        assert_eq!(unindented(list), "kind: A\nspec:\n  # why\n  replicas: 3 # odd\n");
+    }
+
+    #[test]
+    fn a_comment_left_of_the_item_loses_none_of_its_text() {
+        assert_eq!(unindented("items:\n  - kind: A\n # note\n    spec: b"), "kind: A\n# note\nspec: b\n");
+    }
+
+    #[test]
+    fn an_item_keeps_its_line_endings() {
+        assert_eq!(unindented("items:\r\n- kind: A\r\n  spec: b\r\n"), "kind: A\r\nspec: b\r\n");
+    }
+
+    #[test]
+    fn a_json_item_ends_at_its_brace() {
+        let list = "{\n  \"items\": [\n    {\n      \"kind\": \"A\"\n    }]\n}\n";
+        assert_eq!(unindented(list), "{\n  \"kind\": \"A\"\n}\n");
+    }
+
+    #[test]
+    fn an_item_that_uses_an_anchor_outside_it_is_written_anew() {
+        let list = "items:\n- &shared {replicas: 3}\n- kind: A\n  spec: *shared\n";
+        let item = read(list, |root| CpmsText::cut_out(last_item(root), 2).unwrap());
+        assert_eq!(item.value().unwrap(), json!({"kind": "A", "spec": {"replicas": 3}}));
+    }
+
+    #[test]
+    fn server_fields_are_removed_from_an_export_only() {
+        let cleaned =
+            |text| read(text, |root| CpmsText::cut_out(root, 1).unwrap()).without_server_fields().unwrap().text();
+        let export = "---\nmetadata:\n  name: cluster\n  uid: a\nstatus:\n  replicas: 3\n";
+        let from_installer = "metadata:\n  creationTimestamp: null\n  name: cluster\nstatus: {}\n";
+        assert_eq!(cleaned(export), "---\nmetadata:\n  name: cluster\n");
+        assert_eq!(cleaned(from_installer), from_installer);
+    }
 }

@@ -8,6 +8,8 @@ use super::Admission;
 use crate::openshift::Release;
 use crate::yaml::{FieldPath, is_zero, without_nulls};
 
+const IGNORES_BOOT_IMAGE_SINCE: Release = Release(4, 21);
+
 /// A cloud's particulars. Paths are keys joined by dots, without list indexes.
 pub struct Comparison {
     /// Fields for which an absent value differs from an empty one, because Go holds them by pointer.
@@ -35,25 +37,26 @@ pub struct Comparable {
     unread: BTreeSet<String>,
 }
 
+/// What becomes of a list or map with nothing in it.
+#[derive(Clone, Copy, PartialEq)]
+enum EmptyCollections {
+    Dropped,
+    Kept,
+}
+
 impl Comparable {
     /// What a Machine made from this template would hold.
     pub fn desired<S: Admission>(spec: &S, release: Release) -> Self {
-        Self::new(spec, release, false)
+        Self::new(spec, release, EmptyCollections::Dropped)
     }
 
     /// Unlike a template, an existing Machine keeps its empty lists and maps, and they count.
     pub fn existing<S: Admission>(spec: &S, release: Release) -> Self {
-        Self::new(spec, release, true)
+        Self::new(spec, release, EmptyCollections::Kept)
     }
 
-    fn new<S: Admission>(spec: &S, release: Release, keep_empty: bool) -> Self {
-        let mut value = without_nulls(spec);
-        if let (Some(fields), Some(image)) =
-            (value.as_object_mut(), S::COMPARISON.boot_image.filter(|_| release >= Release(4, 21)))
-        {
-            fields.remove(image);
-        }
-        reduce(&mut value, "", &S::COMPARISON, keep_empty);
+    fn new<S: Admission>(spec: &S, release: Release, empty: EmptyCollections) -> Self {
+        let value = S::COMPARISON.reduce(without_nulls(spec), release, empty);
         Self { value, cluster_defaults: spec.cluster_defaults(), unread: BTreeSet::new() }
     }
 
@@ -94,16 +97,41 @@ impl Comparable {
     }
 }
 
-fn reduce(value: &mut Value, path: &str, comparison: &Comparison, keep_empty: bool) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| reduce(item, path, comparison, keep_empty)),
-        Value::Object(fields) if !comparison.maps.contains(&path) => fields.retain(|key, member| {
-            let path = join(path, key);
-            reduce(member, &path, comparison, keep_empty);
-            let collection = member.is_array() || comparison.maps.contains(&path.as_str());
-            !is_zero(member) || comparison.presence_matters.contains(&path.as_str()) || collection && keep_empty
-        }),
-        _ => {}
+impl Comparison {
+    fn reduce(&self, mut spec: Value, release: Release, empty: EmptyCollections) -> Value {
+        if release >= IGNORES_BOOT_IMAGE_SINCE
+            && let Some(boot_image) = self.boot_image
+            && let Some(fields) = spec.as_object_mut()
+        {
+            fields.remove(boot_image);
+        }
+        self.drop_zero_fields(&mut spec, "", empty);
+        spec
+    }
+
+    /// Removes the fields that Go cannot tell from absent ones.
+    fn drop_zero_fields(&self, value: &mut Value, path: &str, empty: EmptyCollections) {
+        match value {
+            Value::Array(items) => {
+                for item in items {
+                    self.drop_zero_fields(item, path, empty);
+                }
+            }
+            Value::Object(fields) if !self.maps.contains(&path) => fields.retain(|key, field| {
+                let path = join(path, key);
+                self.drop_zero_fields(field, &path, empty);
+                self.differs_from_absent(field, &path, empty)
+            }),
+            _ => {}
+        }
+    }
+
+    fn differs_from_absent(&self, field: &Value, path: &str, empty: EmptyCollections) -> bool {
+        if !is_zero(field) || self.presence_matters.contains(&path) {
+            return true;
+        }
+        let is_collection = field.is_array() || self.maps.contains(&path);
+        is_collection && empty == EmptyCollections::Kept
     }
 }
 
@@ -128,23 +156,94 @@ impl Sides<'_> {
                     self.compare(left, right, format!("{path}[{index}]"), found);
                 }
             }
-            (Value::Object(_), Value::Object(_)) => self.compare_members(left, right, &path, found),
+            (Value::Object(_), Value::Object(_)) => self.compare_fields(left, right, &path, found),
             // A mapping that held nothing but unknown values has been reduced away.
             (Value::Null, Value::Object(_)) if self.left.has_unknown_below(&path) => {
-                self.compare_members(left, right, &path, found);
+                self.compare_fields(left, right, &path, found);
             }
             (Value::Object(_), Value::Null) if self.right.has_unknown_below(&path) => {
-                self.compare_members(left, right, &path, found);
+                self.compare_fields(left, right, &path, found);
             }
             _ => found.push(path),
         }
     }
 
-    fn compare_members(&self, left: &Value, right: &Value, path: &str, found: &mut Vec<String>) {
+    fn compare_fields(&self, left: &Value, right: &Value, path: &str, found: &mut Vec<String>) {
         let keys: BTreeSet<&String> =
             [left, right].into_iter().filter_map(Value::as_object).flat_map(Map::keys).collect();
         for key in keys {
             self.compare(&left[key], &right[key], join(path, key), found);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const COMPARISON: Comparison =
+        Comparison { presence_matters: &["publicIp", "disks.iops"], maps: &["tags"], boot_image: Some("image") };
+    const NONE: [&str; 0] = [];
+
+    fn template(spec: Value) -> Comparable {
+        Comparable::of_value(COMPARISON.reduce(spec, Release(4, 20), EmptyCollections::Dropped))
+    }
+
+    fn machine(spec: Value) -> Comparable {
+        Comparable::of_value(COMPARISON.reduce(spec, Release(4, 20), EmptyCollections::Kept))
+    }
+
+    #[test]
+    fn a_zero_value_is_an_absent_one_unless_go_holds_it_by_pointer() {
+        let bare = template(json!({"disks": [{"size": 120}]}));
+        let plain = machine(json!({"disks": [{"size": 120, "type": ""}], "spot": false, "placement": {"group": 0}}));
+        let pointers = machine(json!({"disks": [{"size": 120, "iops": 0}], "publicIp": false}));
+        assert_eq!(plain.differences(&bare), NONE);
+        assert_eq!(pointers.differences(&bare), ["disks[0].iops", "publicIp"]);
+    }
+
+    #[test]
+    fn an_empty_collection_of_a_machine_differs_even_from_the_same_in_the_template() {
+        let spec = json!({"groups": [], "tags": {}, "placement": {}});
+        assert_eq!(machine(spec.clone()).differences(&template(spec)), ["groups", "tags"]);
+    }
+
+    #[test]
+    fn an_empty_value_in_a_map_counts() {
+        let tagged = machine(json!({"tags": {"team": "a", "shared": ""}}));
+        assert_eq!(tagged.differences(&template(json!({"tags": {"team": "a"}}))), ["tags.shared"]);
+    }
+
+    #[test]
+    fn lists_are_compared_in_order_and_as_a_whole_when_their_lengths_differ() {
+        let old = machine(json!({"groups": ["a", "b"]}));
+        assert_eq!(old.differences(&template(json!({"groups": ["b", "a"]}))), ["groups[0]", "groups[1]"]);
+        assert_eq!(old.differences(&template(json!({"groups": ["a"]}))), ["groups"]);
+    }
+
+    #[test]
+    fn the_boot_image_is_left_out_from_4_21() {
+        let reduced = |release| COMPARISON.reduce(json!({"image": "a", "size": "b"}), release, EmptyCollections::Kept);
+        assert_eq!(reduced(Release(4, 20)), json!({"image": "a", "size": "b"}));
+        assert_eq!(reduced(Release(4, 21)), json!({"size": "b"}));
+    }
+
+    #[test]
+    fn an_unread_value_hides_no_difference_beside_it() {
+        let whole = template(json!({"osDisk": {"sizeGB": 120, "type": "ssd"}}));
+        let mut unread = machine(json!({"osDisk": {"sizeGB": 0}}));
+        unread.pass_over(&["osdisk.SizeGB".into()]);
+        assert_eq!(unread.differences(&whole), ["osDisk.type"]);
+        assert_eq!(whole.differences(&unread), ["osDisk.type"]);
+    }
+
+    #[test]
+    fn a_cluster_default_matches_only_what_the_webhook_could_choose() {
+        let mut open = template(json!({}));
+        open.cluster_defaults.push(ClusterDefault { path: "size", could_be: |size| size == "large" });
+        assert!(open.matches(&machine(json!({"size": "large"}))));
+        assert!(!open.matches(&machine(json!({"size": "small"}))));
     }
 }

@@ -71,6 +71,6 @@ fn master(checker: &Checker, metadata: &ObjectMeta, decoded: &DecodedSpec<impl A
         name: metadata.name.value.clone(),
         created: metadata.creation_timestamp.value.clone(),
         deleting: metadata.deletion_timestamp.is_non_empty(),
-        variant: ComparedSpec::new(&decoded.spec, comparable),
+        spec: ComparedSpec::new(&decoded.spec, comparable),
     }
 }

@@ -7,6 +7,9 @@ mod sign_in;
 
 use std::path::PathBuf;
 
+/// The annotation in which `oc apply` keeps a copy of the whole object.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// Which cluster to read.
 #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
 pub struct Target {

@@ -17,6 +17,7 @@ rules! {
     }
 }
 
+/// What the user asks for. `None` or an empty list leaves that part as it is.
 pub struct Change {
     pub size: Option<String>,
     pub zones: Vec<String>,
@@ -46,7 +47,7 @@ pub struct LostBalancer {
     pub vital: bool,
 }
 
-/// What a change has to say for itself.
+/// Where the findings and notes go that arise in making a change.
 pub struct ChangeNotes<'a, 'd> {
     pub report: &'a mut Report<'d>,
     /// Where findings about zones point.
@@ -71,8 +72,9 @@ pub trait Changeable: ProviderSpec {
     }
 
     /// New values for the size and the root disk, where they differ from the template's.
-    fn resize(now: &ChangeContext<Self>) -> Result<Vec<(String, Value)>>;
+    fn resize(context: &ChangeContext<Self>) -> Result<Vec<(String, Value)>>;
 
+    /// The zone that a machine with this spec runs in.
     fn zone(spec: &Self, _facts: &Self::Facts, _report: &Report) -> String {
         spec.shape().zone.value
     }
@@ -83,18 +85,19 @@ pub trait Changeable: ProviderSpec {
     }
 
     /// The template in a zone that neither a failure domain nor a Machine is in. `None` when that has been reported.
-    fn spec_for_new_zone(zone: &str, now: &ChangeContext<Self>, remarks: &mut ChangeNotes) -> Option<Self>;
+    fn spec_for_new_zone(zone: &str, context: &ChangeContext<Self>, notes: &mut ChangeNotes) -> Option<Self>;
 
-    /// Gives a place the volume zone and type that the change has at `position`.
-    fn place_volume(_place: &mut Self, _change: &Change, _position: usize) {}
+    /// Gives `spec` the volume zone and type that the change has at `position`.
+    fn place_volume(_spec: &mut Self, _change: &Change, _position: usize) {}
 
-    /// A failure domain for each place, in the manner of those already `written`.
+    /// A failure domain for each spec, in the manner of those already `written`.
     fn domains_for(specs_by_domain: &[Self], written: &[Self::FailureDomain]) -> Vec<Self::FailureDomain>;
 }
 
-/// A new value for the field at `path`, unless nothing else is wanted than what it is `now`.
-pub fn differing<T: PartialEq + Into<Value>>(path: &str, now: &T, wanted: Option<T>) -> Option<(String, Value)> {
-    wanted.filter(|wanted| wanted != now).map(|wanted| (path.to_owned(), wanted.into()))
+/// A new value for the field at `path`, if one is wanted and it is not the current one.
+pub fn differing<T: PartialEq + Into<Value>>(path: &str, current: &T, wanted: Option<T>) -> Option<(String, Value)> {
+    let wanted = wanted?;
+    if wanted == *current { None } else { Some((path.to_owned(), wanted.into())) }
 }
 
 /// The item for `position` of a list in which a single item stands for all.

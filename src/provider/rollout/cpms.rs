@@ -46,14 +46,14 @@ impl<C: Cloud> Cpms<C> {
         self.template.in_each_domain(self.domains.iter().map(|domain| &domain.value))
     }
 
-    /// What the operator works from. `variants` are the [`Self::specs_by_domain`].
-    pub fn control_plane(&self, variants: Vec<ComparedSpec>, template_at: Location) -> ControlPlane {
+    /// What the operator works from, given [`Self::specs_by_domain`] in the form that it compares.
+    pub fn control_plane(&self, specs_by_domain: Vec<ComparedSpec>, template_at: Location) -> ControlPlane {
         ControlPlane {
             replicas: self.spec.machine_count(),
             active: self.spec.is_active(),
             on_delete: self.spec.strategy.kind.value == StrategyKind::OnDelete,
             selector: self.spec.selector.value.clone(),
-            variants,
+            specs_by_domain,
             template_at,
         }
     }
@@ -75,5 +75,5 @@ pub fn decode_domains<C: Cloud>(
 
 /// The field of a set to point a finding at, or its providerSpec where it lacks that field.
 pub fn place_in(root: Node, path: &str) -> Origin {
-    root.find(path).or(root.find(paths::CPMS_PROVIDER_SPEC)).unwrap_or(root).into()
+    root.find(path).or_else(|| root.find(paths::CPMS_PROVIDER_SPEC)).unwrap_or(root).into()
 }

@@ -31,8 +31,11 @@ impl<C: Cloud> ExistingMachine<C> {
         platform_of: PlatformOf,
         faults: &mut Vec<Finding>,
     ) -> Vec<(Node<'d>, Self)> {
-        let mut machines: Vec<_> = nodes.map(|node| (node, Self::read(node, platform_of, faults))).collect();
-        machines.sort_by(|(_, a), (_, b)| (&b.created, &b.name).cmp(&(&a.created, &a.name)));
+        let mut machines = Vec::new();
+        for node in nodes {
+            machines.push((node, Self::read(node, platform_of, faults)));
+        }
+        machines.sort_by(|(_, a), (_, b)| b.created.cmp(&a.created).then_with(|| b.name.cmp(&a.name)));
         let mut seen = HashSet::new();
         machines.retain(|(_, machine)| seen.insert(machine.name.clone()));
         machines
@@ -74,12 +77,17 @@ fn other_owner(machine: Node) -> Option<String> {
     let mut owners = machine.find("metadata.ownerReferences")?.items();
     let controller = owners.find(|owner| owner.get_text("controller").eq_ignore_ascii_case("true"))?;
     let kind = controller.get_text("kind");
-    (kind != Kind::Cpms.name()).then(|| format!("{kind}/{}", controller.get_text("name")))
+    if kind == Kind::Cpms.name() {
+        return None;
+    }
+    Some(format!("{kind}/{}", controller.get_text("name")))
 }
 
 /// A Machine whose labels cannot be read may be selected, so it counts.
 pub fn selects(selector: &Selector, machine: Node) -> bool {
-    let is_garbled = |path| machine.find(path).is_some_and(|node| node.kind() != NodeKind::Mapping);
-    ["metadata", "metadata.labels"].into_iter().any(is_garbled)
-        || selector.first_miss(|key| label(machine, "metadata.labels", key)).is_none()
+    let is_malformed = |path| machine.find(path).is_some_and(|node| node.kind() != NodeKind::Mapping);
+    if is_malformed("metadata") || is_malformed("metadata.labels") {
+        return true;
+    }
+    selector.first_miss(|key| label(machine, "metadata.labels", key)).is_none()
 }

@@ -23,7 +23,7 @@ use crate::yaml::Location;
 pub struct ComparedSpec {
     /// The operator's key for its failure domain.
     pub domain: String,
-    pub spec: Comparable,
+    pub comparable: Comparable,
     /// Filled in for a forecast only.
     pub outline: Outline,
 }
@@ -43,10 +43,11 @@ pub struct Outline {
 
 impl ComparedSpec {
     pub fn new(spec: &impl ProviderSpec, comparable: Comparable) -> Self {
-        Self { domain: spec.domain_key(), spec: comparable, outline: Outline::default() }
+        Self { domain: spec.domain_key(), comparable, outline: Outline::default() }
     }
 }
 
+/// A ControlPlaneMachineSet, as the operator works from it.
 pub struct ControlPlane {
     pub replicas: usize,
     pub active: bool,
@@ -54,7 +55,7 @@ pub struct ControlPlane {
     pub on_delete: bool,
     pub selector: Selector,
     /// One for each failure domain, or the bare template when there is none.
-    pub variants: Vec<ComparedSpec>,
+    pub specs_by_domain: Vec<ComparedSpec>,
     pub template_at: Location,
 }
 
@@ -64,7 +65,7 @@ pub struct ControlPlaneMachine {
     /// RFC 3339, so that text order is time order.
     pub created: String,
     pub deleting: bool,
-    pub variant: ComparedSpec,
+    pub spec: ComparedSpec,
 }
 
 impl ControlPlaneMachine {
@@ -75,7 +76,8 @@ impl ControlPlaneMachine {
 
 /// The number after the last dash of a Machine's name.
 pub fn index_of(name: &str) -> Option<usize> {
-    name.rsplit_once('-')?.1.parse().ok()
+    let (_, suffix) = name.rsplit_once('-')?;
+    suffix.parse().ok()
 }
 
 /// A failure domain as the operator prints it. Domains are sorted by this text, punctuation included.
@@ -88,9 +90,26 @@ pub fn domain_key(platform: &str, members: &[(&str, &str)]) -> String {
 
 /// `{A:a, B:b}` without the empty members, or nothing if all are empty.
 pub fn key_members(members: &[(&str, &str)]) -> String {
-    let set = members.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}:{value}"));
-    Some(set.collect::<Vec<_>>().join(", "))
-        .filter(|text| !text.is_empty())
-        .map(|text| format!("{{{text}}}"))
-        .unwrap_or_default()
+    let printed: Vec<String> =
+        members.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}:{value}")).collect();
+    if printed.is_empty() { String::new() } else { format!("{{{}}}", printed.join(", ")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_domain_key_leaves_out_empty_members() {
+        assert_eq!(domain_key("Azure", &[("Zone", "1"), ("Subnet", "a")]), "AzureFailureDomain{Zone:1, Subnet:a}");
+        assert_eq!(domain_key("Azure", &[("Zone", ""), ("Subnet", "a")]), "AzureFailureDomain{Subnet:a}");
+        assert_eq!(domain_key("Azure", &[("Zone", ""), ("Subnet", "")]), "<unknown>");
+    }
+
+    #[test]
+    fn the_index_is_the_number_after_the_last_dash() {
+        assert_eq!(index_of("prod-1-master-x7k2p-12"), Some(12));
+        assert_eq!(index_of("prod-1-master"), None);
+        assert_eq!(index_of("2"), None);
+    }
 }

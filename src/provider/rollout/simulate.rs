@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::mapping::{self, Current};
+use super::mapping::{Occupant, Occupants, map_indexes};
 use super::{ComparedSpec, ControlPlane, ControlPlaneMachine};
+
+/// Rollouts end well within this. It only rules out a hang.
+const MAX_STEPS_PER_REPLICA: usize = 8;
 
 /// One replacement.
 pub struct Step<'a> {
@@ -17,6 +20,13 @@ pub struct Step<'a> {
     pub differences: Vec<String>,
 }
 
+impl<'a> Step<'a> {
+    /// The Machine that goes, if it goes because it differs from the template.
+    pub fn outdated_machine(&self) -> Option<&'a ControlPlaneMachine> {
+        if self.differences.is_empty() { None } else { self.machine }
+    }
+}
+
 /// The Machines by index.
 pub struct MachineIndexes<'a> {
     /// Of several in one index, the one that will stay: not deleting, up to date, and else the newest.
@@ -25,30 +35,55 @@ pub struct MachineIndexes<'a> {
     pub unindexed: Vec<&'a ControlPlaneMachine>,
 }
 
+impl ControlPlaneMachine {
+    fn as_occupant(&self) -> Occupant<'_> {
+        Occupant { domain: &self.spec.domain, deleting: self.deleting }
+    }
+}
+
 impl ControlPlane {
-    fn map<'a>(&'a self, current: &Current<'a>) -> BTreeMap<usize, &'a ComparedSpec> {
-        let listed: Vec<&str> = self.variants.iter().map(|variant| variant.domain.as_str()).collect();
-        let variant = |domain| self.variants.iter().find(|variant| variant.domain == domain);
-        let mapped = mapping::map(&listed, self.replicas, current).into_iter();
-        mapped.filter_map(|(index, domain)| Some((index, variant(domain)?))).collect()
+    /// What the operator wants in each index.
+    fn desired_specs<'a>(&'a self, occupants: &Occupants<'a>) -> BTreeMap<usize, &'a ComparedSpec> {
+        let listed: Vec<&str> = self.specs_by_domain.iter().map(|spec| spec.domain.as_str()).collect();
+        let mut desired = BTreeMap::new();
+        for (index, domain) in map_indexes(&listed, self.replicas, occupants) {
+            if let Some(spec) = self.specs_by_domain.iter().find(|spec| spec.domain == domain) {
+                desired.insert(index, spec);
+            }
+        }
+        desired
     }
 
-    pub fn is_current(&self, member: &ControlPlaneMachine) -> bool {
-        self.variants.iter().any(|variant| variant.spec.matches(&member.variant.spec))
+    /// Whether the machine matches the template in any failure domain.
+    pub fn is_up_to_date(&self, machine: &ControlPlaneMachine) -> bool {
+        self.specs_by_domain.iter().any(|spec| spec.comparable.matches(&machine.spec.comparable))
     }
 
-    pub fn assign_indexes<'a>(&self, members: &[&'a ControlPlaneMachine]) -> MachineIndexes<'a> {
-        let mut ranked = members.to_vec();
-        ranked.sort_by_key(|member| (!member.deleting, self.is_current(member), &member.created, &member.name));
-        let mut by_index: BTreeMap<_, _> = ranked.iter().filter_map(|it| Some((it.index()?, *it))).collect();
-        let current = by_index.iter().map(|(index, it)| (*index, (it.variant.domain.as_str(), it.deleting))).collect();
-        let mapped = self.map(&current);
+    pub fn assign_indexes<'a>(&self, machines: &[&'a ControlPlaneMachine]) -> MachineIndexes<'a> {
+        // The one that stays comes last, so that it displaces the others of its index.
+        let mut ranked = machines.to_vec();
+        ranked.sort_by_key(|machine| (!machine.deleting, self.is_up_to_date(machine), &machine.created, &machine.name));
+        let mut by_index = BTreeMap::new();
+        let mut without_index_in_name = Vec::new();
+        for machine in ranked {
+            if let Some(index) = machine.index() {
+                by_index.insert(index, machine);
+            } else {
+                without_index_in_name.push(machine);
+            }
+        }
+
+        let occupants = by_index.iter().map(|(index, machine)| (*index, machine.as_occupant())).collect();
+        let desired = self.desired_specs(&occupants);
         let mut unindexed = Vec::new();
-        for member in ranked.into_iter().filter(|member| member.index().is_none()) {
-            match mapped.iter().find(|(index, to)| to.domain == member.variant.domain && !by_index.contains_key(index))
-            {
-                Some((index, _)) => _ = by_index.insert(*index, member),
-                None => unindexed.push(member),
+        for machine in without_index_in_name {
+            let free = desired
+                .iter()
+                .find(|(index, spec)| spec.domain == machine.spec.domain && !by_index.contains_key(index));
+            if let Some((index, _)) = free {
+                by_index.insert(*index, machine);
+            } else {
+                unindexed.push(machine);
             }
         }
         MachineIndexes { by_index, unindexed }
@@ -56,34 +91,77 @@ impl ControlPlane {
 }
 
 /// Under OnDelete, it supposes that outdated machines are deleted one at a time, lowest index first.
-pub fn simulate<'a>(control_plane: &'a ControlPlane, members: &[&'a ControlPlaneMachine]) -> Vec<Step<'a>> {
-    let mut old = control_plane.assign_indexes(members).by_index;
-    let mut seats: BTreeMap<usize, &ComparedSpec> =
-        old.iter().map(|(index, member)| (*index, &member.variant)).collect();
+pub fn simulate<'a>(control_plane: &'a ControlPlane, machines: &[&'a ControlPlaneMachine]) -> Vec<Step<'a>> {
+    let mut rollout = Rollout::new(control_plane, machines);
     let mut steps = Vec::new();
-    // Every rollout tried ends well within this; the bound only rules out a hang.
-    for _ in 0..8 * control_plane.replicas {
-        let deleting = |index: &usize| old.get(index).is_some_and(|member| member.deleting);
-        let mut current: Current =
-            seats.iter().map(|(index, now)| (*index, (now.domain.as_str(), deleting(index)))).collect();
-        let vacant = |index: &usize| deleting(index) || !seats.contains_key(index);
-        let outdated =
-            |index: &usize, to: &ComparedSpec| seats.get(index).is_some_and(|now| !now.spec.matches(&to.spec));
-        let due = control_plane.map(&current).into_iter().filter(|(index, to)| vacant(index) || outdated(index, to));
-        let Some((index, mut to)) = due.min_by_key(|(index, _)| (control_plane.on_delete && !vacant(index), *index))
-        else {
-            break;
-        };
-        if control_plane.on_delete {
-            // The deletion comes first, and a deleting index yields its failure domain to the others.
-            current.entry(index).and_modify(|(_, deleting)| *deleting = true);
-            to = control_plane.map(&current).remove(&index).unwrap_or(to);
-        }
-        let from = seats.insert(index, to);
-        let differences = from.map(|from| from.spec.differences(&to.spec)).unwrap_or_default();
-        steps.push(Step { index, machine: old.remove(&index), from, to, differences });
+    for _ in 0..MAX_STEPS_PER_REPLICA * control_plane.replicas {
+        let Some((index, spec)) = rollout.next_replacement() else { break };
+        steps.push(rollout.replace(index, spec));
     }
     steps
+}
+
+/// A control plane between two steps.
+struct Rollout<'a> {
+    control_plane: &'a ControlPlane,
+    /// The Machines that have not been replaced yet.
+    originals: BTreeMap<usize, &'a ControlPlaneMachine>,
+    /// What each index holds now.
+    specs: BTreeMap<usize, &'a ComparedSpec>,
+}
+
+impl<'a> Rollout<'a> {
+    fn new(control_plane: &'a ControlPlane, machines: &[&'a ControlPlaneMachine]) -> Self {
+        let originals = control_plane.assign_indexes(machines).by_index;
+        let specs = originals.iter().map(|(index, machine)| (*index, &machine.spec)).collect();
+        Self { control_plane, originals, specs }
+    }
+
+    fn is_deleting(&self, index: usize) -> bool {
+        self.originals.get(&index).is_some_and(|machine| machine.deleting)
+    }
+
+    fn is_vacant(&self, index: usize) -> bool {
+        self.is_deleting(index) || !self.specs.contains_key(&index)
+    }
+
+    fn is_outdated(&self, index: usize, desired: &ComparedSpec) -> bool {
+        self.specs.get(&index).is_some_and(|spec| !spec.comparable.matches(&desired.comparable))
+    }
+
+    fn occupants(&self) -> Occupants<'a> {
+        let mut occupants = Occupants::new();
+        for (&index, &spec) in &self.specs {
+            occupants.insert(index, Occupant { domain: &spec.domain, deleting: self.is_deleting(index) });
+        }
+        occupants
+    }
+
+    /// The index that gets a new machine next, and that machine's spec.
+    fn next_replacement(&self) -> Option<(usize, &'a ComparedSpec)> {
+        let mut occupants = self.occupants();
+        let desired = self.control_plane.desired_specs(&occupants);
+        let mut due =
+            desired.into_iter().filter(|&(index, spec)| self.is_vacant(index) || self.is_outdated(index, spec));
+        if !self.control_plane.on_delete {
+            return due.next();
+        }
+        // The operator fills a vacant index at once; an outdated one waits for the user.
+        let (index, spec) = due.min_by_key(|&(index, _)| (!self.is_vacant(index), index))?;
+        // The deletion comes first, and a deleting index yields its failure domain to the others.
+        if let Some(occupant) = occupants.get_mut(&index) {
+            occupant.deleting = true;
+        }
+        let spec_after_deletion = self.control_plane.desired_specs(&occupants).remove(&index);
+        Some((index, spec_after_deletion.unwrap_or(spec)))
+    }
+
+    fn replace(&mut self, index: usize, to: &'a ComparedSpec) -> Step<'a> {
+        let machine = self.originals.remove(&index);
+        let from = self.specs.insert(index, to);
+        let differences = from.map(|from| from.comparable.differences(&to.comparable)).unwrap_or_default();
+        Step { index, machine, from, to, differences }
+    }
 }
 
 #[cfg(test)]
@@ -94,51 +172,57 @@ mod tests {
     use super::*;
     use crate::provider::compare::Comparable;
 
-    fn variant(zone: char, size: &str) -> ComparedSpec {
-        let spec = Comparable::of_value(serde_json::json!({"zone": zone, "size": size}));
-        ComparedSpec { domain: format!("{{{zone}}}"), spec, outline: Default::default() }
+    fn spec(zone: char, size: &str) -> ComparedSpec {
+        let comparable = Comparable::of_value(serde_json::json!({"zone": zone, "size": size}));
+        ComparedSpec { domain: format!("{{{zone}}}"), comparable, outline: Default::default() }
     }
 
     /// One letter a machine, by index. A capital is being deleted.
     fn machines(layout: &str) -> Vec<ControlPlaneMachine> {
-        let member = |(index, zone): (usize, char)| ControlPlaneMachine {
+        let machine = |(index, zone): (usize, char)| ControlPlaneMachine {
             name: format!("master-{index}"),
             created: String::new(),
             deleting: zone.is_uppercase(),
-            variant: variant(zone.to_ascii_lowercase(), "old"),
+            spec: spec(zone.to_ascii_lowercase(), "old"),
         };
-        layout.chars().enumerate().map(member).collect()
+        layout.chars().enumerate().map(machine).collect()
     }
 
     fn set(replicas: usize, listed: &str, size: &str) -> ControlPlane {
-        let variants = listed.chars().map(|zone| variant(zone, size)).collect();
-        let (selector, template_at) = Default::default();
-        ControlPlane { replicas, active: true, on_delete: false, selector, variants, template_at }
+        let specs_by_domain = listed.chars().map(|zone| spec(zone, size)).collect();
+        ControlPlane {
+            replicas,
+            active: true,
+            on_delete: false,
+            selector: Default::default(),
+            specs_by_domain,
+            template_at: Default::default(),
+        }
     }
 
-    fn letter(variant: &ComparedSpec) -> char {
-        variant.domain.chars().nth_back(1).unwrap()
+    fn letter(spec: &ComparedSpec) -> char {
+        spec.domain.chars().nth_back(1).unwrap()
     }
 
-    fn first_mapping(set: &ControlPlane, members: &[ControlPlaneMachine]) -> String {
-        let current = members.iter().map(|it| (it.variant.domain.as_str(), it.deleting)).enumerate().collect();
-        set.map(&current).into_values().map(letter).collect()
+    fn first_mapping(set: &ControlPlane, existing: &[ControlPlaneMachine]) -> String {
+        let occupants = existing.iter().map(ControlPlaneMachine::as_occupant).enumerate().collect();
+        set.desired_specs(&occupants).into_values().map(letter).collect()
     }
 
     /// The indexes replaced, and the machines afterwards.
-    fn roll(set: &ControlPlane, members: &[ControlPlaneMachine]) -> (Vec<usize>, Vec<ControlPlaneMachine>) {
-        let steps = simulate(set, &members.iter().collect::<Vec<_>>());
+    fn roll(set: &ControlPlane, existing: &[ControlPlaneMachine]) -> (Vec<usize>, Vec<ControlPlaneMachine>) {
+        let steps = simulate(set, &existing.iter().collect::<Vec<_>>());
         let last = |(index, old): (usize, &ControlPlaneMachine)| ControlPlaneMachine {
             name: old.name.clone(),
             created: String::new(),
             deleting: false,
-            variant: steps.iter().rfind(|step| step.index == index).map_or(&old.variant, |step| step.to).clone(),
+            spec: steps.iter().rfind(|step| step.index == index).map_or(&old.spec, |step| step.to).clone(),
         };
-        (steps.iter().map(|step| step.index).collect(), members.iter().enumerate().map(last).collect())
+        (steps.iter().map(|step| step.index).collect(), existing.iter().enumerate().map(last).collect())
     }
 
-    fn layout(members: &[ControlPlaneMachine]) -> String {
-        members.iter().map(|member| letter(&member.variant)).collect()
+    fn layout(existing: &[ControlPlaneMachine]) -> String {
+        existing.iter().map(|machine| letter(&machine.spec)).collect()
     }
 
     #[test]
@@ -156,9 +240,10 @@ mod tests {
             ("aca", "bc", "bcc", &[0, 2], "bcb"),
         ];
         for (before, listed, mapping, replaced, after) in cases {
-            let (set, members) = (set(before.len(), listed, "old"), machines(before));
-            let (order, last) = roll(&set, &members);
-            assert_eq!((&*first_mapping(&set, &members), &*order, &*layout(&last)), (mapping, replaced, after));
+            let set = set(before.len(), listed, "old");
+            let existing = machines(before);
+            let (order, last) = roll(&set, &existing);
+            assert_eq!((&*first_mapping(&set, &existing), &*order, &*layout(&last)), (mapping, replaced, after));
         }
     }
 
@@ -178,13 +263,28 @@ mod tests {
     /// The count is that of a model that was held against the operator's own function.
     #[test]
     fn the_first_mapping_is_not_the_last_in_48_of_the_layouts_of_three() {
-        let lists = (1..32).map(|bits| "abcde".chars().enumerate().filter(move |(at, _)| bits >> at & 1 == 1));
-        let sets: Vec<_> = lists.map(|zones| set(3, &zones.map(|it| it.1).collect::<String>(), "old")).collect();
-        let layouts = (0..64).map(|bits| [0, 2, 4].map(|at| char::from(b'a' + (bits >> at & 3))));
-        let surprises = layouts.map(|zones| machines(&String::from_iter(zones))).map(|members| {
-            sets.iter().filter(|set| first_mapping(set, &members) != layout(&roll(set, &members).1)).count()
-        });
-        assert_eq!(surprises.sum::<usize>(), 48);
+        let mut sets = Vec::new();
+        for subset in 1..32 {
+            let is_listed = |zone: &char| subset >> (*zone as u8 - b'a') & 1 == 1;
+            sets.push(set(3, &('a'..='e').filter(is_listed).collect::<String>(), "old"));
+        }
+        let mut surprises = 0;
+        for number in 0..64 {
+            let digits_in_base_four = [number / 16, number / 4 % 4, number % 4];
+            let before = machines(&String::from_iter(digits_in_base_four.map(|digit| char::from(b'a' + digit))));
+            surprises += sets.iter().filter(|set| first_mapping(set, &before) != layout(&roll(set, &before).1)).count();
+        }
+        assert_eq!(surprises, 48);
+    }
+
+    #[test]
+    fn a_machine_without_an_index_takes_a_free_one_of_its_domain() {
+        let mut existing = machines("abca");
+        existing[1].name = "master-b".into();
+        existing[3].name = "master-extra".into();
+        let indexes = set(3, "abc", "old").assign_indexes(&Vec::from_iter(&existing));
+        assert_eq!(indexes.by_index[&1].name, "master-b");
+        assert_eq!(Vec::from_iter(indexes.unindexed.iter().map(|machine| &machine.name)), ["master-extra"]);
     }
 
     proptest! {
@@ -200,7 +300,7 @@ mod tests {
             let set = ControlPlane { on_delete, ..set(before.len(), &listed, &size) };
             let (order, last) = roll(&set, &machines(&before));
             prop_assert!(order.len() <= 2 * before.len(), "{order:?}");
-            prop_assert!(last.iter().all(|member| set.variants.iter().any(|it| it.spec.matches(&member.variant.spec))));
+            prop_assert!(last.iter().all(|machine| set.is_up_to_date(machine)));
             prop_assert_eq!(roll(&set, &last).0, [0; 0]);
         }
     }

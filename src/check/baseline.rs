@@ -61,3 +61,75 @@ fn without_indexes(text: &str) -> String {
     let head = parts.next().unwrap_or_default().to_owned();
     parts.fold(head, |text, part| text + "[" + part.trim_start_matches(|c: char| c.is_ascii_digit()))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::clouds::Basis;
+    use crate::finding::Severity;
+    use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
+    use crate::openshift::Release;
+
+    fn at(path: &str) -> Location {
+        Location { field: path.into(), ..Location::default() }
+    }
+
+    fn error_at(path: &str) -> Finding {
+        Finding::new(&NOT_ALLOWED, Some(at(path)), "is wrong")
+    }
+
+    /// For each of the `new` findings, whether the `old` ones excuse it.
+    fn excused(before: Value, old: Vec<Finding>, after: Value, mut new: Vec<Finding>) -> Vec<bool> {
+        let earlier = Outcome {
+            results: Results::of_findings(old),
+            unverified: Vec::new(),
+            suppressed: Vec::new(),
+            release: Release::NEWEST,
+            basis: Basis::Offline,
+            strict: false,
+            offline: true,
+        };
+        Baseline { before: &before, after: &after, check_earlier: &Results::default }.mark_existing(&earlier, &mut new);
+        new.iter().map(|finding| finding.existed_before).collect()
+    }
+
+    #[test]
+    fn a_fault_may_move_in_its_list_but_not_be_copied_or_changed() {
+        let before = json!({"zones": ["bad"]});
+        let after = json!({"zones": ["worse", "bad", "bad"]});
+        let new = vec![error_at("zones.0"), error_at("zones.1"), error_at("zones.2")];
+        assert_eq!(excused(before, vec![error_at("zones.0")], after, new), [false, true, false]);
+    }
+
+    #[test]
+    fn the_same_value_under_another_rule_or_key_is_a_new_fault() {
+        let object = json!({"zone": "bad", "size": "bad"});
+        let new = vec![Finding { rule: &REQUIRED, ..error_at("zone") }, error_at("size"), error_at("zone")];
+        assert_eq!(excused(object.clone(), vec![error_at("zone")], object, new), [false, false, true]);
+    }
+
+    #[test]
+    fn a_fault_about_two_fields_is_new_when_the_related_one_changes() {
+        let conflict = || vec![Finding { related: vec![(at("size"), String::new())], ..error_at("zone") }];
+        let with_size = |size: &str| json!({"zone": "a", "size": size});
+        assert_eq!(excused(with_size("small"), conflict(), with_size("small"), conflict()), [true]);
+        assert_eq!(excused(with_size("small"), conflict(), with_size("large"), conflict()), [false]);
+    }
+
+    #[test]
+    fn a_fault_in_a_block_is_known_by_its_message() {
+        let before = json!({"disks": [{"size": 1}]});
+        let after = json!({"disks": [{"size": 5}, {"size": 2}]});
+        let new = vec![Finding::new(&NOT_ALLOWED, Some(at("disks.0")), "is wrong otherwise"), error_at("disks.1")];
+        assert_eq!(excused(before, vec![error_at("disks.0")], after, new), [false, true]);
+    }
+
+    #[test]
+    fn an_old_warning_excuses_no_error() {
+        let object = json!({"zone": "bad"});
+        let warning = Finding { severity: Severity::Warning, ..error_at("zone") };
+        assert_eq!(excused(object.clone(), vec![warning], object, vec![error_at("zone")]), [false]);
+    }
+}

@@ -11,9 +11,8 @@ use serde_json::json;
 use crate::check::{Adjustment, Context, Outcome, Policy, Results, check_files};
 use crate::clouds::{FactSource, Facts, Listed, on_cloud, platform_at};
 use crate::error::{Error, Result};
-use crate::finding::{Class, Finding, Report, Severity};
-use crate::input::cluster::client::{self, Cluster, name};
-use crate::openshift::Kind;
+use crate::finding::{Class, Finding, Report, RuleId, Severity};
+use crate::input::cluster::client::{self, CONFLICT, Cluster, NOT_FOUND, is_cpms, name};
 use crate::openshift::machine_api::paths::CPMS_PROVIDER_SPEC;
 use crate::output::sentence;
 use crate::provider::quota::Ledger;
@@ -21,7 +20,9 @@ use crate::provider::rollout::{Cpms, place_in};
 use crate::provider::{MachineRules, ProviderSpec};
 use crate::yaml::SourceFile;
 
-const AT_ONCE: usize = 8;
+const CONCURRENT_WRITES: usize = 8;
+/// Leaves room for a hash within the 253 characters of an event's name.
+const MAX_NAME_STEM: usize = 200;
 /// The API server's limit on an event's note, in bytes.
 const MAX_MESSAGE: usize = 1024;
 
@@ -32,11 +33,12 @@ pub fn run(
     fact_source: &mut FactSource,
 ) -> Result<Outcome> {
     let files = objects.iter().map(client::source).collect::<Result<Vec<_>>>()?;
-    let is_cpms = |object: &DynamicObject| object.types.as_ref().is_some_and(|types| types.kind == Kind::Cpms.name());
     let sets: Vec<&SourceFile> =
         objects.iter().zip(&files).filter(|(object, _)| is_cpms(object)).map(|(_, file)| file).collect();
-    let results = fact_source
-        .settle(|facts| Ok(check_files(&files, context, facts).merge(check_headroom(&sets, context, facts))))?;
+    let results = fact_source.settle(|facts| {
+        let results = check_files(&files, context, facts);
+        Ok(results.merge(check_headroom(&sets, context, facts)))
+    })?;
     let policy = policy.with_override(lack_of_headroom).with_override(replaceable_machines(objects));
     policy.apply(results, context, fact_source)
 }
@@ -64,68 +66,100 @@ fn check_one_more<C: Listed>(context: &Context, facts: &Facts, report: &mut Repo
 
 /// Nothing is broken yet, so too little quota for a repair is a warning.
 fn lack_of_headroom(finding: &Finding) -> Option<Adjustment> {
-    (finding.class == Class::Quota).then_some(Adjustment { severity: Severity::Warning, help: None })
+    if finding.class == Class::Quota { Some(Adjustment { severity: Severity::Warning, help: None }) } else { None }
 }
 
 /// A running or departing Machine that has a set is replaced from the set's template, so what has gone stale in its own
 /// providerSpec (an old image, say) cannot stop that.
 fn replaceable_machines(objects: &[DynamicObject]) -> impl Fn(&Finding) -> Option<Adjustment> + use<> {
-    let sets: HashSet<&String> = objects.iter().filter_map(|object| object.metadata.uid.as_ref()).collect();
-    let is_created =
-        |it: &&DynamicObject| it.data["status"]["phase"] == "Running" || it.metadata.deletion_timestamp.is_some();
-    let replaceable = objects.iter().filter(is_created).filter_map(|it| {
-        let mut owners = it.metadata.owner_references.iter().flatten();
-        let owner = owners.find(|owner| owner.controller == Some(true) && sets.contains(&owner.uid))?;
-        Some((name(it), format!("{}/{}", owner.kind, owner.name)))
-    });
-    let owners: HashMap<String, String> = replaceable.collect();
+    let owners = owners_of_created_machines(objects);
     move |finding| {
-        let at =
-            finding.location.as_ref().filter(|at| finding.is_error() && at.field.starts_with("spec.providerSpec"))?;
-        let help = format!("{} replaces this machine from its own template", owners.get(&*at.file)?);
+        let location = finding.location.as_ref()?;
+        if !finding.is_error() || !location.field.starts_with("spec.providerSpec") {
+            return None;
+        }
+        let owner = owners.get(&*location.file)?;
+        let help = format!("{owner} replaces this machine from its own template");
         Some(Adjustment { severity: Severity::Warning, help: Some(help) })
     }
 }
 
-/// Records each finding as a Warning Event on its object, and returns their number.
-pub fn record(cluster: &Cluster, objects: &[DynamicObject], findings: &[Finding]) -> Result<usize> {
-    let objects: HashMap<String, &DynamicObject> = objects.iter().map(|object| (name(object), object)).collect();
-    let api = &Api::<Event>::namespaced(cluster.client.clone(), &cluster.namespace);
-    let placed = findings.iter().filter_map(|it| Some((*objects.get(&*it.location.as_ref()?.file)?, it)));
-    let events = placed.map(|(object, finding)| event(object, finding)).collect::<Result<Vec<_>>>()?;
-    let writes = futures::stream::iter(&events).map(Ok).try_for_each_concurrent(AT_ONCE, |event| async move {
-        if cluster.call("create", "events", 409, api.create(&PostParams::default(), event)).await?.is_none() {
-            // Touching it also keeps it from expiring.
-            let seen = Patch::Merge(json!({"lastTimestamp": event.last_timestamp, "message": event.message}));
-            let name = event.metadata.name.as_deref().unwrap_or_default();
-            cluster.call("patch", "events", 404, api.patch(name, &PatchParams::default(), &seen)).await?;
+/// The set of each running or departing Machine, if that set is among the objects. Both are given as `Kind/name`.
+fn owners_of_created_machines(objects: &[DynamicObject]) -> HashMap<String, String> {
+    let uids: HashSet<&String> = objects.iter().filter_map(|object| object.metadata.uid.as_ref()).collect();
+    let mut owners = HashMap::new();
+    for object in objects {
+        let was_created = object.data["status"]["phase"] == "Running" || object.metadata.deletion_timestamp.is_some();
+        let mut references = object.metadata.owner_references.iter().flatten();
+        if was_created
+            && let Some(owner) = references.find(|owner| owner.controller == Some(true) && uids.contains(&owner.uid))
+        {
+            owners.insert(name(object), format!("{}/{}", owner.kind, owner.name));
         }
-        Ok(())
-    });
+    }
+    owners
+}
+
+/// Records each finding as a Warning Event on its object, and returns their number.
+pub fn record_events(cluster: &Cluster, objects: &[DynamicObject], findings: &[Finding]) -> Result<usize> {
+    let objects_by_name: HashMap<String, &DynamicObject> =
+        objects.iter().map(|object| (name(object), object)).collect();
+    let mut events = Vec::new();
+    for finding in findings {
+        if let Some(object) = objects_by_name.get(finding.file()) {
+            events.push(event(object, finding)?);
+        }
+    }
+    let api = Api::<Event>::namespaced(cluster.client.clone(), &cluster.namespace);
+    let writes = futures::stream::iter(&events)
+        .map(Ok)
+        .try_for_each_concurrent(CONCURRENT_WRITES, |event| create_or_renew(cluster, &api, event));
     cluster.runtime.block_on(writes).map_err(Error::Refused)?;
     Ok(events.len())
 }
 
+async fn create_or_renew(cluster: &Cluster, api: &Api<Event>, event: &Event) -> Result<(), String> {
+    let created = cluster.call("create", "events", CONFLICT, api.create(&PostParams::default(), event)).await?;
+    if created.is_none() {
+        // Touching it also keeps it from expiring.
+        let renewal = Patch::Merge(json!({"lastTimestamp": event.last_timestamp, "message": event.message}));
+        let name = event.metadata.name.as_deref().unwrap_or_default();
+        cluster.call("patch", "events", NOT_FOUND, api.patch(name, &PatchParams::default(), &renewal)).await?;
+    }
+    Ok(())
+}
+
 /// The same finding on the same object always gets the same name, so a rerun cannot add a duplicate.
-fn event(object: &DynamicObject, finding: &Finding) -> Result<Event> {
-    let (metadata, types) = (&object.metadata, object.types.clone().unwrap_or_default());
+fn event_name(object: &DynamicObject, finding: &Finding) -> String {
     let mut identity = DefaultHasher::new();
     let field = finding.location.as_ref().map(|at| at.field.to_string());
-    (&metadata.uid, finding.rule.id, field, &finding.message).hash(&mut identity);
-    let stem: String = metadata.name.iter().flat_map(|name| name.chars()).take(200).collect();
+    (&object.metadata.uid, finding.rule.id, field, &finding.message).hash(&mut identity);
+    let object_name = object.metadata.name.as_deref().unwrap_or_default();
+    let stem: String = object_name.chars().take(MAX_NAME_STEM).collect();
+    format!("{}.{:016x}", stem.trim_end_matches(['.', '-']), identity.finish())
+}
+
+/// The id in UpperCamelCase, as Kubernetes writes reasons.
+fn event_reason(rule: RuleId) -> String {
+    let id = rule.to_string();
+    let words = id.split('-').filter_map(|word| word.split_at_checked(1));
+    words.map(|(initial, rest)| initial.to_uppercase() + rest).collect()
+}
+
+fn event(object: &DynamicObject, finding: &Finding) -> Result<Event> {
+    let metadata = &object.metadata;
+    let types = object.types.clone().unwrap_or_default();
     let mut message = sentence(finding);
     message.truncate(message.floor_char_boundary(MAX_MESSAGE));
-    let id = finding.rule.id.to_string();
-    let words = id.split('-').filter_map(|word| word.split_at_checked(1));
     let now = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
     let event = json!({
-        "metadata": {"name": format!("{}.{:016x}", stem.trim_end_matches(['.', '-']), identity.finish())},
+        "metadata": {"name": event_name(object, finding)},
         "involvedObject": {
             "apiVersion": types.api_version, "kind": types.kind,
             "namespace": metadata.namespace, "name": metadata.name, "uid": metadata.uid,
         },
         "type": "Warning",
-        "reason": words.map(|(first, rest)| first.to_uppercase() + rest).collect::<String>(),
+        "reason": event_reason(finding.rule.id),
         "message": message,
         "source": {"component": "shiftvet"},
         "reportingComponent": "shiftvet",

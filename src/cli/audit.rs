@@ -21,22 +21,22 @@ impl Audit {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         use super::shared::policy;
         use crate::audit;
-        use crate::input::cluster::client;
+        use crate::error::refuse;
+        use crate::input::cluster::client::Cluster;
+        use crate::openshift::Kind;
 
         let settings = shared.settings()?;
         let mut fact_source = shared.fact_source()?;
-        let cluster = client::Cluster::connect(&self.cluster.target(), shared.access().timeout)?;
-        let objects = cluster.list(&crate::openshift::Kind::OBJECTS)?;
+        let cluster = Cluster::connect(&self.cluster.target(), shared.access().timeout)?;
+        let objects = cluster.list(&Kind::OBJECTS)?;
         if objects.is_empty() {
-            crate::error::refuse!(
-                "namespace {} holds no machine objects; name another with --namespace",
-                cluster.namespace
-            );
+            refuse!("namespace {} holds no machine objects; name another with --namespace", cluster.namespace);
         }
         let outcome = audit::run(&objects, policy(&settings), &shared.context(&settings), &mut fact_source)?;
         let status = shared.report(&outcome)?;
         if self.events {
-            shared.say(&format!("Events recorded: {}.", audit::record(&cluster, &objects, outcome.findings())?))?;
+            let recorded = audit::record_events(&cluster, &objects, outcome.findings())?;
+            shared.say(&format!("Events recorded: {recorded}."))?;
         }
         Ok(status)
     }

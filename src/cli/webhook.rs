@@ -36,17 +36,18 @@ impl Webhook {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         use std::time::Duration;
 
-        use crate::webhook::{Identity, Server, Source};
+        use crate::clouds::Facts;
+        use crate::webhook::{Server, Source, TlsFiles};
 
         let source = if shared.facts.is_empty() {
             Source::Cloud { access: shared.access(), regions: self.region }
         } else {
-            Source::Recording(Box::new(crate::clouds::Facts::load(&shared.facts)?))
+            Source::Recording(Box::new(Facts::load(&shared.facts)?))
         };
         let settings = shared.settings()?;
         let server = Server {
             listen: self.listen,
-            identity: Identity { certificate: self.tls_cert, key: self.tls_key },
+            tls_files: TlsFiles { certificate: self.tls_cert, key: self.tls_key },
             source,
             cache_for: Duration::from_secs(self.cache_seconds),
             drain_for: Duration::from_secs(self.drain_seconds),
@@ -54,7 +55,8 @@ impl Webhook {
             settings,
             catalogue: &super::catalogue::CATALOGUE,
         };
-        server.run().map(|()| Status::Passed)
+        server.run()?;
+        Ok(Status::Passed)
     }
 
     #[cfg(not(feature = "cluster"))]

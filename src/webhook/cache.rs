@@ -42,7 +42,7 @@ pub struct Cache {
 struct Slots {
     usual: Option<Arc<Generation>>,
     /// The latest second look. It is kept apart, so that a bad request does not cost good ones their warm facts.
-    again: Option<Arc<Generation>>,
+    second_look: Option<Arc<Generation>>,
     session: Option<Arc<Session>>,
 }
 
@@ -50,7 +50,19 @@ struct Slots {
 struct Session {
     collectors: Collectors,
     started: Instant,
+    /// A look-up failed, so the sign-in may be bad.
     suspect: AtomicBool,
+}
+
+impl Session {
+    fn new(access: &Access) -> Self {
+        Self { collectors: Collectors::new(access), started: Instant::now(), suspect: AtomicBool::new(false) }
+    }
+
+    fn has_expired(&self) -> bool {
+        let lifetime = if self.suspect.load(Relaxed) { RETRY_SIGN_IN_AFTER } else { SIGN_IN_FOR };
+        self.started.elapsed() > lifetime
+    }
 }
 
 pub struct Generation {
@@ -63,7 +75,8 @@ pub struct Generation {
     weight: AtomicUsize,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// A panic in one request must not stop the others.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -79,20 +92,30 @@ impl Cache {
     /// The facts at hand.
     pub fn usual(&self) -> Arc<Generation> {
         let mut slots = lock(&self.slots);
-        let kept = slots.usual.clone().filter(|it| it.opens.elapsed() < self.lifetime && !it.is_full());
-        let generation = kept.unwrap_or_else(|| self.start(&mut slots, Instant::now()));
-        slots.usual.insert(generation).clone()
+        if let Some(usual) = &slots.usual
+            && usual.opens.elapsed() < self.lifetime
+            && !usual.is_full()
+        {
+            return usual.clone();
+        }
+        let generation = self.start(&mut slots, Instant::now());
+        slots.usual = Some(generation.clone());
+        generation
     }
 
     /// Facts of which none was fetched before `moment`.
     pub fn since(&self, moment: Instant) -> Arc<Generation> {
         let mut slots = lock(&self.slots);
-        let soon = Instant::now() + GATHER;
-        let generation = match slots.again.clone() {
-            Some(last) if last.opens >= moment && !last.is_full() => last,
-            last => self.start(&mut slots, last.map_or(soon, |last| soon.max(last.opens + SPACING))),
-        };
-        slots.again.insert(generation).clone()
+        let mut opens = Instant::now() + GATHER;
+        if let Some(last) = &slots.second_look {
+            if last.opens >= moment && !last.is_full() {
+                return last.clone();
+            }
+            opens = opens.max(last.opens + SPACING);
+        }
+        let generation = self.start(&mut slots, opens);
+        slots.second_look = Some(generation.clone());
+        generation
     }
 
     /// Makes `generation` the usual one, since it has proved better.
@@ -102,57 +125,61 @@ impl Cache {
 
     /// Keeps later requests from queueing behind a look-up that hangs.
     pub fn abandon(&self, generation: &Arc<Generation>) {
-        generation.suspect();
-        lock(&self.slots).usual.take_if(|usual| Arc::ptr_eq(usual, generation));
+        generation.suspect_sign_in();
+        let mut slots = lock(&self.slots);
+        if slots.usual.as_ref().is_some_and(|usual| Arc::ptr_eq(usual, generation)) {
+            slots.usual = None;
+        }
     }
 
     fn start(&self, slots: &mut Slots, opens: Instant) -> Arc<Generation> {
         let facts = match &self.source {
             Source::Recording(facts) => fork(facts),
             Source::Cloud { access, .. } => {
-                slots.session.take_if(|it| {
-                    it.started.elapsed() > if it.suspect.load(Relaxed) { RETRY_SIGN_IN_AFTER } else { SIGN_IN_FOR }
-                });
-                slots.session.get_or_insert_with(|| {
-                    Arc::new(Session {
-                        collectors: Collectors::new(access),
-                        started: Instant::now(),
-                        suspect: false.into(),
-                    })
-                });
+                if slots.session.as_ref().is_none_or(|session| session.has_expired()) {
+                    slots.session = Some(Arc::new(Session::new(access)));
+                }
                 Facts::default()
             }
         };
-        let (facts, session) = (Mutex::new(Arc::new(facts)), slots.session.clone());
-        Arc::new(Generation { opens, facts, session, turn: Default::default(), weight: 0.into() })
+        Arc::new(Generation {
+            opens,
+            facts: Mutex::new(Arc::new(facts)),
+            session: slots.session.clone(),
+            turn: tokio::sync::Mutex::default(),
+            weight: AtomicUsize::new(0),
+        })
     }
 
-    /// Runs `judge` until it is content, or has no question left that could be answered.
+    /// Runs `check` until its results are final, or it has no question left that could be answered.
     pub async fn settle<T>(
         &self,
         generation: &Generation,
-        judge: impl Fn(&Facts) -> T,
-        content: impl Fn(&T) -> bool,
+        check: impl Fn(&Facts) -> T,
+        is_final: impl Fn(&T) -> bool,
     ) -> T {
         loop {
             let facts = generation.facts();
-            let results = judge(&facts);
-            if content(&results) {
+            let results = check(&facts);
+            if is_final(&results) {
                 return results;
             }
             let (Source::Cloud { regions, .. }, Some(session)) = (&self.source, &generation.session) else {
                 return results;
             };
             let _turn = generation.turn.lock().await;
-            if !Arc::ptr_eq(&facts, &generation.facts()) {
+            let answers_came_meanwhile = !Arc::ptr_eq(&facts, &generation.facts());
+            if answers_came_meanwhile {
                 continue;
             }
             sleep_until(generation.opens).await;
             let mut next = Facts::clone(&facts);
-            if drop_unsafe_accounts(&mut next, regions) >= MAX_ACCOUNTS {
-                generation.weigh(MAX_WEIGHT);
+            let accounts_left = drop_unsafe_accounts(&mut next, regions);
+            if accounts_left >= MAX_ACCOUNTS {
+                generation.add_weight(MAX_WEIGHT);
             }
-            if !session.collectors.fill(&mut next).await {
+            let asked_anything = session.collectors.fill(&mut next).await;
+            if !asked_anything {
                 return results;
             }
             self.rounds.inc();
@@ -167,12 +194,14 @@ impl Generation {
     }
 
     /// Notes that a look-up failed, perhaps for an expired token, so that later generations sign in anew.
-    pub fn suspect(&self) {
-        self.session.iter().for_each(|session| session.suspect.store(true, Relaxed));
+    pub fn suspect_sign_in(&self) {
+        if let Some(session) = &self.session {
+            session.suspect.store(true, Relaxed);
+        }
     }
 
     /// Counts an object that may have left questions here.
-    pub fn weigh(&self, bytes: usize) {
+    pub fn add_weight(&self, bytes: usize) {
         self.weight.fetch_add(bytes, Relaxed);
     }
 
@@ -187,7 +216,9 @@ fn drop_unsafe_accounts(facts: &mut Facts, listed_regions: &[String]) -> usize {
     for platform in Platform::all() {
         on_cloud!(platform, C => {
             let accounts = C::accounts_mut(facts).in_use_mut();
-            accounts.retain(|scope, _| scope.endpoints.is_empty() && <C as Cloud>::Facts::is_safe_to_ask(scope, listed_regions));
+            accounts.retain(|scope, _| {
+                scope.endpoints.is_empty() && <C as Cloud>::Facts::is_safe_to_ask(scope, listed_regions)
+            });
             remaining += accounts.len();
         });
     }

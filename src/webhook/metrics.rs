@@ -6,7 +6,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 pub struct Metrics {
-    pub reviews: Family<[(&'static str, &'static str); 2], Counter>,
+    reviews: Family<[(&'static str, &'static str); 2], Counter>,
     pub seconds: Histogram,
     pub rounds: Counter,
     pub reload_failures: Counter,
@@ -15,7 +15,9 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new() -> Self {
-        let (reviews, rounds, reload_failures) = (Family::default(), Counter::default(), Counter::default());
+        let reviews = Family::default();
+        let rounds = Counter::default();
+        let reload_failures = Counter::default();
         let seconds = Histogram::new(exponential_buckets(0.001, 2.0, 15));
         let mut registry = Registry::with_prefix("shiftvet");
         registry.register("reviews", "Admission reviews, by kind and outcome", reviews.clone());
@@ -27,6 +29,10 @@ impl Metrics {
             reload_failures.clone(),
         );
         Self { reviews, seconds, rounds, reload_failures, registry }
+    }
+
+    pub fn count_review(&self, kind: &'static str, outcome: &'static str) {
+        self.reviews.get_or_create(&[("kind", kind), ("outcome", outcome)]).inc();
     }
 
     pub fn text(&self) -> String {

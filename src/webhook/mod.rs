@@ -1,23 +1,29 @@
-//! The validating admission webhook: its socket, its certificate and its end.
+//! The validating admission webhook: starting, listening and stopping.
 
+mod assessment;
 mod cache;
 mod decide;
 mod metrics;
 mod review;
 mod routes;
+mod tls;
 
-use std::net::TcpListener;
-use std::path::PathBuf;
+use std::io;
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
-use std::{fs, io};
 
+use axum_server::Handle;
 use axum_server::accept::NoDelayAcceptor;
-use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
+use axum_server::tls_rustls::RustlsAcceptor;
+use cache::Cache;
 pub use cache::Source;
+use decide::Decider;
+use metrics::Metrics;
 use routes::App;
-use tracing::{Level, info, warn};
+pub use tls::TlsFiles;
+use tracing::{Level, info};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -26,13 +32,9 @@ use crate::error::{Error, Result};
 use crate::finding::Catalogue;
 use crate::settings::Settings;
 
-const RELOAD_EVERY: Duration = Duration::from_secs(1);
-/// The longest that an API server waits for a review.
-const FINISH_WITHIN: Duration = Duration::from_secs(30);
-
 pub struct Server {
     pub listen: String,
-    pub identity: Identity,
+    pub tls_files: TlsFiles,
     pub source: Source,
     pub cache_for: Duration,
     pub drain_for: Duration,
@@ -41,102 +43,75 @@ pub struct Server {
     pub catalogue: &'static Catalogue,
 }
 
-pub struct Identity {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
-}
-
 impl Server {
     /// Serves until a signal asks it to stop.
     pub fn run(self) -> Result<()> {
-        // Only our own events: an SDK's may quote credentials.
-        let log =
-            tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false).with_writer(io::stderr);
-        let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
-        _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(log).with(own));
-        let runtime = tokio::runtime::Runtime::new();
-        let runtime = runtime.map_err(|cause| Error::Refused(format!("cannot start the server: {cause}")))?;
+        start_logging();
+        let runtime = tokio::runtime::Runtime::new()
+            .map_err(|cause| Error::Refused(format!("cannot start the server: {cause}")))?;
         let served = runtime.block_on(self.serve());
         runtime.shutdown_background();
         served
     }
 
     async fn serve(self) -> Result<()> {
-        let Self { listen, identity, source, cache_for, drain_for, context, settings, catalogue } = self;
-        let pem = identity.read()?;
-        let tls = identity.load(&pem).await?;
-        let metrics = metrics::Metrics::new();
-        let decider = decide::Decider::new(
-            cache::Cache::new(source, cache_for, metrics.rounds.clone()),
-            context,
-            settings,
-            catalogue,
-        );
+        let Self { listen, tls_files, source, cache_for, drain_for, context, settings, catalogue } = self;
+        let pem = tls_files.read()?;
+        let tls = tls_files.load(&pem).await?;
+        let metrics = Metrics::new();
+        let cache = Cache::new(source, cache_for, metrics.rounds.clone());
+        let decider = Decider::new(cache, context, settings, catalogue);
         let app = Arc::new(App { decider, metrics, stopping: false.into() });
 
-        let failed = |cause: io::Error| Error::Refused(format!("cannot listen on {listen}: {cause}"));
-        // Go programs write "all addresses" as `:8443`.
-        let address = if listen.starts_with(':') { format!("0.0.0.0{listen}") } else { listen.clone() };
-        let listener = TcpListener::bind(address).map_err(failed)?;
-        listener.set_nonblocking(true).map_err(failed)?;
-        let (handle, stop) = (axum_server::Handle::new(), stop_signal().map_err(failed)?);
-        info!(address = %listener.local_addr().map_err(failed)?, version = env!("CARGO_PKG_VERSION"), "listening");
+        let cannot_listen = |cause: io::Error| Error::Refused(format!("cannot listen on {listen}: {cause}"));
+        let listener = bind(&listen).map_err(cannot_listen)?;
+        let stop = stop_signal().map_err(cannot_listen)?;
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
 
-        tokio::spawn(identity.watch(pem, tls.clone(), app.clone()));
-        let (ending, closing) = (app.clone(), handle.clone());
-        tokio::spawn(async move {
-            stop.await;
-            ending.stopping.store(true, Ordering::Relaxed);
-            info!("stopping");
-            tokio::time::sleep(drain_for).await;
-            closing.graceful_shutdown(Some(FINISH_WITHIN));
-        });
+        let handle = Handle::new();
+        tokio::spawn(tls_files.reload_on_change(pem, tls.clone(), app.metrics.reload_failures.clone()));
+        tokio::spawn(shut_down_after(stop, drain_for, app.clone(), handle.clone()));
         let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor::new());
-        let server = axum_server::from_tcp(listener).map_err(failed)?.acceptor(acceptor).handle(handle);
-        server.serve(routes::router(app).into_make_service()).await.map_err(failed)
+        let server = axum_server::from_tcp(listener).map_err(cannot_listen)?.acceptor(acceptor).handle(handle);
+        server.serve(routes::router(app).into_make_service()).await.map_err(cannot_listen)
     }
 }
 
-type Pem = (Vec<u8>, Vec<u8>);
+fn start_logging() {
+    let json = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false).with_writer(io::stderr);
+    // An SDK's events may quote credentials.
+    let only_our_events = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
+    _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(json).with(only_our_events));
+}
 
-impl Identity {
-    fn read(&self) -> Result<Pem> {
-        let read = |path: &PathBuf| fs::read(path).map_err(Error::io("read", path));
-        Ok((read(&self.certificate)?, read(&self.key)?))
-    }
+fn bind(listen: &str) -> io::Result<TcpListener> {
+    // Go programs write "all addresses" as `:8443`.
+    let address = if listen.starts_with(':') { format!("0.0.0.0{listen}") } else { listen.to_owned() };
+    let listener = TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
 
-    async fn load(&self, (certificate, key): &Pem) -> Result<RustlsConfig> {
-        // The parser's own words may quote the key.
-        RustlsConfig::from_pem(certificate.clone(), key.clone()).await.map_err(|_| {
-            let (certificate, key) = (self.certificate.display(), self.key.display());
-            Error::Refused(format!("{certificate} and {key} are not a PEM certificate and its unencrypted key"))
-        })
-    }
-
-    /// Compares contents, since the kubelet renews a Secret by swapping a link.
-    async fn watch(self, mut seen: Pem, tls: RustlsConfig, app: Arc<App>) {
-        loop {
-            tokio::time::sleep(RELOAD_EVERY).await;
-            let Some(pem) = self.read().ok().filter(|pem| *pem != seen) else { continue };
-            match self.load(&pem).await {
-                Ok(renewed) => {
-                    tls.reload_from_config(renewed.get_inner());
-                    info!("certificate reloaded");
-                }
-                Err(error) => {
-                    app.metrics.reload_failures.inc();
-                    warn!(%error, "certificate kept");
-                }
-            }
-            seen = pem;
-        }
-    }
+/// Reports itself unready, serves on while the Service drops the pod, and then finishes the reviews in hand.
+async fn shut_down_after(
+    stop: impl Future<Output = ()>,
+    drain_for: Duration,
+    app: Arc<App>,
+    server: Handle<SocketAddr>,
+) {
+    stop.await;
+    app.stopping.store(true, Ordering::Relaxed);
+    info!("stopping");
+    tokio::time::sleep(drain_for).await;
+    server.graceful_shutdown(Some(routes::MAX_TIMEOUT));
 }
 
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     })

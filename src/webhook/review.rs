@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 use crate::check::{Context, Results, check_group};
 use crate::clouds::Facts;
 use crate::input::Definition;
+use crate::input::cluster::LAST_APPLIED;
 use crate::openshift::Kind;
 use crate::openshift::machine_api::GROUP;
 use crate::yaml::Document;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
-/// They create objects from templates that were judged when they were written. A refusal would reach nobody and stop
+/// They create objects from templates that were checked when they were written. A refusal would reach nobody and stop
 /// a repair. The second also tries a Machine out on every write to its ControlPlaneMachineSet, and fails the write.
 const CONTROLLERS: [&str; 2] = [
     "system:serviceaccount:openshift-machine-api:machine-api-controllers",
@@ -44,7 +45,7 @@ pub struct AdmissionRequest {
     old_object: Value,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReviewScope {
     /// Nothing that it changes could stop a machine from being created.
     None,
@@ -57,8 +58,11 @@ pub enum ReviewScope {
 
 impl AdmissionRequest {
     pub fn kind(&self) -> Option<Kind> {
-        let ours = self.object["apiVersion"].as_str()?.split('/').next() == Some(GROUP);
-        Kind::OBJECTS.into_iter().find(|kind| ours && self.object["kind"] == kind.name())
+        let group = self.object["apiVersion"].as_str()?.split('/').next()?;
+        if group != GROUP {
+            return None;
+        }
+        Kind::OBJECTS.into_iter().find(|kind| self.object["kind"] == kind.name())
     }
 
     pub fn name(&self) -> &str {
@@ -70,19 +74,16 @@ impl AdmissionRequest {
     }
 
     pub fn scope(&self) -> ReviewScope {
-        let whole = self.sub_resource.as_deref().is_none_or(str::is_empty);
-        let Some(kind) = self.kind().filter(|_| whole) else { return ReviewScope::None };
-        let (old, new) = (&self.old_object, &self.object);
-        let same = |pointer| old.pointer(pointer) == new.pointer(pointer);
+        let Some(kind) = self.kind() else { return ReviewScope::None };
+        if self.sub_resource.as_ref().is_some_and(|name| !name.is_empty()) {
+            return ReviewScope::None;
+        }
         let by_controller = CONTROLLERS.contains(&self.user());
         match self.operation.as_str() {
             "CREATE" if by_controller => ReviewScope::Advise,
             "CREATE" => ReviewScope::Full,
-            "UPDATE" if by_controller || !new["metadata"]["deletionTimestamp"].is_null() => ReviewScope::None,
-            "UPDATE" if same("/spec") && same("/metadata/labels") => ReviewScope::None,
-            "UPDATE" if same("/spec") || kind == Kind::Machine && same("/spec/providerSpec") => ReviewScope::Offline,
-            "UPDATE" if kind == Kind::MachineSet && scales_down(&old["spec"], &new["spec"]) => ReviewScope::None,
-            "UPDATE" => ReviewScope::Full,
+            "UPDATE" if by_controller => ReviewScope::None,
+            "UPDATE" => scope_of_update(kind, &self.old_object, &self.object),
             _ => ReviewScope::None,
         }
     }
@@ -90,19 +91,40 @@ impl AdmissionRequest {
     /// The object, and for an update the object as it was.
     pub fn into_subjects(self, kind: Kind) -> (Subject, Option<Subject>) {
         let name: Arc<str> = format!("{}/{}", kind.name(), self.name()).into();
-        let old = Some(self.old_object).filter(|old| self.operation == "UPDATE" && old.is_object());
-        (Subject::new(kind, &name, self.object), old.map(|old| Subject::new(kind, &name, old)))
+        let has_old = self.operation == "UPDATE" && self.old_object.is_object();
+        let old = if has_old { Some(Subject::new(kind, &name, self.old_object)) } else { None };
+        (Subject::new(kind, &name, self.object), old)
     }
 }
 
-fn scales_down(old: &Value, new: &Value) -> bool {
-    fn rest(spec: &Value) -> impl Iterator<Item = (&String, &Value)> {
-        spec.as_object().into_iter().flatten().filter(|(key, _)| *key != "replicas")
+fn scope_of_update(kind: Kind, old: &Value, new: &Value) -> ReviewScope {
+    let is_being_deleted = !new["metadata"]["deletionTimestamp"].is_null();
+    if is_being_deleted {
+        return ReviewScope::None;
     }
-    let fewer = new["replicas"].as_u64().zip(old["replicas"].as_u64()).is_some_and(|(new, old)| new < old);
-    fewer && rest(old).count() == rest(new).count() && rest(old).all(|(key, value)| new[key] == *value)
+    let is_unchanged = |pointer| old.pointer(pointer) == new.pointer(pointer);
+    if is_unchanged("/spec") {
+        return if is_unchanged("/metadata/labels") { ReviewScope::None } else { ReviewScope::Offline };
+    }
+    match kind {
+        Kind::Machine if is_unchanged("/spec/providerSpec") => ReviewScope::Offline,
+        Kind::MachineSet if only_scales_down(&old["spec"], &new["spec"]) => ReviewScope::None,
+        _ => ReviewScope::Full,
+    }
 }
 
+fn only_scales_down(old_spec: &Value, new_spec: &Value) -> bool {
+    let (Some(old_replicas), Some(new_replicas)) = (old_spec["replicas"].as_u64(), new_spec["replicas"].as_u64())
+    else {
+        return false;
+    };
+    let (Value::Object(old_fields), Value::Object(new_fields)) = (old_spec, new_spec) else { return false };
+    new_replicas < old_replicas
+        && old_fields.len() == new_fields.len()
+        && old_fields.iter().all(|(key, value)| key == "replicas" || new_spec[key] == *value)
+}
+
+/// An object under review.
 pub struct Subject {
     kind: Kind,
     name: Arc<str>,
@@ -114,14 +136,14 @@ pub struct Subject {
 impl Subject {
     /// Keeps only what describes a machine.
     fn new(kind: Kind, name: &Arc<str>, mut object: Value) -> Self {
-        if let Some(members) = object.as_object_mut() {
-            members.retain(|key, _| ["apiVersion", "kind", "metadata", "spec"].contains(&key.as_str()));
+        if let Some(fields) = object.as_object_mut() {
+            fields.retain(|key, _| ["apiVersion", "kind", "metadata", "spec"].contains(&key.as_str()));
         }
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
             metadata.remove("managedFields");
         }
         if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
-            annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+            annotations.remove(LAST_APPLIED);
         }
         Self { kind, name: name.clone(), bytes: object.to_string().len(), value: object }
     }
@@ -150,13 +172,26 @@ impl Decision {
         Self { errors: Vec::new(), warnings: vec![format!("not checked: {why}")], unverified: true }
     }
 
+    /// Its name in the log and the metrics.
+    pub fn outcome(&self) -> &'static str {
+        if !self.errors.is_empty() {
+            "refused"
+        } else if self.unverified {
+            "unverified"
+        } else if !self.warnings.is_empty() {
+            "warned"
+        } else {
+            "admitted"
+        }
+    }
+
     pub fn reply(&self, uid: &str) -> Value {
         let mut response = json!({"uid": uid, "allowed": self.errors.is_empty()});
         if !self.warnings.is_empty() {
-            response["warnings"] = brief(&self.warnings).map(|warning| format!("shiftvet: {warning}")).collect();
+            response["warnings"] = brief(&self.warnings).iter().map(|warning| format!("shiftvet: {warning}")).collect();
         }
         if !self.errors.is_empty() {
-            let message = brief(&self.errors).collect::<Vec<_>>().join("\n");
+            let message = brief(&self.errors).join("\n");
             response["status"] = json!({"code": 403, "reason": "Forbidden", "message": message});
         }
         json!({"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response})
@@ -164,9 +199,83 @@ impl Decision {
 }
 
 /// As much as a terminal or a log line can take.
-pub fn brief(lines: &[String]) -> impl Iterator<Item = String> {
+pub fn brief(lines: &[String]) -> Vec<String> {
     const MAX_LINES: usize = 12;
     const MAX_CHARS: usize = 700;
-    let more = (lines.len() > MAX_LINES).then(|| format!("and {} more", lines.len() - MAX_LINES));
-    lines.iter().take(MAX_LINES).map(|line| line.chars().take(MAX_CHARS).collect()).chain(more)
+    let mut shown: Vec<String> =
+        lines.iter().take(MAX_LINES).map(|line| line.chars().take(MAX_CHARS).collect()).collect();
+    if lines.len() > MAX_LINES {
+        shown.push(format!("and {} more", lines.len() - MAX_LINES));
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn object(kind: Kind) -> Value {
+        let spec = json!({"replicas": 3, "providerSpec": {"size": "small"}});
+        json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {}, "spec": spec})
+    }
+
+    fn request(operation: &str, kind: Kind) -> AdmissionRequest {
+        let request = json!({"uid": "1", "operation": operation, "object": object(kind), "oldObject": object(kind)});
+        serde_json::from_value(request).unwrap()
+    }
+
+    /// An update that sets these keys in a section of the object.
+    fn update(kind: Kind, section: &str, changes: Value) -> AdmissionRequest {
+        let mut request = request("UPDATE", kind);
+        for (key, value) in changes.as_object().unwrap() {
+            request.object[section][key] = value.clone();
+        }
+        request
+    }
+
+    fn by_controller(request: AdmissionRequest) -> AdmissionRequest {
+        AdmissionRequest { user_info: json!({"username": CONTROLLERS[0]}), ..request }
+    }
+
+    #[test]
+    fn a_controller_is_never_refused() {
+        let resize = update(Kind::Machine, "spec", json!({"providerSpec": {"size": "large"}}));
+        assert_eq!(resize.scope(), ReviewScope::Full);
+        assert_eq!(by_controller(resize).scope(), ReviewScope::None);
+        assert_eq!(request("CREATE", Kind::Machine).scope(), ReviewScope::Full);
+        assert_eq!(by_controller(request("CREATE", Kind::Machine)).scope(), ReviewScope::Advise);
+    }
+
+    #[test]
+    fn deletions_subresources_and_other_groups_are_not_reviewed() {
+        let mut departing = update(Kind::Machine, "spec", json!({"providerSpec": {}}));
+        departing.object["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+        let status = AdmissionRequest { sub_resource: Some("status".into()), ..request("CREATE", Kind::Machine) };
+        let mut cluster_api = request("CREATE", Kind::Machine);
+        cluster_api.object["apiVersion"] = json!("cluster.x-k8s.io/v1beta1");
+        let requests = [request("DELETE", Kind::Machine), departing, status, cluster_api];
+        assert_eq!(requests.map(|request| request.scope()), [ReviewScope::None; 4]);
+    }
+
+    #[test]
+    fn of_the_metadata_only_labels_are_reviewed_and_without_the_cloud() {
+        let scope = |changes| update(Kind::MachineSet, "metadata", changes).scope();
+        assert_eq!(scope(json!({"annotations": {"a": "b"}})), ReviewScope::None);
+        assert_eq!(scope(json!({"labels": {"a": "b"}})), ReviewScope::Offline);
+    }
+
+    #[test]
+    fn a_machine_that_keeps_its_provider_spec_needs_no_cloud() {
+        assert_eq!(update(Kind::Machine, "spec", json!({"taints": []})).scope(), ReviewScope::Offline);
+    }
+
+    #[test]
+    fn a_machine_set_may_scale_down_if_nothing_else_changes() {
+        let scope = |changes| update(Kind::MachineSet, "spec", changes).scope();
+        assert_eq!(scope(json!({"replicas": 2})), ReviewScope::None);
+        assert_eq!(scope(json!({"replicas": 4})), ReviewScope::Full);
+        assert_eq!(scope(json!({"replicas": 2, "providerSpec": {}})), ReviewScope::Full);
+        assert_eq!(scope(json!({"replicas": 2, "deletePolicy": "Oldest"})), ReviewScope::Full);
+        assert_eq!(update(Kind::Cpms, "spec", json!({"replicas": 2})).scope(), ReviewScope::Full);
+    }
 }

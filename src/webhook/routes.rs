@@ -20,6 +20,12 @@ use crate::yaml::secrets::one_line;
 
 /// An update holds two objects, and etcd takes 1.5 MiB of each.
 const MAX_BODY_BYTES: usize = 4 << 20;
+/// What an API server waits for a review unless it is told otherwise, and at the most.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+pub const MAX_TIMEOUT: Duration = Duration::from_secs(30);
+/// The API server rounds its `timeout` up to whole seconds, so this is wide.
+const TIMEOUT_MARGIN: Duration = Duration::from_millis(1500);
+const MAX_LOGGED_BYTES: usize = 256;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub struct App {
@@ -29,7 +35,6 @@ pub struct App {
 }
 
 pub fn router(app: Arc<App>) -> Router {
-    let metrics = async |State(app): State<Arc<App>>| ([(header::CONTENT_TYPE, OPEN_METRICS)], app.metrics.text());
     Router::new()
         .route("/validate", post(validate))
         .route("/healthz", get("ok\n"))
@@ -37,6 +42,10 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/metrics", get(metrics))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(app)
+}
+
+async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, OPEN_METRICS)], app.metrics.text())
 }
 
 /// The cloud has no say in this: without it, the webhook still warns and applies the other rules.
@@ -48,12 +57,17 @@ async fn ready(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
     }
 }
 
-/// The part of the API server's `timeout` that may be spent. It rounds up to whole seconds, so the margin is wide.
+/// The part of the API server's `timeout` that may be spent.
 fn allowance(query: &str) -> Duration {
-    let given = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "timeout");
-    let given = given.and_then(|(_, text)| Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok());
-    let timeout = given.filter(|it| !it.is_zero()).unwrap_or(Duration::from_secs(10)).min(Duration::from_secs(30));
-    timeout.saturating_sub(Duration::from_millis(1500)).clamp(timeout / 2, timeout * 4 / 5)
+    let timeout = timeout_in(query).unwrap_or(DEFAULT_TIMEOUT).min(MAX_TIMEOUT);
+    timeout.saturating_sub(TIMEOUT_MARGIN).clamp(timeout / 2, timeout * 4 / 5)
+}
+
+/// `None` unless the query has a `timeout` that is a positive duration.
+fn timeout_in(query: &str) -> Option<Duration> {
+    let (_, text) = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "timeout")?;
+    let timeout: jiff::SignedDuration = text.parse().ok()?;
+    if timeout.is_positive() { Some(timeout.unsigned_abs()) } else { None }
 }
 
 async fn validate(State(app): State<Arc<App>>, request: Request) -> Response {
@@ -62,32 +76,58 @@ async fn validate(State(app): State<Arc<App>>, request: Request) -> Response {
     let review = match timeout_at(deadline, Bytes::from_request(request, &())).await {
         Ok(Ok(body)) => serde_json::from_slice::<Review>(&body).ok(),
         Ok(Err(rejection)) => return reject(&app, rejection.status(), "the body is cut short, or over 4 MiB"),
-        Err(_) => return reject(&app, StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"),
+        Err(_timed_out) => return reject(&app, StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"),
     };
     let Some(Review { request, .. }) = review.filter(|review| review.api_version == API_VERSION) else {
         return reject(&app, StatusCode::BAD_REQUEST, "expected an AdmissionReview of admission.k8s.io/v1");
     };
-    let (uid, kind) = (request.uid.clone(), request.kind().map_or("other", Kind::name));
-    let logged = |text: &str| one_line(&text[..text.floor_char_boundary(256)]);
-    let [operation, name, user] = [&request.operation, request.name(), request.user()].map(logged);
+    let uid = request.uid.clone();
+    let kind = request.kind().map_or("other", Kind::name);
+    let operation = for_log(&request.operation);
+    let name = for_log(request.name());
+    let user = for_log(request.user());
 
     let decision = app.decider.decide(request, began, deadline).await;
-    let outcome = match &decision {
-        it if !it.errors.is_empty() => "refused",
-        it if it.unverified => "unverified",
-        it if !it.warnings.is_empty() => "warned",
-        _ => "admitted",
-    };
+    let outcome = decision.outcome();
     let seconds = began.elapsed().as_secs_f64();
-    app.metrics.reviews.get_or_create(&[("kind", kind), ("outcome", outcome)]).inc();
+    app.metrics.count_review(kind, outcome);
     app.metrics.seconds.observe(seconds);
-    let [errors, warnings] = [&decision.errors, &decision.warnings].map(|it| brief(it).collect::<Vec<_>>().join("\n"));
-    tracing::info!(uid = logged(&uid), operation, kind, name, user, outcome, seconds, errors, warnings, "reviewed");
+    let errors = brief(&decision.errors).join("\n");
+    let warnings = brief(&decision.warnings).join("\n");
+    tracing::info!(uid = for_log(&uid), operation, kind, name, user, outcome, seconds, errors, warnings, "reviewed");
     Json(decision.reply(&uid)).into_response()
 }
 
+fn for_log(text: &str) -> String {
+    one_line(&text[..text.floor_char_boundary(MAX_LOGGED_BYTES)])
+}
+
 fn reject(app: &App, status: StatusCode, why: &'static str) -> Response {
-    app.metrics.reviews.get_or_create(&[("kind", "other"), ("outcome", "malformed")]).inc();
+    app.metrics.count_review("other", "malformed");
     tracing::warn!(status = status.as_u16(), why, "not a review");
     (status, why).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn milliseconds(query: &str) -> u128 {
+        allowance(query).as_millis()
+    }
+
+    #[test]
+    fn the_allowance_leaves_a_margin_but_is_from_half_to_four_fifths_of_the_timeout() {
+        assert_eq!(["timeout=1s", "timeout=5s", "a=b&timeout=20s"].map(milliseconds), [500, 3_500, 16_000]);
+    }
+
+    #[test]
+    fn no_timeout_counts_for_more_than_thirty_seconds() {
+        assert_eq!(["timeout=30s", "timeout=1h"].map(milliseconds), [24_000; 2]);
+    }
+
+    #[test]
+    fn a_missing_or_unusable_timeout_is_taken_for_ten_seconds() {
+        assert_eq!(["", "timeout=soon", "timeout=0s", "timeout=-5s"].map(milliseconds), [8_000; 4]);
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use kube::Client;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, TypeMeta};
+use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
 use super::Target;
@@ -15,7 +15,9 @@ use crate::openshift::Kind;
 use crate::openshift::machine_api::GROUP;
 use crate::yaml::{SourceFile, credentials, to_text};
 
-const PAGE: u32 = 250;
+pub const NOT_FOUND: u16 = 404;
+pub const CONFLICT: u16 = 409;
+const PAGE_SIZE: u32 = 250;
 /// A longer one may not fit a URL, on which the `kube` crate panics.
 const MAX_CONTINUE_TOKEN: usize = 16 << 10;
 
@@ -24,13 +26,21 @@ pub fn read(target: &Target, kinds: &[Kind], timeout: Duration) -> Result<Vec<So
     let mut files = Vec::new();
     for object in Cluster::connect(target, timeout)?.list_as_sent(kinds)? {
         // This one is printed and applied. A hidden value in it would replace every machine.
-        let is_cpms = object.types.as_ref().is_some_and(|types| types.kind == Kind::Cpms.name());
-        if is_cpms && credentials::hide_in_json(&mut serde_json::to_value(&object).unwrap_or_default()) {
+        if is_cpms(&object) && holds_credential(&object) {
             refuse!("the ControlPlaneMachineSet holds the credential with which it was read; remove it from there");
         }
         files.push(source(&without_credentials(object)?)?);
     }
     Ok(files)
+}
+
+pub fn is_cpms(object: &DynamicObject) -> bool {
+    object.types.as_ref().is_some_and(|types| types.kind == Kind::Cpms.name())
+}
+
+fn holds_credential(object: &DynamicObject) -> bool {
+    let mut copy = serde_json::to_value(object).unwrap_or_default();
+    credentials::hide_in_json(&mut copy)
 }
 
 fn without_credentials(object: DynamicObject) -> Result<DynamicObject> {
@@ -66,14 +76,11 @@ impl Cluster {
             refuse!("{namespace:?} is not the name of a namespace");
         }
         let runtime = net::runtime()?;
-        let (server, client) = runtime.block_on(async {
-            let config = sign_in::configure(target, timeout).await?;
-            let server =
-                config.cluster_url.authority().map_or("", |host| host.as_str().rsplit('@').next().unwrap_or(""));
-            let server = server.to_owned();
-            let unusable = |error| sign_in::unusable(&cause(&error));
-            Ok::<_, Error>((server, Client::try_from(config).map_err(unusable)?))
-        })?;
+        let config = runtime.block_on(sign_in::configure(target, timeout))?;
+        let server = host_and_port(&config).to_owned();
+        // Making a client starts a task, which needs the runtime.
+        let client =
+            runtime.block_on(async { Client::try_from(config).map_err(|error| sign_in::unusable(&cause(&error))) })?;
         Ok(Self { client, namespace, runtime, server, timeout })
     }
 
@@ -84,7 +91,8 @@ impl Cluster {
 
     fn list_as_sent(&self, kinds: &[Kind]) -> Result<Vec<DynamicObject>> {
         let lists = self.runtime.block_on(futures::future::join_all(kinds.iter().map(|kind| self.list_kind(*kind))));
-        let (mut objects, mut problems) = (Vec::new(), Vec::new());
+        let mut objects = Vec::new();
+        let mut problems = Vec::new();
         for list in lists {
             match list {
                 Ok(list) => objects.extend(list),
@@ -101,14 +109,18 @@ impl Cluster {
         let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), &self.namespace, &resource);
         let plural = format!("{}.{GROUP}", resource.plural);
         let types = TypeMeta { api_version: kind.api_version().into(), kind: kind.name().into() };
-        let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE));
+        let mut objects = Vec::new();
+        let mut params = ListParams::default().limit(PAGE_SIZE);
         for _ in 0..MAX_PAGES {
             // A cluster from before this kind existed has none of it.
-            let Some(page) = self.call("list", &plural, 404, api.list(&params)).await? else { return Ok(objects) };
-            objects.extend(page.items.into_iter().map(|mut object| {
-                (object.types, object.metadata.managed_fields) = (Some(types.clone()), None);
-                object
-            }));
+            let Some(page) = self.call("list", &plural, NOT_FOUND, api.list(&params)).await? else {
+                return Ok(objects);
+            };
+            for mut object in page.items {
+                object.types = Some(types.clone());
+                object.metadata.managed_fields = None;
+                objects.push(object);
+            }
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             match &params.continue_token {
                 None => return Ok(objects),
@@ -119,20 +131,20 @@ impl Cluster {
         Err(format!("the list of {plural} does not end"))
     }
 
-    /// Makes one request, which needs the permission `verb` on `resource`. `None` for the status `expected`.
+    /// Makes one request, which needs the permission `verb` on `resource`. `None` for the `tolerated_status`.
     pub async fn call<T>(
         &self,
         verb: &str,
         resource: &str,
-        expected: u16,
+        tolerated_status: u16,
         request: impl Future<Output = kube::Result<T>>,
     ) -> Result<Option<T>, String> {
         let Self { server, namespace, timeout, .. } = self;
-        let late = |_| format!("the API server at {server} timed out after {timeout:?}; --timeout allows more");
-        match tokio::time::timeout(*timeout, request).await.map_err(late)? {
+        let timed_out = |_| format!("the API server at {server} timed out after {timeout:?}; --timeout allows more");
+        match tokio::time::timeout(*timeout, request).await.map_err(timed_out)? {
             Ok(reply) => Ok(Some(reply)),
             Err(kube::Error::Api(status)) => match status.code {
-                code if code == expected => Ok(None),
+                code if code == tolerated_status => Ok(None),
                 401 => Err(format!("the API server at {server} refused the credentials; run `oc login`")),
                 403 => Err(format!("forbidden: this needs the permission `{verb}` on {resource} in {namespace}")),
                 code => {
@@ -143,6 +155,12 @@ impl Cluster {
             Err(error) => Err(format!("cannot reach the API server at {server}: {}", cause(&error))),
         }
     }
+}
+
+/// The server without the user and password that its URL may hold.
+fn host_and_port(config: &Config) -> &str {
+    let authority = config.cluster_url.authority().map_or("", |authority| authority.as_str());
+    authority.rsplit('@').next().unwrap_or_default()
 }
 
 /// The innermost cause, unless it could quote a credential or the output of a plugin that prints one.

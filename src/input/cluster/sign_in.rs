@@ -52,15 +52,22 @@ pub fn unusable(why: &str) -> Error {
 /// As `oc` does, this uses the pod's service account only where there is no kubeconfig.
 async fn load(target: &Target) -> Result<Config> {
     let options = KubeConfigOptions { context: target.context.clone(), ..KubeConfigOptions::default() };
-    let loaded = match target.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from) {
+    let file = match &target.kubeconfig {
+        Some(path) => Kubeconfig::read_from(path),
+        None => Kubeconfig::read(),
+    };
+    let loaded = match file {
         Ok(file) => Config::from_custom_kubeconfig(file, &options).await,
         Err(error) => Err(error),
     };
-    let chosen = target.kubeconfig.is_some() || target.context.is_some();
+    let user_chose = target.kubeconfig.is_some() || target.context.is_some();
     match loaded {
         Ok(config) => Ok(config),
-        Err(error @ (KubeconfigError::FindPath | KubeconfigError::ReadConfig(..))) if !chosen => Config::incluster()
-            .map_err(|_| Error::Refused(format!("no cluster to read: {error}; run `oc login`, or give --kubeconfig"))),
+        Err(error @ (KubeconfigError::FindPath | KubeconfigError::ReadConfig(..))) if !user_chose => {
+            Config::incluster().map_err(|_| {
+                Error::Refused(format!("no cluster to read: {error}; run `oc login`, or give --kubeconfig"))
+            })
+        }
         // The library's own words may quote a token, or a key that was pasted where its path belongs.
         Err(KubeconfigError::Parse(_)) => refuse!("the kubeconfig is malformed; `oc config view` says where"),
         Err(KubeconfigError::LoadCertificateAuthority(_) | KubeconfigError::ParseCertificates(_)) => {
@@ -99,7 +106,8 @@ fn vet_addresses(config: &mut Config) -> Result<()> {
 
 /// Follows the `kube` crate's order: an auth provider, a password, a token, a token file, a plugin.
 async fn fetch_token(user: &mut AuthInfo, timeout: Duration) -> Result<()> {
-    let (token_file, plugin) = (user.token_file.take(), user.exec.take());
+    let token_file = user.token_file.take();
+    let plugin = user.exec.take();
     let has_password = user.username.is_some() && user.password.is_some();
     if user.auth_provider.is_some() || has_password || user.token.is_some() {
         return Ok(());
@@ -111,7 +119,9 @@ async fn fetch_token(user: &mut AuthInfo, timeout: Duration) -> Result<()> {
     } else if let Some(plugin) = plugin {
         let issued = run_plugin(&plugin, timeout).await.ok_or_else(|| unusable(BAD_USER))?;
         user.token = issued.token.map(Into::into);
-        if let Some((certificate, key)) = issued.client_certificate_data.zip(issued.client_key_data) {
+        if let Some(certificate) = issued.client_certificate_data
+            && let Some(key) = issued.client_key_data
+        {
             user.client_certificate_data = Some(BASE64.encode(certificate));
             user.client_key_data = Some(BASE64.encode(key).into());
         }
@@ -129,7 +139,9 @@ fn vet_user(user: &AuthInfo) -> Result<()> {
     let provided = |key: &str| provider.get(key).map(String::as_str);
     let tokens = [fields["token"].as_str(), provided("id-token"), provided("access-token")];
     let others = [fields["password"].as_str(), provided("refresh-token"), provided("client-secret")];
-    tokens.into_iter().chain(others).flatten().for_each(credentials::remember);
+    for secret in tokens.into_iter().chain(others).flatten() {
+        credentials::remember(secret);
+    }
     if !tokens.into_iter().flatten().all(credentials::fits_a_header) {
         return Err(unusable("the user's token holds a line break or another odd character; run `oc login`"));
     }
@@ -138,19 +150,19 @@ fn vet_user(user: &AuthInfo) -> Result<()> {
 
 #[derive(Deserialize)]
 struct ExecCredential {
-    status: Issued,
+    status: IssuedCredentials,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Issued {
+struct IssuedCredentials {
     token: Option<String>,
     client_certificate_data: Option<String>,
     client_key_data: Option<String>,
 }
 
 /// A plugin may talk to a person at a terminal. It may not write to a log, since it could say anything.
-async fn run_plugin(plugin: &ExecConfig, timeout: Duration) -> Option<Issued> {
+async fn run_plugin(plugin: &ExecConfig, timeout: Duration) -> Option<IssuedCredentials> {
     let at_terminal = io::stderr().is_terminal();
     let interactive =
         at_terminal && io::stdin().is_terminal() && plugin.interactive_mode != Some(ExecInteractiveMode::Never);
@@ -159,7 +171,7 @@ async fn run_plugin(plugin: &ExecConfig, timeout: Duration) -> Option<Issued> {
     if plugin.provide_cluster_info {
         request["spec"]["cluster"] = serde_json::to_value(&plugin.cluster).ok()?;
     }
-    let variables = plugin.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value")));
+    let variables = plugin.env.iter().flatten().filter_map(|entry| Some((entry.get("name")?, entry.get("value")?)));
     let child = tokio::process::Command::new(plugin.command.as_ref()?)
         .args(plugin.args.iter().flatten())
         .envs(variables)
@@ -170,8 +182,12 @@ async fn run_plugin(plugin: &ExecConfig, timeout: Duration) -> Option<Issued> {
         .kill_on_drop(true)
         .spawn()
         .ok()?;
-    let patience = if at_terminal { Duration::MAX } else { timeout };
-    let output = tokio::time::timeout(patience, child.wait_with_output()).await.ok()?.ok()?;
+    // A person may take any time to sign in.
+    let time_limit = if at_terminal { Duration::MAX } else { timeout };
+    let Ok(Ok(output)) = tokio::time::timeout(time_limit, child.wait_with_output()).await else { return None };
+    if !output.status.success() {
+        return None;
+    }
     let reply: ExecCredential = serde_saphyr::from_slice(&output.stdout).ok()?;
-    output.status.success().then_some(reply.status)
+    Some(reply.status)
 }

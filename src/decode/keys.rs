@@ -1,10 +1,6 @@
 //! Matches the keys of a mapping to known fields, and explains those that match none.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use serde_json::Value;
-
+use super::places::proper_place;
 use super::{Decoder, Strictness};
 use crate::finding::{Report, rules, suggest};
 use crate::yaml::{Node, Origin, State, is_invisible};
@@ -52,40 +48,25 @@ pub(super) fn assign(report: &mut Report, decoder: &Decoder, mapping: Node, name
     let mut found: Vec<Option<Origin>> = vec![None; names.len()];
     let mut unknown = Vec::new();
     for (key, value) in mapping.entries() {
-        let any_case = || names.iter().position(|name| name.eq_ignore_ascii_case(key.text()));
-        let exact = names.iter().position(|name| *name == key.text());
-        let Some(index) = exact.or_else(|| any_case().filter(|_| decoder.strictness != Strictness::Kubernetes)) else {
+        let Some(index) = field_index(key.text(), names, decoder.strictness) else {
             unknown.push(key);
             continue;
         };
-        let rival = found[index].and_then(|other| report.node(other)?.key());
-        // Go reads the keys in byte order, and the last one stays.
-        let winner = rival.filter(|rival| rival.text() > key.text()).map_or(value, Node::value);
-        found[index] = Some(winner.into());
-        if let Some(rival) = rival {
-            let (kept, lost) = if winner.id == value.id { (key.text(), rival) } else { (rival.text(), key) };
-            report.add(&DUPLICATE_KEY, lost, format!("is ignored, because {kept:?} is the same key")).warning();
-        }
+        let earlier_key = found[index].and_then(|earlier| report.node(earlier)?.key());
+        let kept = match earlier_key {
+            Some(earlier_key) => keep_one_spelling(report, earlier_key, key).value(),
+            None => value,
+        };
+        found[index] = Some(kept.into());
     }
+    // Only now is it known which fields are still without a value.
     for key in unknown {
-        if let Some(c) = key.text().chars().find(|c| is_invisible(*c)) {
-            let text = format!("holds the invisible character U+{:04X}, so it is not the key that it seems", c as u32);
-            report.add(&MISSPELT, key, text).help("type the key and its indentation again");
-            report.excuse_missing(key.text().trim_matches(|c| is_invisible(c) || c == ' '));
+        if let Some(character) = key.text().chars().find(|c| is_invisible(*c)) {
+            report_invisible(report, key, character);
         } else if let Some(index) = meant(key.text(), names) {
-            let name = names[index];
-            let draft = report.add(&MISSPELT, key, format!("is not a known key; did you mean `{name}`?"));
-            if found[index].is_none_or(|origin| origin.state == State::Absent) {
-                draft.help(format!("rename it to `{name}`"));
-                if found[index].is_none() && is_only_reading(key.text(), names) {
-                    draft.fix(name);
-                }
-                found[index] = Some(Origin::from(key).with_state(State::Invalid));
-            }
+            report_misspelt(report, key, names, index, &mut found[index]);
         } else if let Some(place) = proper_place(decoder, key) {
-            report.add(&MISPLACED, key, format!("has no effect here; it belongs at `{place}`"));
-            let moved = (key.id..key.value().subtree().end).filter_map(|id| key.document.node(id));
-            moved.filter(|node| node.is_key()).for_each(|key| report.excuse_missing(key.text()));
+            report_misplaced(report, key, &place);
         } else {
             report.add(&UNKNOWN, key, "is not a key that shiftvet knows, so its value is not checked");
         }
@@ -93,6 +74,52 @@ pub(super) fn assign(report: &mut Report, decoder: &Decoder, mapping: Node, name
     found
 }
 
+fn field_index(key: &str, names: &[&str], strictness: Strictness) -> Option<usize> {
+    let exact = names.iter().position(|name| *name == key);
+    if exact.is_some() || strictness == Strictness::Kubernetes {
+        return exact;
+    }
+    names.iter().position(|name| name.eq_ignore_ascii_case(key))
+}
+
+/// Of two keys that differ in letter case, returns the one that counts and reports the other.
+fn keep_one_spelling<'d>(report: &mut Report, earlier: Node<'d>, later: Node<'d>) -> Node<'d> {
+    // Go reads the keys in byte order, and the last one stays.
+    let (kept, ignored) = if earlier.text() > later.text() { (earlier, later) } else { (later, earlier) };
+    report.add(&DUPLICATE_KEY, ignored, format!("is ignored, because {:?} is the same key", kept.text())).warning();
+    kept
+}
+
+fn report_invisible(report: &mut Report, key: Node, character: char) {
+    let text = format!("holds the invisible character U+{:04X}, so it is not the key that it seems", character as u32);
+    report.add(&MISSPELT, key, text).help("type the key and its indentation again");
+    report.excuse_missing(key.text().trim_matches(|c| is_invisible(c) || c == ' '));
+}
+
+/// If the `field` that was meant has no value, it becomes invalid, so that it is not reported as missing too.
+fn report_misspelt(report: &mut Report, key: Node, names: &[&str], meant: usize, field: &mut Option<Origin>) {
+    let name = names[meant];
+    let draft = report.add(&MISSPELT, key, format!("is not a known key; did you mean `{name}`?"));
+    if field.is_some_and(|origin| origin.state != State::Absent) {
+        return;
+    }
+    draft.help(format!("rename it to `{name}`"));
+    // Beside a null under the right key, renaming would make a duplicate.
+    if field.is_none() && is_unambiguous(key.text(), names) {
+        draft.fix(name);
+    }
+    *field = Some(Origin::from(key).with_state(State::Invalid));
+}
+
+fn report_misplaced(report: &mut Report, key: Node, place: &str) {
+    report.add(&MISPLACED, key, format!("has no effect here; it belongs at `{place}`"));
+    report.excuse_missing(key.text());
+    for inner_key in key.value().descendants().filter(|node| node.is_key()) {
+        report.excuse_missing(inner_key.text());
+    }
+}
+
+/// The index of the name that `key` is a misspelling or a synonym of.
 fn meant(key: &str, names: &[&str]) -> Option<usize> {
     let close = suggest::misspelling_of(key, names.iter().copied());
     let name = close.or_else(|| synonyms(key).find(|name| names.contains(name)))?;
@@ -108,56 +135,10 @@ fn synonyms(key: &str) -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether exactly one known key is a near spelling, or none is and a synonym decided.
-fn is_only_reading(key: &str, names: &[&str]) -> bool {
-    let same = |name: &&&str| name.eq_ignore_ascii_case(key);
-    names.iter().any(|name| same(&name))
-        || names.iter().filter(|name| suggest::misspelling_of(key, [**name]).is_some()).count() <= 1
-}
-
-/// The nearest place in the schema that has a key of this name.
-fn proper_place(decoder: &Decoder, key: Node) -> Option<String> {
-    let ancestors = std::iter::successors(key.parent(), |node| node.parent());
-    let mut here: Vec<&str> =
-        ancestors.take_while(|node| node.id != decoder.root.node).filter_map(Node::key).map(Node::text).collect();
-    here.reverse();
-    let known = places(decoder);
-    let places = known.get(&key.text().to_ascii_lowercase())?.iter().map(|place| place.split('.').collect());
-    let in_use = |step: &&str| (decoder.key_applies)(step, key.document.root());
-    let distance = |place: &Vec<&str>| {
-        let shared = here.iter().zip(place).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
-        here.len() + place.len().saturating_sub(1) - 2 * shared.min(place.len() - 1)
-    };
-    // Words this common may well be a new key of their own.
-    let reach = if ["name", "id", "kind", "tags"].contains(&key.text()) { 1 } else { usize::MAX };
-    let usable = places.filter(|place: &Vec<&str>| place.iter().all(in_use) && (1..=reach).contains(&distance(place)));
-    usable
-        .min_by_key(|place| (distance(place), !place.contains(&"defaultMachinePlatform")))
-        .map(|place| place.join("."))
-}
-
-/// The paths at which each key, in lower case, is known.
-type Places = HashMap<String, Vec<String>>;
-
-/// Generating a schema takes milliseconds, so it is done once for each.
-fn places(decoder: &Decoder) -> Arc<Places> {
-    static KNOWN: Mutex<BTreeMap<usize, Arc<Places>>> = Mutex::new(BTreeMap::new());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let places = known.entry(decoder.schema as usize).or_insert_with(|| {
-        let mut places = Places::new();
-        collect_places(&(decoder.schema)(), &mut Vec::new(), &mut places);
-        Arc::new(places)
-    });
-    Arc::clone(places)
-}
-
-fn collect_places<'s>(schema: &'s Value, path: &mut Vec<&'s str>, places: &mut Places) {
-    let schema = schema.get("items").unwrap_or(schema);
-    for (name, inner) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
-        path.push(name);
-        places.entry(name.to_ascii_lowercase()).or_default().push(path.join("."));
-        collect_places(inner, path, places);
-        path.pop();
-    }
+fn is_unambiguous(key: &str, names: &[&str]) -> bool {
+    let differs_in_case_only = names.iter().any(|name| name.eq_ignore_ascii_case(key));
+    let near_spellings = names.iter().filter(|name| suggest::misspelling_of(key, [**name]).is_some());
+    differs_in_case_only || near_spellings.count() <= 1
 }
 
 /// Reports keys written twice below `root`. Only the installer also refuses a key that overrides a merged one.
@@ -167,7 +148,7 @@ pub fn report_duplicates(report: &mut Report, root: Node, strictness: Strictness
         if merged && strictness != Strictness::Installer {
             continue;
         }
-        let (line, _) = first.position();
+        let line = first.line();
         let draft = report.add(&DUPLICATE_KEY, second, format!("is a duplicate of the key on line {line}"));
         draft.related(first, "first given here");
         if merged {

@@ -4,6 +4,7 @@ use serde::de::value::Error;
 use serde::de::{self, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
+use super::wrong_type::{self, Expected};
 use super::{Decoder, Strictness, keys};
 use crate::finding::schema_rules::{NOT_ALLOWED, WRONG_TYPE};
 use crate::finding::{Draft, Reason, Report, rules, suggest};
@@ -17,6 +18,7 @@ rules! {
     }
 }
 
+/// Reads the value at one place. What does not fit is reported, and leaves `at` invalid.
 pub(super) struct Reader<'r, 'd> {
     report: &'r mut Report<'d>,
     decoder: &'r Decoder<'r>,
@@ -50,72 +52,89 @@ impl<'r, 'd> Reader<'r, 'd> {
     }
 
     /// Reads the node with `convert`, or reports that it is not what was `expected`.
-    fn expect<T>(&mut self, expected: &str, convert: impl FnOnce(Node<'d>) -> Option<T>) -> Option<T> {
+    fn expect<T>(&mut self, expected: Expected, convert: impl FnOnce(Node<'d>) -> Option<T>) -> Option<T> {
         let node = self.node()?;
         let value = convert(node);
         if value.is_none() {
-            let found = match node.scalar() {
-                None if node.kind() == NodeKind::Sequence => "a list".to_owned(),
-                None => "a mapping".to_owned(),
-                Some(_) if secrets::holds_secret(node) => "a single value".to_owned(),
-                Some(Scalar::Text(text)) => format!("the text {}", Field::<String>::derived(text)),
-                Some(_) => node.text().to_owned(),
-            };
-            let draft = self.report.add(&WRONG_TYPE, node, format!("must be {expected}, but is {found}"));
-            match (expected, Scalar::resolve(node.text())) {
-                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_)) if node.is_tagged() => {
-                    draft.help("remove the tag, and any quotes");
-                }
-                ("a whole number", Scalar::Int(_)) | ("true or false", Scalar::Bool(_))
-                    if secrets::holds_secret(node) =>
-                {
-                    draft.help("remove the quotes");
-                }
-                ("true or false", Scalar::Bool(meant)) => _ = draft.help("remove the quotes").fix(meant),
-                // Without its quotes, "0120" would be octal.
-                ("a whole number", _) if let Ok(meant) = node.text().parse::<i64>() => {
-                    draft.help(format!("write {meant}, without quotes")).fix(meant);
-                }
-                ("a list", _) if node.scalar().is_some() => _ = draft.help("put it in brackets, or after a dash"),
-                _ => {}
-            }
+            wrong_type::report(self.report, node, expected);
             self.at.state = State::Invalid;
         }
         value
     }
 
-    fn collection(&mut self, kind: NodeKind) -> Option<Node<'d>> {
-        let expected = if kind == NodeKind::Sequence { "a list" } else { "a mapping" };
-        self.expect(expected, |node| (node.kind() == kind).then_some(node))
+    fn list(&mut self) -> Option<Node<'d>> {
+        self.expect(Expected::List, |node| (node.kind() == NodeKind::Sequence).then_some(node))
+    }
+
+    fn mapping(&mut self) -> Option<Node<'d>> {
+        self.expect(Expected::Mapping, |node| (node.kind() == NodeKind::Mapping).then_some(node))
     }
 
     fn text(&mut self) -> String {
-        let Some((node, scalar)) = self.expect("text", |node| Some((node, node.scalar()?))) else {
-            return String::new();
-        };
-        if let Scalar::Text(text) = scalar {
-            return text.to_owned();
-        }
-        let (written, coerced) = (node.text(), scalar.to_text());
-        let is_secret = secrets::holds_secret(node);
-        let subject = if is_secret { "the value" } else { written };
-        let form = if node.is_tagged() { "with its tag" } else { "unquoted" };
-        if self.decoder.strictness == Strictness::Installer {
-            if coerced != written {
-                let result = if is_secret { "other text".to_owned() } else { format!("{coerced:?}") };
-                advise_quotes(self.report.add(&COERCED, node, format!("{form}, {subject} is read as {result}")), node);
+        match self.expect(Expected::Text, |node| Some((node, node.scalar()?))) {
+            None => String::new(),
+            Some((_, Scalar::Text(text))) => text.to_owned(),
+            Some((node, other)) if self.decoder.strictness == Strictness::Installer => self.coerce_to_text(node, other),
+            Some((node, other)) => {
+                self.refuse_as_text(node, other);
+                node.text().to_owned()
             }
-            return coerced;
         }
+    }
+
+    /// The text that the installer makes of a number or a boolean.
+    fn coerce_to_text(&mut self, node: Node, scalar: Scalar) -> String {
+        let coerced = scalar.to_text();
+        if coerced != node.text() {
+            let change = if secrets::holds_secret(node) {
+                "the value is read as other text".to_owned()
+            } else {
+                format!("{} is read as {coerced:?}", node.text())
+            };
+            let draft = self.report.add(&COERCED, node, format!("{}, {change}", how_written(node)));
+            advise_quotes(draft, node);
+        }
+        coerced
+    }
+
+    fn refuse_as_text(&mut self, node: Node, scalar: Scalar) {
+        let is_secret = secrets::holds_secret(node);
+        let subject = if is_secret { "the value" } else { node.text() };
         let found = if matches!(scalar, Scalar::Bool(_)) { "a boolean" } else { "a number" };
-        let message = format!("must be text, but {form} {subject} is {found}");
+        let message = format!("must be text, but {} {subject} is {found}", how_written(node));
         advise_quotes(self.report.add(&WRONG_TYPE, node, message), node);
         if is_secret {
             // A later rule would quote it.
             self.at.state = State::Invalid;
         }
-        written.to_owned()
     }
+
+    /// The index of the choice that is written, if one is.
+    fn choice(&mut self, choices: &[&'static str]) -> Option<usize> {
+        let text = self.text();
+        let index = choices.iter().position(|choice| *choice == text);
+        if index.is_some() || self.at.state != State::Written {
+            return index;
+        }
+        // Only the API server tells empty text from none.
+        if text.is_empty() && self.decoder.strictness != Strictness::Kubernetes {
+            self.at.state = State::Absent;
+            return None;
+        }
+        let field = Field { value: text, origin: self.at };
+        let draft = self.report.add(&NOT_ALLOWED, self.at, format!("{field} is not an allowed value"));
+        draft.help(suggest::choices(&field, "the choices are", choices.iter().copied()));
+        if let Some(meant) = choices.iter().find(|choice| choice.eq_ignore_ascii_case(&field)) {
+            draft.fix(*meant);
+        }
+        self.at.state = State::Invalid;
+        None
+    }
+}
+
+/// Why a scalar is not text.
+fn how_written(scalar: Node) -> &'static str {
+    if scalar.is_tagged() { "with its tag" } else { "unquoted" }
 }
 
 /// A secret gets no correction, since a diff would show it. Under a tag, quotes alone change nothing.
@@ -150,12 +169,12 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let convert = |node: Node| if let Scalar::Bool(value) = node.scalar()? { Some(value) } else { None };
-        visitor.visit_bool(self.expect("true or false", convert).unwrap_or_default())
+        visitor.visit_bool(self.expect(Expected::Boolean, convert).unwrap_or_default())
     }
 
     /// No field holds more than 32 bits, and the bound keeps sums and products of them from overflowing.
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let value = self.expect("a whole number", |node| node.scalar()?.as_int()).unwrap_or_default();
+        let value = self.expect(Expected::WholeNumber, |node| node.scalar()?.as_int()).unwrap_or_default();
         if i32::try_from(value).is_err() {
             self.report.add(&NOT_ALLOWED, self.at, format!("{value} is out of range"));
             self.at.state = State::Invalid;
@@ -175,31 +194,17 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let text = self.text();
-        let index = variants.iter().position(|variant| *variant == text);
-        if index.is_none() && self.at.state == State::Written {
-            if text.is_empty() && self.decoder.strictness != Strictness::Kubernetes {
-                self.at.state = State::Absent;
-            } else {
-                let field = Field { value: text, origin: self.at };
-                let draft = self.report.add(&NOT_ALLOWED, self.at, format!("{field} is not an allowed value"));
-                draft.help(suggest::choices(&field, "the choices are", variants.iter().copied()));
-                if let Some(variant) = variants.iter().find(|variant| variant.eq_ignore_ascii_case(&field)) {
-                    draft.fix(*variant);
-                }
-                self.at.state = State::Invalid;
-            }
-        }
-        visitor.visit_enum((index.unwrap_or_default() as u32).into_deserializer())
+        let index = self.choice(variants).unwrap_or_default() as u32;
+        visitor.visit_enum(index.into_deserializer())
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let items = self.collection(NodeKind::Sequence).into_iter().flat_map(Node::items).map(Origin::from);
+        let items = self.list().into_iter().flat_map(Node::items).map(Origin::from);
         visitor.visit_seq(Items { reader: self, items })
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let entries = self.collection(NodeKind::Mapping).into_iter().flat_map(Node::entries);
+        let entries = self.mapping().into_iter().flat_map(Node::entries);
         visitor.visit_map(Entries { reader: self, entries, value: Origin::NOWHERE })
     }
 
@@ -210,12 +215,15 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let mapping = self.collection(NodeKind::Mapping);
+        let mapping = self.mapping();
         let first_absent = self.report.absent_keys(self.at, names).with_state(self.state_of_left_out());
-        let found = mapping.map(|mapping| keys::assign(self.report, self.decoder, mapping, names)).unwrap_or_default();
-        let items = (0..names.len()).map(|index| {
-            let absent = Origin { node: first_absent.node + index as u32, ..first_absent };
-            found.get(index).copied().flatten().unwrap_or(absent)
+        let found = match mapping {
+            Some(mapping) => keys::assign(self.report, self.decoder, mapping, names),
+            None => Vec::new(),
+        };
+        let items = (0..names.len()).map(|index| match found.get(index) {
+            Some(&Some(origin)) => origin,
+            _ => Origin { node: first_absent.node + index as u32, ..first_absent },
         });
         visitor.visit_seq(Items { reader: self, items })
     }
@@ -225,6 +233,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
     }
 }
 
+/// The two parts of a [`Field`]. The origin comes last, since reading the value may change its state.
 struct ValueThenOrigin<'a, 'r, 'd> {
     reader: &'a mut Reader<'r, 'd>,
     value_read: bool,
@@ -234,11 +243,11 @@ impl<'de> SeqAccess<'de> for ValueThenOrigin<'_, '_, '_> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        if std::mem::replace(&mut self.value_read, true) {
-            seed.deserialize(self.reader.at.pack().into_deserializer()).map(Some)
-        } else {
-            seed.deserialize(&mut *self.reader).map(Some)
+        if self.value_read {
+            return seed.deserialize(self.reader.at.pack().into_deserializer()).map(Some);
         }
+        self.value_read = true;
+        seed.deserialize(&mut *self.reader).map(Some)
     }
 }
 
@@ -251,7 +260,8 @@ impl<'de, I: Iterator<Item = Origin>> SeqAccess<'de> for Items<'_, '_, '_, I> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        self.items.next().map(|at| seed.deserialize(&mut self.reader.below(at))).transpose()
+        let Some(at) = self.items.next() else { return Ok(None) };
+        seed.deserialize(&mut self.reader.below(at)).map(Some)
     }
 }
 
@@ -268,7 +278,8 @@ impl<'de, 'd, I: Iterator<Item = (Node<'d>, Node<'d>)>> MapAccess<'de> for Entri
         let Some((key, value)) = self.entries.next() else { return Ok(None) };
         // A null in a map of text is the empty text: the entry exists.
         self.value = Origin::from(value).with_state(if value.is_null() { State::Derived } else { State::Written });
-        seed.deserialize(key.scalar().map(Scalar::to_text).unwrap_or_default().into_deserializer()).map(Some)
+        let name = key.scalar().map(Scalar::to_text).unwrap_or_default();
+        seed.deserialize(name.into_deserializer()).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {

@@ -36,8 +36,10 @@ impl SchemaParts {
         let Some(field) = self.root.pointer_mut(&pointer) else { return };
         let mut keywords = part.as_object().cloned().unwrap_or_default();
         // The field's own description wins over its type's.
-        let own = field.as_object().into_iter().flatten().filter(|(_, value)| *value != "");
-        keywords.extend(own.map(|(keyword, value)| (keyword.clone(), value.clone())));
+        if let Some(own) = field.as_object() {
+            let non_empty = own.iter().filter(|(_, value)| *value != "");
+            keywords.extend(non_empty.map(|(keyword, value)| (keyword.clone(), value.clone())));
+        }
         *field = keywords.into();
     }
 
@@ -55,16 +57,24 @@ fn loosen(schema: &mut Schema) {
     if schema.get("type").is_some() && schema.get("properties").is_some() {
         schema.insert("additionalProperties".into(), false.into());
     }
-    for (name, field) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
-        if !required.as_ref().and_then(Value::as_array).is_some_and(|names| names.contains(&json!(name))) {
-            widen(field, &["null"]);
-            if let Some(Value::Array(choices)) = field.get_mut("enum") {
-                choices.push(Value::Null);
+    let is_required =
+        |name: &str| required.as_ref().and_then(Value::as_array).is_some_and(|names| names.contains(&json!(name)));
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        for (name, field) in properties {
+            if !is_required(name) {
+                accept_null(field);
             }
         }
     }
     if let Some(required) = required {
         schema.insert("required".into(), required);
+    }
+}
+
+fn accept_null(schema: &mut Value) {
+    widen(schema, &["null"]);
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.push(Value::Null);
     }
 }
 
@@ -80,5 +90,9 @@ pub fn accept_coercion(schema: &mut Value) {
     if (schema["type"] == "string" || schema["type"][0] == "string") && schema.get("enum").is_none() {
         widen(schema, &["number", "boolean"]);
     }
-    schema.as_object_mut().into_iter().flat_map(|members| members.values_mut()).for_each(accept_coercion);
+    if let Value::Object(keywords) = schema {
+        for inner in keywords.values_mut() {
+            accept_coercion(inner);
+        }
+    }
 }

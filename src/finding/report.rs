@@ -22,10 +22,10 @@ pub struct Report<'d> {
 struct AbsentBlock {
     first: u32,
     parent: Origin,
-    members: AbsentMembers,
+    children: AbsentChildren,
 }
 
-enum AbsentMembers {
+enum AbsentChildren {
     Keys(&'static [&'static str]),
     Item(usize),
 }
@@ -114,20 +114,20 @@ impl<'d> Report<'d> {
 
     /// Numbers the fields `names` below `parent` in turn, and returns the origin of the first.
     pub fn absent_keys(&mut self, parent: Origin, names: &'static [&'static str]) -> Origin {
-        self.add_absent(parent, AbsentMembers::Keys(names))
+        self.add_absent(parent, AbsentChildren::Keys(names))
     }
 
     /// The origin of an item that the list lacks.
     pub fn absent_item(&mut self, list: Origin, index: usize) -> Origin {
-        self.add_absent(list, AbsentMembers::Item(index))
+        self.add_absent(list, AbsentChildren::Item(index))
     }
 
-    fn add_absent(&mut self, parent: Origin, members: AbsentMembers) -> Origin {
-        let first = self.absent.last().map_or(0, |last| match last.members {
-            AbsentMembers::Keys(names) => last.first + names.len() as u32,
-            AbsentMembers::Item(_) => last.first + 1,
+    fn add_absent(&mut self, parent: Origin, children: AbsentChildren) -> Origin {
+        let first = self.absent.last().map_or(0, |last| match last.children {
+            AbsentChildren::Keys(names) => last.first + names.len() as u32,
+            AbsentChildren::Item(_) => last.first + 1,
         });
-        self.absent.push(AbsentBlock { first, parent, members });
+        self.absent.push(AbsentBlock { first, parent, children });
         Origin::absent(first)
     }
 
@@ -142,10 +142,10 @@ impl<'d> Report<'d> {
     fn resolve_absent(&self, number: u32) -> Option<(Node<'d>, FieldPath)> {
         let block = self.absent[..self.absent.partition_point(|block| block.first <= number)].last()?;
         let position = (number - block.first) as usize;
-        let step = match block.members {
-            AbsentMembers::Keys(names) => FieldPath::default().key(*names.get(position)?),
-            AbsentMembers::Item(index) if position == 0 => FieldPath::default().index(index),
-            AbsentMembers::Item(_) => return None,
+        let step = match block.children {
+            AbsentChildren::Keys(names) => FieldPath::default().key(*names.get(position)?),
+            AbsentChildren::Item(index) if position == 0 => FieldPath::default().index(index),
+            AbsentChildren::Item(_) => return None,
         };
         let (node, above) = self.resolve(block.parent);
         Some((node, above.join(step)))
@@ -159,8 +159,11 @@ impl<'d> Report<'d> {
     pub fn locate(&self, at: impl Into<Origin>) -> Location {
         let (node, field) = self.resolve(at.into());
         // A mapping without a key of its own is shown by its first key.
-        let first_key = node.entries().next().filter(|_| node.key().is_none()).map(|(key, _)| key);
-        Location { field, ..Location::of(first_key.unwrap_or(node)) }
+        let shown = match node.entries().next() {
+            Some((first_key, _)) if node.key().is_none() => first_key,
+            _ => node,
+        };
+        Location { field, ..Location::of(shown) }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -226,11 +229,12 @@ impl<'d> Report<'d> {
 
     fn finding(&self, draft: &Draft) -> Finding {
         let written = draft.related.iter().filter(|(at, _)| at.state == State::Written && at.id() != draft.at.id());
-        let fix = draft.fix.clone().zip(self.node(draft.at)).map(|(value, node)| Fix {
-            document_offset: node.document.source.offset(),
-            nodes: vec![node.id],
-            value,
-        });
+        let fix = match (&draft.fix, self.node(draft.at)) {
+            (Some(value), Some(node)) => {
+                Some(Fix { document_offset: node.document.source.offset(), nodes: vec![node.id], value: value.clone() })
+            }
+            _ => None,
+        };
         Finding {
             severity: draft.severity,
             class: draft.class,

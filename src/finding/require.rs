@@ -89,11 +89,23 @@ impl Report<'_> {
 
     /// The answer that a reference depends on. Without one, the reference is unverified and nothing is rendered.
     pub fn require_fact<T>(&mut self, lookup: Lookup<T>, noun: &str, name: &Text) -> Option<T> {
-        lookup.map_err(|why| self.unverified(format!("{noun} {name}"), why, name)).ok()
+        match lookup {
+            Ok(answer) => Some(answer),
+            Err(why) => {
+                self.unverified(format!("{noun} {name}"), why, name);
+                None
+            }
+        }
     }
 
     /// The answer that a piece of advice depends on. Going without is listed, and blocks nothing.
     pub fn optional_fact<T>(&mut self, lookup: Lookup<T>, what: impl Display) -> Option<T> {
-        lookup.map_err(|why| self.not_checked(what.to_string(), why, Origin::NOWHERE)).ok()
+        match lookup {
+            Ok(answer) => Some(answer),
+            Err(why) => {
+                self.not_checked(what.to_string(), why, Origin::NOWHERE);
+                None
+            }
+        }
     }
 }

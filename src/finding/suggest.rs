@@ -35,10 +35,12 @@ pub fn choices<'a>(word: &str, lead: &str, known: impl IntoIterator<Item = &'a s
     let mut names = by_likeness(word, known.into_iter().filter(|name| !name.is_empty()));
     let Some(&nearest) = names.first() else { return format!("{lead} none") };
     let gap = distance(word, nearest);
-    let clear = gap <= 1 + word.len() / 4 && names.get(1).is_none_or(|second| distance(word, second) > gap);
-    let shown = names.len().min(MAX_LISTED);
-    names[..shown].sort_unstable();
-    let guess = if clear { format!("did you mean {nearest:?}? ") } else { String::new() };
+    let is_near = gap <= 1 + word.len() / 4;
+    let has_no_rival = names.get(1).is_none_or(|second| distance(word, second) > gap);
+    let guess = if is_near && has_no_rival { format!("did you mean {nearest:?}? ") } else { String::new() };
+    // The most alike are listed, in alphabetical order.
+    let listed = names.len().min(MAX_LISTED);
+    names[..listed].sort_unstable();
     format!("{guess}{lead} {}", list(names))
 }
 
@@ -56,7 +58,8 @@ fn join(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> Str
     let mut words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if words.len() > MAX_LISTED {
         let more = format!("{} more", words.len() - MAX_LISTED);
-        words.splice(MAX_LISTED.., [more]);
+        words.truncate(MAX_LISTED);
+        words.push(more);
     }
     match words.split_last() {
         None => "none".into(),
@@ -68,4 +71,37 @@ fn join(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> Str
 /// "1 error", "2 errors".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn letter_case_and_separators_cost_nothing_and_a_swap_costs_one() {
+        assert_eq!(distance("Disk_Size-GB", "diskSizeGB"), 0);
+        assert_eq!(distance("nmae", "name"), 1);
+    }
+
+    #[test]
+    fn a_longer_word_may_be_further_off() {
+        let known = ["id", "zones", "replicas"];
+        assert_eq!(misspelling_of("ip", known), None);
+        assert_eq!(misspelling_of("zone", known), Some("zones"));
+        assert_eq!(misspelling_of("zon", known), None);
+        assert_eq!(misspelling_of("repilca", known), Some("replicas"));
+    }
+
+    #[test]
+    fn a_guess_is_made_only_when_one_name_is_nearest() {
+        assert_eq!(choices("lagre", "it has", ["small", "large"]), "did you mean \"large\"? it has large and small");
+        assert_eq!(choices("zone-c", "it has", ["zone-b", "zone-a"]), "it has zone-a and zone-b");
+        assert_eq!(choices("any", "it has", [""]), "it has none");
+    }
+
+    #[test]
+    fn a_long_list_is_cut_short() {
+        assert_eq!(list(1..=15), "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 and 3 more");
+        assert_eq!(alternatives([1, 3, 5]), "1, 3 or 5");
+    }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::Finding;
-use crate::yaml::{Document, FieldPath, Location};
+use crate::yaml::{Document, FieldPath, Location, Node};
 
 /// What every suppressing comment contains.
 const MARKER: &str = "ignore[";
@@ -31,28 +31,43 @@ pub fn from_comments(document: &Document) -> Vec<Suppression> {
     if !document.source.text().contains(MARKER) {
         return found;
     }
-    let nodes = (1..document.node_count()).filter_map(|id| document.node(id));
-    let mut entries = nodes.filter(|node| !node.is_copied() && (node.is_key() || node.key().is_none())).peekable();
+    let mut entries = document.nodes().filter(|node| starts_entry(*node)).peekable();
     for comment in document.comments() {
-        let text = comment.text.trim_start_matches([' ', '#']);
-        let text = text.strip_prefix("shiftvet:").unwrap_or(text).trim_start();
-        let Some((rules, reason)) = text.strip_prefix(MARKER).and_then(|rest| rest.split_once(']')) else { continue };
-        while entries.next_if(|node| node.position().0 < comment.line).is_some() {}
-        let lines = entries.peek().map(|node| {
-            let below = node.value().subtree().filter_map(|id| document.node(id));
-            let written = below.filter(|node| !node.is_copied() && !node.is_null());
-            node.position().0..=written.map(|node| node.position().0).fold(node.position().0, u32::max)
-        });
+        let Some((rules, reason)) = rules_and_reason(comment.text) else { continue };
+        while entries.peek().is_some_and(|entry| entry.line() < comment.line) {
+            entries.next();
+        }
+        let lines = entries.peek().map_or(comment.line..=comment.line, |entry| lines_of(*entry));
         let file = document.source.name().clone();
         let location = Location { file, line: comment.line, column: comment.column, ..Location::default() };
         found.extend(rules.split(',').map(|rule| Suppression {
             rule: rule.trim().to_owned(),
-            reason: reason.trim_matches([' ', ':', '-']).to_owned(),
-            scope: SuppressionScope::Lines(lines.clone().unwrap_or(comment.line..=comment.line)),
+            reason: reason.to_owned(),
+            scope: SuppressionScope::Lines(lines.clone()),
             location: location.clone(),
         }));
     }
     found
+}
+
+/// The two parts of `# ignore[rule, rule] reason`, which may open with `shiftvet:`.
+fn rules_and_reason(comment: &str) -> Option<(&str, &str)> {
+    let text = comment.trim_start_matches([' ', '#']);
+    let text = text.strip_prefix("shiftvet:").unwrap_or(text).trim_start();
+    let (rules, reason) = text.strip_prefix(MARKER)?.split_once(']')?;
+    Some((rules, reason.trim_matches([' ', ':', '-'])))
+}
+
+/// Whether the node is a key or a list's item, written where it stands.
+fn starts_entry(node: Node) -> bool {
+    let is_item = node.parent().is_some() && node.key().is_none();
+    !node.is_copied() && (node.is_key() || is_item)
+}
+
+fn lines_of(entry: Node) -> RangeInclusive<u32> {
+    let written = entry.value().descendants().filter(|node| !node.is_copied() && !node.is_null());
+    let last_line = written.map(Node::line).fold(entry.line(), u32::max);
+    entry.line()..=last_line
 }
 
 impl Suppression {
@@ -79,4 +94,58 @@ pub fn names_file(pattern: &str, file: &str) -> bool {
 /// The user copies the pattern from a report, where nothing tells a dot in a key from one between keys.
 fn names_field(pattern: &str, field: &FieldPath) -> bool {
     field.to_string().strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::SourceFile;
+
+    fn suppressions(text: &str) -> Vec<Suppression> {
+        let file = SourceFile::new("", text.to_owned());
+        let document = file.documents().next().unwrap().parse().ok().unwrap();
+        from_comments(&document)
+    }
+
+    fn scopes(text: &str) -> Vec<RangeInclusive<u32>> {
+        let lines = |suppression: Suppression| match suppression.scope {
+            SuppressionScope::Lines(lines) => lines,
+            SuppressionScope::Matching { .. } => panic!("a comment covers lines"),
+        };
+        suppressions(text).into_iter().map(lines).collect()
+    }
+
+    #[test]
+    fn a_comment_covers_the_entry_on_its_line_and_all_below_it() {
+        assert_eq!(scopes("a: # ignore[x]\n  b: 1 # ignore[x]\n  c: 2\nd: 3\n"), [1..=3, 2..=2]);
+    }
+
+    #[test]
+    fn a_comment_alone_covers_the_next_entry_or_item_only() {
+        assert_eq!(scopes("# ignore[x]\na: 1\nb:\n# ignore[x]\n- c: 1\n  d: 2\n- e\n"), [2..=2, 5..=6]);
+    }
+
+    #[test]
+    fn a_comment_does_not_reach_back_to_an_anchor_or_an_earlier_entry() {
+        assert_eq!(scopes("a: &a\n  b: 1\nc: *a # ignore[x]\n# ignore[x]\n"), [3..=3, 4..=4]);
+    }
+
+    #[test]
+    fn text_and_the_middle_of_a_comment_suppress_nothing() {
+        assert!(suppressions("a: '# ignore[x]'\nb: |\n  # ignore[x]\nc: 1 # see ignore[x]\n").is_empty());
+    }
+
+    #[test]
+    fn one_comment_can_give_several_rules_one_reason() {
+        let found = suppressions("a: 1 # shiftvet: ignore[x, z]: a lab\n");
+        let parts: Vec<_> = found.iter().map(|suppression| (&*suppression.rule, &*suppression.reason)).collect();
+        assert_eq!(parts, [("x", "a lab"), ("z", "a lab")]);
+    }
+
+    #[test]
+    fn patterns_match_whole_names() {
+        assert!(names_file("./lab", "clusters/lab/a.yaml") && !names_file("lab", "clusters/biolab/a.yaml"));
+        let field = FieldPath::from("compute.0.name");
+        assert!(names_field("compute", &field) && names_field("compute[0]", &field) && !names_field("comp", &field));
+    }
 }

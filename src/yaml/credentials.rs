@@ -21,7 +21,7 @@ const HIDDEN: &str = "<hidden>";
 /// So many letters and digits in a row are taken for a part of a credential in a server's complaint. A credential that
 /// is shorter is a stand-in's, and would match ordinary words.
 const PIECE: usize = 8;
-/// Anywhere else it takes this many, since hiding a real name would change the verdict.
+/// Anywhere else it takes this many, since hiding a real name would change the results.
 const LONG_PIECE: usize = 16;
 /// The webhook is issued new tokens for as long as it runs.
 const MOST_HELD: usize = 64;
@@ -113,12 +113,18 @@ pub fn hide_in_json(value: &mut Value) -> bool {
                 changed = true;
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| changed |= hide_in_json(item)),
-        Value::Object(members) => {
-            members.values_mut().for_each(|member| changed |= hide_in_json(member));
-            if members.keys().any(|key| hide(key) != **key) {
-                let old = std::mem::take(members);
-                members.extend(old.into_iter().map(|(key, member)| (hide(&key).into_owned(), member)));
+        Value::Array(items) => {
+            for item in items {
+                changed |= hide_in_json(item);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                changed |= hide_in_json(field);
+            }
+            if fields.keys().any(|key| hide(key) != **key) {
+                let old = std::mem::take(fields);
+                fields.extend(old.into_iter().map(|(key, field)| (hide(&key).into_owned(), field)));
                 changed = true;
             }
         }

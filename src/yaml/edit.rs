@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::path::Step;
 use super::splice::{self, Splice};
 use super::value::spelling;
 use super::write::to_text;
-use super::{FieldPath, Node, NodeKind, SourceFile};
+use super::{FieldPath, Node, SourceFile};
 use crate::error::{Result, refuse};
 
 /// Keys are matched in any letter case.
@@ -30,20 +30,24 @@ impl Edit {
 
     pub fn apply_to(&self, root: &mut Value) {
         match self {
-            Self::Set(path, value) => *path.steps().iter().fold(root, existing_or_new) = value.clone(),
-            Self::Remove(path) => {
-                let Some((last, above)) = path.steps().split_last() else { return };
-                match (above.iter().try_fold(root, existing), last) {
-                    (Some(Value::Object(fields)), Step::Key(name)) => {
-                        fields.retain(|key, _| !key.eq_ignore_ascii_case(name))
-                    }
-                    (Some(Value::Array(items)), Step::Index(index)) if *index < items.len() => {
-                        items.remove(*index);
-                    }
-                    _ => {}
-                }
+            Self::Set(path, value) => {
+                let place = path.steps().iter().fold(root, existing_or_new);
+                *place = value.clone();
             }
+            Self::Remove(path) => remove_from(root, path),
         }
+    }
+}
+
+fn remove_from(root: &mut Value, path: &FieldPath) {
+    let Some((last, above)) = path.steps().split_last() else { return };
+    let Some(parent) = above.iter().try_fold(root, existing) else { return };
+    match (parent, last) {
+        (Value::Object(fields), Step::Key(name)) => fields.retain(|key, _| !key.eq_ignore_ascii_case(name)),
+        (Value::Array(items), Step::Index(index)) if *index < items.len() => {
+            items.remove(*index);
+        }
+        _ => {}
     }
 }
 
@@ -86,27 +90,35 @@ pub fn value_of(text: &str) -> Result<Value> {
 
 pub fn apply(text: &str, edits: &[Edit]) -> Result<String> {
     let mut wanted = value_of(text)?;
-    edits.iter().for_each(|edit| edit.apply_to(&mut wanted));
+    for edit in edits {
+        edit.apply_to(&mut wanted);
+    }
     rewrite(text, &wanted)
 }
 
-/// Mends one difference at a time, and reads the text again after each, so the result is known to say `wanted`.
+/// Removes one difference at a time, and reads the text again after each, so the result is known to say `wanted`.
 pub fn rewrite(text: &str, wanted: &Value) -> Result<String> {
     const MAX_SPLICES: usize = 2000;
     let mut text = text.to_owned();
-    let crlf = text.contains("\r\n");
+    let uses_crlf = text.contains("\r\n");
     for _ in 0..MAX_SPLICES {
-        let found = with_root(&text, |root| {
-            Ok(difference(root, wanted)?.map(|splice| (root.document.source.offset(), splice)))
-        })?;
-        let Some((offset, Splice { bytes, text: new })) = found else { return Ok(text) };
-        let bytes = offset + bytes.start..offset + bytes.end;
-        if text.get(bytes.clone()).is_none() {
+        let Some(splice) = next_splice(&text, wanted)? else { return Ok(text) };
+        if text.get(splice.bytes.clone()).is_none() {
             break;
         }
-        text.replace_range(bytes, &if crlf { new.replace('\n', "\r\n") } else { new });
+        let replacement = if uses_crlf { splice.text.replace('\n', "\r\n") } else { splice.text };
+        text.replace_range(splice.bytes, &replacement);
     }
     refuse!("the document's layout is too unusual to be edited in place")
+}
+
+/// The splice for the first difference, with its bytes counted from the start of `text`.
+fn next_splice(text: &str, wanted: &Value) -> Result<Option<Splice>> {
+    with_root(text, |root| {
+        let Some(Splice { bytes, text }) = difference(root, wanted)? else { return Ok(None) };
+        let offset = root.document.source.offset();
+        Ok(Some(Splice { bytes: offset + bytes.start..offset + bytes.end, text }))
+    })
 }
 
 /// Like [`rewrite`], but a layout that cannot be edited in place is written out afresh, without its comments.
@@ -142,8 +154,8 @@ pub fn lost_comments(before: &SourceFile, after: &str) -> Vec<u32> {
 
 fn with_root<T>(text: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<T> {
     let file = SourceFile::new("the edited document", text.to_owned());
-    for chunk in file.documents() {
-        let document = chunk.parse()?;
+    for document_text in file.documents() {
+        let document = document_text.parse()?;
         if !document.root().is_null() {
             return read(document.root());
         }
@@ -155,46 +167,47 @@ fn difference(node: Node, wanted: &Value) -> Result<Option<Splice>> {
     if node.to_json() == *wanted {
         return Ok(None);
     }
-    own(node)?;
-    match (node.kind(), wanted) {
-        (NodeKind::Mapping, Value::Object(fields)) if !fields.is_empty() && node.entries().next().is_some() => {
-            if let Some((key, value)) =
-                fields.iter().find(|(key, _)| node.entries().all(|(known, _)| known.text() != *key))
-            {
-                return splice::add_entry(node, key, value).map(Some);
-            }
-            for (key, value) in node.entries() {
-                let found = match fields.get(key.text()) {
-                    Some(wanted) => difference(value, wanted)?,
-                    None => Some(splice::remove(own(key)?, own(value)?)),
-                };
-                if found.is_some() {
-                    return Ok(found);
-                }
-            }
-            Ok(None)
+    refuse_if_shared(node)?;
+    // An empty collection has no layout to follow or to keep, so it is replaced whole.
+    match wanted {
+        Value::Object(fields) if !fields.is_empty() && node.entries().next().is_some() => {
+            mapping_difference(node, fields)
         }
-        (NodeKind::Sequence, Value::Array(items)) if !items.is_empty() && node.items().next().is_some() => {
-            list_difference(node, items)
-        }
+        Value::Array(items) if !items.is_empty() && node.items().next().is_some() => list_difference(node, items),
         _ => splice::replace(node, wanted).map(Some),
     }
+}
+
+/// Keys are added before any is removed, so that the mapping is never left empty.
+fn mapping_difference(mapping: Node, wanted: &Map<String, Value>) -> Result<Option<Splice>> {
+    let lacks = |name: &str| mapping.entries().all(|(key, _)| key.text() != name);
+    if let Some((name, value)) = wanted.iter().find(|(name, _)| lacks(name)) {
+        return splice::add_entry(mapping, name, value).map(Some);
+    }
+    for (key, value) in mapping.entries() {
+        let Some(wanted_value) = wanted.get(key.text()) else { return removal(key).map(Some) };
+        if let Some(splice) = difference(value, wanted_value)? {
+            return Ok(Some(splice));
+        }
+    }
+    Ok(None)
 }
 
 /// An item that stays keeps its text, though others come or go before it.
 fn list_difference(list: Node, wanted: &[Value]) -> Result<Option<Splice>> {
     let items: Vec<Node> = list.items().collect();
-    let index = items.iter().zip(wanted).take_while(|(item, wanted)| item.to_json() == **wanted).count();
-    match (items.get(index), wanted.get(index)) {
+    let equal = items.iter().zip(wanted).take_while(|(item, wanted)| item.to_json() == **wanted).count();
+    match (items.get(equal), wanted.get(equal)) {
         (None, None) => Ok(None),
         (None, Some(new)) => splice::add_item(list, None, new).map(Some),
-        (Some(&item), None) => Ok(Some(splice::remove(own(item)?, item))),
+        (Some(&item), None) => removal(item).map(Some),
         (Some(&item), Some(new)) => {
-            let stays = wanted[index..].contains(&item.to_json());
+            let stays = wanted[equal..].contains(&item.to_json());
             if stays && items.len() < wanted.len() {
-                splice::add_item(list, Some(own(item)?), new).map(Some)
+                refuse_if_shared(item)?;
+                splice::add_item(list, Some(item), new).map(Some)
             } else if !stays && items.len() > wanted.len() {
-                Ok(Some(splice::remove(own(item)?, item)))
+                removal(item).map(Some)
             } else {
                 difference(item, new)
             }
@@ -202,11 +215,17 @@ fn list_difference(list: Node, wanted: &[Value]) -> Result<Option<Splice>> {
     }
 }
 
-fn own(node: Node) -> Result<Node> {
+fn removal(key_or_item: Node) -> Result<Splice> {
+    refuse_if_shared(key_or_item)?;
+    refuse_if_shared(key_or_item.value())?;
+    Ok(splice::remove(key_or_item))
+}
+
+fn refuse_if_shared(node: Node) -> Result<()> {
     if node.is_copied() {
         refuse!("`{}` is shared through a YAML anchor, and cannot be changed alone; write it out first", node.path());
     }
-    Ok(node)
+    Ok(())
 }
 
 #[cfg(test)]
@@ -253,6 +272,12 @@ mod tests {
             let error = apply("a: &s {x: 1}\nb: *s\n", &[Edit::set(path, 2)]).unwrap_err();
             assert!(error.to_string().contains("anchor"), "{error}");
         }
+    }
+
+    #[test]
+    fn a_comment_that_stood_twice_is_lost_once() {
+        let before = SourceFile::new("", "a: 1 # why\nb: 2 # why\nc: '# text'\n".into());
+        assert_eq!(lost_comments(&before, "a: 1 # why\n"), [2]);
     }
 
     fn document() -> impl Strategy<Value = Value> {

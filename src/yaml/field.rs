@@ -189,9 +189,9 @@ impl<T: Serialize> Serialize for Field<T> {
 /// The decoder hands a field over as a pair: the value, then its origin packed into a number.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Field<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Pair<T>(PhantomData<T>);
+        struct ValueThenOrigin<T>(PhantomData<T>);
 
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Pair<T> {
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for ValueThenOrigin<T> {
             type Value = Field<T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -205,7 +205,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Field<T> {
             }
         }
 
-        deserializer.deserialize_tuple_struct("Field", 2, Pair(PhantomData))
+        deserializer.deserialize_tuple_struct("Field", 2, ValueThenOrigin(PhantomData))
     }
 }
 

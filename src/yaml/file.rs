@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, FileId};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
+const LONG_STREAM_BYTES: u64 = 1 << 20;
 const MAX_DOCUMENTS: usize = 1_000_000;
 pub const BOM: char = '\u{feff}';
 
@@ -63,11 +64,8 @@ impl SourceFile {
         let Some(bytes) = bytes.map_err(Error::io("read", path))? else {
             return Err(Error::Limit { place: name.into(), limit: format!("{} MiB a file", MAX_FILE_BYTES >> 20) });
         };
-        let (text, damaged) = String::from_utf8(bytes).map(|text| (text, false)).unwrap_or_else(|other| {
-            let (text, _, damaged) = encoding_rs::UTF_8.decode(other.as_bytes());
-            (text.into_owned(), damaged)
-        });
-        let file = Self { damaged, ..Self::new(&name, text) };
+        let file = Self::from_bytes(&name, bytes);
+        // Each document takes at least a byte, so a short file need not be counted.
         if file.text.len() > MAX_DOCUMENTS && file.documents().nth(MAX_DOCUMENTS).is_some() {
             return Err(Error::Limit {
                 place: file.name.to_string(),
@@ -75,6 +73,17 @@ impl SourceFile {
             });
         }
         Ok(file)
+    }
+
+    /// A byte-order mark may say that it is UTF-16.
+    fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
+        match String::from_utf8(bytes) {
+            Ok(text) => Self::new(name, text),
+            Err(not_utf8) => {
+                let (text, _, damaged) = encoding_rs::UTF_8.decode(not_utf8.as_bytes());
+                Self { damaged, ..Self::new(name, text.into_owned()) }
+            }
+        }
     }
 
     /// The text without its byte-order mark, for parsers other than ours.
@@ -89,20 +98,23 @@ impl SourceFile {
             Cursor { offset: 0, lines: self.embedding.lines_before, columns: self.embedding.columns_before };
         // YAML forbids `---` at the start of a line anywhere but between documents.
         let markers = memchr::memmem::find_iter(self.text.as_bytes(), "---").filter(|&at| self.starts_document(at));
-        json::later_documents(&self.text).chain(markers).chain([self.text.len()]).filter_map(move |end| {
+        let ends = json::later_documents(&self.text).chain(markers).chain([self.text.len()]);
+        ends.filter_map(move |end| {
             let text = from_content(self.text.get(start..end)?);
             let offset = end - text.len();
             start = end;
             cursor.move_to(&self.text, offset);
             let text = &text[..end_of_content(text)];
-            let chunk =
-                DocumentText { file: self, text, offset, lines_before: cursor.lines, columns_before: cursor.columns };
-            (!text.is_empty()).then_some(chunk)
+            if text.is_empty() {
+                return None;
+            }
+            Some(DocumentText { file: self, text, offset, lines_before: cursor.lines, columns_before: cursor.columns })
         })
     }
 
     fn starts_document(&self, at: usize) -> bool {
-        let (before, after) = (self.text[..at].trim_end_matches(BOM), &self.text[at + 3..]);
+        let before = self.text[..at].trim_end_matches(BOM);
+        let after = &self.text[at + "---".len()..];
         (before.is_empty() || before.ends_with('\n'))
             && after.chars().next().is_none_or(|c| c.is_whitespace() || c == '#')
     }
@@ -164,12 +176,17 @@ fn read_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     if size > MAX_FILE_BYTES { Ok(None) } else { read_bounded(file, size as usize) }
 }
 
+/// `None` if there is more than a file may hold. `expected` is 0 for a stream.
 fn read_bounded(reader: impl Read, expected: usize) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(expected + 1);
     let mut reader = reader.take(MAX_FILE_BYTES + 1);
     // Growing by doubling would hold a long stream twice. Memory that is reserved and never touched costs nothing.
-    if expected == 0 && reader.by_ref().take(1 << 20).read_to_end(&mut bytes)? == 1 << 20 {
-        _ = bytes.try_reserve_exact(MAX_FILE_BYTES as usize);
+    if expected == 0 {
+        let first_part = reader.by_ref().take(LONG_STREAM_BYTES).read_to_end(&mut bytes)?;
+        if first_part as u64 == LONG_STREAM_BYTES {
+            // If that much is refused, the buffer grows as usual.
+            _ = bytes.try_reserve_exact(MAX_FILE_BYTES as usize);
+        }
     }
     reader.read_to_end(&mut bytes)?;
     Ok((bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes))

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_saphyr::granit_parser::{Marker, Span};
 
-use super::build::Builder;
+use super::build::{Builder, NO_ANCHOR};
 use super::file::BOM;
 use super::{Document, DocumentSource, DocumentText, NodeKind, ParseError};
 
@@ -41,20 +41,25 @@ fn next_document(text: &str, start: usize) -> Option<usize> {
     (is_json || is_yaml()).then_some(next)
 }
 
-/// Builds the tree of a chunk that [`is_object`] has accepted, so nothing here checks the grammar.
-pub(super) fn parse(chunk: DocumentText<'_>) -> Result<Document<'_>, ParseError> {
-    let mut builder = Builder::new(DocumentSource::Text(chunk));
-    let (mut offset, mut line, mut column) = (0, 1, 0);
-    while let Some(token) = first_token(&chunk.text[offset..]) {
+/// Builds the tree of a document that [`is_object`] has accepted, so nothing here checks the grammar.
+pub(super) fn parse(written: DocumentText<'_>) -> Result<Document<'_>, ParseError> {
+    let mut builder = Builder::new(DocumentSource::Text(written));
+    let mut offset = 0;
+    let mut line = 1;
+    let mut column = 0;
+    while let Some(token) = first_token(&written.text[offset..]) {
         let start = Marker::new(0, line, column).with_byte_offset(Some(offset));
         offset += token.len();
         column += token.chars().count();
         let span = Span::new(start, Marker::new(1, line, column).with_byte_offset(Some(offset)));
         match token.as_bytes()[0] {
-            b'\n' => (line, column) = (line + 1, 0),
+            b'\n' => {
+                line += 1;
+                column = 0;
+            }
             b' ' | b'\t' | b'\r' | b',' | b':' => {}
-            b'{' => builder.begin(NodeKind::Mapping, 0, span)?,
-            b'[' => builder.begin(NodeKind::Sequence, 0, span)?,
+            b'{' => builder.begin(NodeKind::Mapping, NO_ANCHOR, span)?,
+            b'[' => builder.begin(NodeKind::Sequence, NO_ANCHOR, span)?,
             b'}' | b']' => builder.end(span)?,
             b'"' => builder.scalar(NodeKind::Quoted, unescape(&token[1..token.len() - 1]), span)?,
             _ => builder.scalar(NodeKind::Plain, token.into(), span)?,
@@ -114,7 +119,7 @@ mod tests {
 
     fn values(text: &str) -> Vec<Value> {
         let file = SourceFile::new("", text.to_owned());
-        file.documents().map(|chunk| chunk.parse().ok().unwrap().root().to_json()).collect()
+        file.documents().map(|written| written.parse().ok().unwrap().root().to_json()).collect()
     }
 
     #[test]

@@ -53,7 +53,7 @@ impl Origin {
 
     /// As one number, which is all that serde can carry beside a value.
     pub fn pack(self) -> u64 {
-        u64::from(self.document) << 40 | u64::from(self.node) << 8 | self.state as u64
+        (u64::from(self.document) << 40) | (u64::from(self.node) << 8) | self.state as u64
     }
 
     pub(super) fn unpack(packed: u64) -> Self {

@@ -25,14 +25,18 @@ impl From<ParseError> for Error {
 
 impl<'t> DocumentText<'t> {
     pub fn parse(self) -> Result<Document<'t>, ParseError> {
-        if let Some(at) = self.file.damaged.then(|| self.text.find('\u{fffd}')).flatten() {
+        if self.file.damaged
+            && let Some(at) = self.text.find('\u{fffd}')
+        {
             return Err(self.source().syntax_error("the file is not UTF-8 text; save it as UTF-8".into(), at));
         }
         if json::is_object(self.text) {
             return json::parse(self);
         }
-        let document =
-            self.build(self.text, |value| value, |span| span)?.or_else(|error| self.parse_repaired(&error))?;
+        let document = match self.build(self.text, |value| value, |span| span)? {
+            Ok(document) => document,
+            Err(error) => self.parse_repaired(&error)?,
+        };
         match go_yaml::stray_tab(&document) {
             Some(at) => Err(self.source().syntax_error("a tab indents this line; use spaces".into(), at)),
             None => Ok(document),
@@ -49,7 +53,7 @@ impl<'t> DocumentText<'t> {
         let mut builder = Builder::new(self.source());
         for event in Parser::new_from_str_with_options(text, options! { bom_inside_document_as_content: true }) {
             match event {
-                Ok((event, span)) => builder.take(event, place(span), keep)?,
+                Ok((event, span)) => builder.add_event(event, place(span), keep)?,
                 Err(error) => return Ok(Err(error)),
             }
         }
@@ -64,14 +68,15 @@ impl<'t> DocumentText<'t> {
     }
 
     fn scan_error(self, error: &ScanError, place: Marker) -> ParseError {
-        let at = offset(&place) as usize;
-        match (error.kind(), go_yaml::false_space(self.text, at)) {
-            (ErrorKind::RecursionLimitExceeded, _) => self.source().limit(format!("{MAX_DEPTH} levels of nesting")),
-            (_, Some((at, c))) => self
-                .source()
-                .syntax_error(format!("the invisible character U+{:04X} stands here; use a space", c as u32), at),
-            _ => self.source().syntax_error(error.info(), at),
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            return self.source().too_deep();
         }
+        let at = offset(&place) as usize;
+        if let Some((at, character)) = go_yaml::false_space(self.text, at) {
+            let message = format!("the invisible character U+{:04X} stands here; use a space", character as u32);
+            return self.source().syntax_error(message, at);
+        }
+        self.source().syntax_error(error.info(), at)
     }
 
     fn source(self) -> DocumentSource<'t> {
@@ -82,6 +87,10 @@ impl<'t> DocumentText<'t> {
 impl DocumentSource<'_> {
     pub(super) fn syntax_error(self, message: String, at: usize) -> ParseError {
         ParseError::Syntax { message, location: Box::new(Location::in_broken_text(self, at)) }
+    }
+
+    pub(super) fn too_deep(self) -> ParseError {
+        self.limit(format!("{MAX_DEPTH} levels of nesting"))
     }
 
     pub(super) fn limit(self, limit: String) -> ParseError {

@@ -1,6 +1,6 @@
 //! Rewrites the forms that only Go's YAML library accepts into standard YAML, all in one pass.
 //!
-//! The pass follows Go's scanner just far enough to know what is a comment, a scalar or between brackets. It judges
+//! The pass follows Go's scanner just far enough to know what is a comment, a scalar or between brackets. It checks
 //! nothing: the parser reads the result, and refuses what is still wrong.
 
 use serde_saphyr::granit_parser::{Marker, Span};
@@ -19,7 +19,8 @@ impl Repaired {
             return None;
         }
         let mut repaired = Self { text: String::with_capacity(original.len()), inserted: Vec::new() };
-        let (mut copied, mut characters) = (0, 0);
+        let mut copied = 0;
+        let mut characters = 0;
         for Repair { at, replaces, with } in repairs {
             let unchanged = original.get(copied..at)?;
             repaired.text.extend([unchanged, with]);

@@ -7,38 +7,54 @@ use regex::Regex;
 
 use super::{Node, credentials, inert};
 
-const WORDS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
+/// How the keys of secrets end, in lower case.
+const KEY_ENDINGS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
+
+fn is_secret_key(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    KEY_ENDINGS.iter().any(|ending| key.ends_with(ending))
+}
 
 /// Whether `node` stands under a key whose value must not be shown.
 pub fn holds_secret(node: Node) -> bool {
-    let keys = std::iter::successors(Some(node), |node| node.parent()).filter_map(Node::key);
-    keys.map(|key| key.text().to_ascii_lowercase()).any(|key| WORDS.iter().any(|word| key.ends_with(word)))
+    node.self_and_ancestors().filter_map(Node::key).any(|key| is_secret_key(key.text()))
 }
 
-/// Whether a line of text may hold a secret, going by its words.
+/// Whether a line of text may hold a secret, going by its words and its length.
 pub fn names_secret(line: &str) -> bool {
+    const WORD_STEMS: [&str; 6] = ["secre", "ssh", "passw", "token", "auth", "prox"];
+    const LONGEST_ORDINARY_LINE: usize = 200;
     let lower = line.to_ascii_lowercase();
-    ["secre", "ssh", "passw", "token", "auth", "prox"].iter().any(|word| lower.contains(word)) || line.len() > 200
+    line.len() > LONGEST_ORDINARY_LINE || WORD_STEMS.iter().any(|stem| lower.contains(stem))
 }
 
 /// A value up to the first secret entry that an open quote or a block scalar has swallowed.
 pub fn before_secret(value: &str) -> &str {
-    let ends_key = |at: &usize| {
-        let key = value[..*at].trim_end_matches(['"', '\'', ' ']).to_ascii_lowercase();
-        WORDS.iter().any(|word| key.ends_with(word))
-    };
-    value.match_indices(':').map(|(at, _)| at).find(ends_key).map_or(value, |at| &value[..at])
+    for (colon, _) in value.match_indices(':') {
+        let before_colon = &value[..colon];
+        if is_secret_key(before_colon.trim_end_matches(['"', '\'', ' '])) {
+            return before_colon;
+        }
+    }
+    value
 }
 
 /// Keeps a line's indentation, first key and punctuation, which is what a syntax error is about.
 pub fn mask_values(line: &str) -> String {
-    let body = line.trim_start_matches([' ', '\t', '-']);
-    let key = body.split_once(':').filter(|(key, rest)| {
-        let is_word = key.len() <= 32 && key.chars().all(|c| c.is_ascii_alphabetic());
-        is_word && rest.chars().next().is_none_or(char::is_whitespace)
-    });
-    let (kept, rest) = line.split_at(line.len() - body.len() + key.map_or(0, |(key, _)| key.len()));
-    kept.chars().chain(rest.chars().map(|c| if " \t:,[]{}\"'".contains(c) { c } else { '*' })).collect()
+    let content = line.trim_start_matches([' ', '\t', '-']);
+    let indentation = line.len() - content.len();
+    let (kept, rest) = line.split_at(indentation + leading_key(content).len());
+    let mask = |c: char| if " \t:,[]{}\"'".contains(c) { c } else { '*' };
+    kept.chars().chain(rest.chars().map(mask)).collect()
+}
+
+/// Empty unless the text opens with a short word and a colon. Anything else could be a part of a secret.
+fn leading_key(text: &str) -> &str {
+    const LONGEST_KEY: usize = 32;
+    let Some((key, rest)) = text.split_once(':') else { return "" };
+    let is_word = key.len() <= LONGEST_KEY && key.chars().all(|c| c.is_ascii_alphabetic());
+    let colon_ends_key = rest.chars().next().is_none_or(char::is_whitespace);
+    if is_word && colon_ends_key { key } else { "" }
 }
 
 /// The last guard, for a secret that a slip of indentation or quoting has moved into an ordinary field, and for
@@ -51,14 +67,18 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
 }
 
 fn hide_by_shape(text: &str) -> Cow<'_, str> {
+    // Every match holds one of these, so most runs never compile the patterns.
     const HINTS: [&str; 7] = ["auth", "@", "ssh-", "ecdsa-", "BEGIN ", "eyJ", "pullSecret:"];
     static SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let patterns = [
+            // A pull secret, as JSON or as an entry.
             r#"\\?"auths?\\?" *:[^\n]*"#,
             r"pullSecret: +[{'\\][^\n]*",
+            // A password in a URL.
             r"//[^/ \n]*:[^ \n]*@",
             r"(ssh-(rsa|dss|ed25519)|ecdsa-sha2-[a-z0-9]+) +[A-Za-z0-9+/=]+",
             r"-----BEGIN [^\n]*",
+            // JSON in base64, as in a token.
             r"eyJ[A-Za-z0-9+/=._-]{16,}",
         ];
         Regex::new(&patterns.join("|")).ok()
@@ -77,4 +97,28 @@ pub fn printable(text: &str) -> String {
 /// Like [`printable`], for text that must neither start a line of its own nor hold a CI command.
 pub fn one_line(text: &str) -> String {
     inert::within_line(&printable(text).replace('\n', "\\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_cut_at_the_first_secret_entry_in_it() {
+        assert_eq!(before_secret("a b: c 'pullSecret': x sshKey: z"), "a b: c 'pullSecret'");
+        assert_eq!(before_secret("https://example.com:443"), "https://example.com:443");
+    }
+
+    #[test]
+    fn masking_keeps_only_a_plain_key_and_punctuation() {
+        assert_eq!(mask_values("  - name: [ab, 'c']"), "  - name: [**, '*']");
+        assert_eq!(mask_values("user:pass"), "****:****");
+    }
+
+    #[test]
+    fn secrets_are_known_by_their_shape_in_any_text() {
+        assert_eq!(scrub("via http://me:pw@proxy:80"), "via http:<hidden>proxy:80");
+        assert_eq!(scrub("key ssh-ed25519 AAAA= here"), "key <hidden> here");
+        assert_eq!(scrub("me@example.com"), "me@example.com");
+    }
 }

@@ -89,8 +89,14 @@ pub struct Document<'t> {
     /// Documents that are checked together need different numbers.
     pub number: u16,
     pub(super) slots: Vec<Slot<'t>>,
-    /// Keys that stand twice in one mapping: the earlier, then the later. Sorted by the later.
-    pub(super) duplicates: Vec<(u32, u32)>,
+    /// Sorted by the later key.
+    pub(super) duplicates: Vec<DuplicateKey>,
+}
+
+/// The ids of two equal keys in one mapping.
+pub(super) struct DuplicateKey {
+    pub earlier: u32,
+    pub later: u32,
 }
 
 pub struct Comment<'t> {
@@ -197,6 +203,16 @@ impl<'d> Node<'d> {
         self.document.source.position(self.slot().line, self.slot().column)
     }
 
+    pub fn line(self) -> u32 {
+        let (line, _) = self.position();
+        line
+    }
+
+    pub fn column(self) -> u32 {
+        let (_, column) = self.position();
+        column
+    }
+
     /// Ids of this node and all below it.
     pub fn subtree(self) -> Range<u32> {
         self.id..self.id + self.slot().size
@@ -210,18 +226,26 @@ impl<'d> Node<'d> {
     /// Keys below this node that stand twice in their mapping: the earlier, then the later.
     pub fn duplicate_keys(self) -> impl Iterator<Item = (Self, Self)> {
         let all = &self.document.duplicates;
-        let [from, to] = [self.id, self.subtree().end].map(|id| all.partition_point(|&(_, later)| later < id));
-        all[from..to].iter().map(move |&(first, second)| (self.at(first), self.at(second)))
+        let from = all.partition_point(|duplicate| duplicate.later < self.id);
+        let to = all.partition_point(|duplicate| duplicate.later < self.subtree().end);
+        all[from..to].iter().map(move |duplicate| (self.at(duplicate.earlier), self.at(duplicate.later)))
     }
 
     pub fn parent(self) -> Option<Self> {
         (self.id != 0).then(|| self.at(self.slot().parent))
     }
 
+    /// This node, its parent, and so on up to the root.
+    pub fn self_and_ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
     /// The key of the mapping entry that this node is the key or value of.
     pub fn key(self) -> Option<Self> {
-        let in_mapping = self.parent()?.kind() == NodeKind::Mapping;
-        in_mapping.then(|| if self.is_key() { self } else { self.at(self.id - 1) })
+        if self.parent()?.kind() != NodeKind::Mapping {
+            return None;
+        }
+        Some(if self.is_key() { self } else { self.at(self.id - 1) })
     }
 
     /// The value of a key; any other node itself.
@@ -247,7 +271,9 @@ impl<'d> Node<'d> {
     /// The value under `name` in any letter case, unless it is null.
     pub fn get(self, name: &str) -> Option<Self> {
         let matching = self.entries().filter(|(key, _)| key.text().eq_ignore_ascii_case(name));
-        matching.max_by_key(|(key, _)| key.text()).map(|(_, value)| value).filter(|value| !value.is_null())
+        // Go reads the keys in byte order, and the last one stays.
+        let (_, value) = matching.max_by_key(|(key, _)| key.text())?;
+        if value.is_null() { None } else { Some(value) }
     }
 
     pub fn get_text(self, name: &str) -> &'d str {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Marker, Span};
 
-use super::build::Builder;
+use super::build::{Builder, NO_ANCHOR};
 use super::{Document, DocumentSource, NodeKind, ParseError};
 
 impl<'t> Document<'t> {
@@ -26,17 +26,17 @@ fn add<'t>(builder: &mut Builder<'t>, value: &'t Value) -> Result<(), ParseError
             builder.scalar(NodeKind::Plain, value.to_string().into(), place)
         }
         Value::Array(items) => {
-            builder.begin(NodeKind::Sequence, 0, place)?;
+            builder.begin(NodeKind::Sequence, NO_ANCHOR, place)?;
             for item in items {
                 add(builder, item)?;
             }
             builder.end(place)
         }
         Value::Object(fields) => {
-            builder.begin(NodeKind::Mapping, 0, place)?;
-            for (key, member) in fields {
+            builder.begin(NodeKind::Mapping, NO_ANCHOR, place)?;
+            for (key, field) in fields {
                 builder.scalar(NodeKind::Quoted, Cow::Borrowed(key), next_place(builder))?;
-                add(builder, member)?;
+                add(builder, field)?;
             }
             builder.end(place)
         }

@@ -10,7 +10,7 @@ pub fn without_nulls(value: &impl Serialize) -> Value {
     fn prune(value: &mut Value) {
         match value {
             Value::Object(fields) => {
-                fields.retain(|_, member| !member.is_null());
+                fields.retain(|_, field| !field.is_null());
                 fields.values_mut().for_each(prune);
             }
             Value::Array(items) => items.iter_mut().for_each(prune),

@@ -41,7 +41,9 @@ impl InstallConfig {
             return;
         }
         let state = if self.compute.is_unread() { self.compute.origin.state } else { State::Absent };
-        let at = report.absent_item(self.compute.origin, self.compute.len().min(1)).with_state(state);
+        // It comes after the edge pool, if there is one.
+        let index = self.compute.len().min(1);
+        let at = report.absent_item(self.compute.origin, index).with_state(state);
         let mut pool: Field<Pool> = decoder.decode(at, report);
         pool.name.default_to("worker");
         self.compute.push(pool);
@@ -52,19 +54,26 @@ impl InstallConfig {
         std::iter::once(&self.control_plane).chain(self.compute_pools())
     }
 
+    /// The first pool of each compute role. Any other has been reported.
     pub fn compute_pools(&self) -> impl Iterator<Item = &Field<Pool>> {
-        let mut seen = Vec::new();
+        let mut roles_taken = Vec::new();
         self.compute.iter().filter(move |pool| {
-            let fresh = pool.role() != Role::Master && !seen.contains(&pool.role());
-            seen.extend(fresh.then(|| pool.role()));
-            fresh
+            let role = pool.role();
+            if role == Role::Master || roles_taken.contains(&role) {
+                return false;
+            }
+            roles_taken.push(role);
+            true
         })
     }
 
     /// The pool that sizes machines of this role. Edge machines can also come of edge subnets alone.
     pub fn pool(&self, role: Role) -> &Field<Pool> {
-        let own = self.compute_pools().find(|pool| pool.role() == role).or(self.compute_pools().next());
-        own.filter(|_| !role.is_control_plane()).unwrap_or(&self.control_plane)
+        if role.is_control_plane() {
+            return &self.control_plane;
+        }
+        let own = self.compute_pools().find(|pool| pool.role() == role);
+        own.or_else(|| self.compute_pools().next()).unwrap_or(&self.control_plane)
     }
 
     pub fn is_external(&self) -> bool {
@@ -75,25 +84,12 @@ impl InstallConfig {
         }
     }
 
-    /// The machine networks that parse, the deprecated spelling and the default included.
-    pub fn machine_networks(&self) -> Vec<Field<ipnet::IpNet>> {
-        let networking = &self.networking;
-        let mut listed: Vec<_> = networking.machine_network.iter().map(|entry| entry.cidr.clone()).collect();
-        if networking.machine_network.is_blank() {
-            let mut only = networking.machine_cidr.clone();
-            if only.is_blank() {
-                only = networking.machine_network.with_default("10.0.0.0/16");
-            }
-            listed.push(only);
-        }
-        listed.iter().filter_map(|cidr| Some(cidr.with(cidr.parse::<ipnet::IpNet>().ok()?.trunc()))).collect()
-    }
-
     /// The installer's infra ID is this, a dash and five random characters.
     pub fn infra_prefix(&self) -> String {
+        const MAX_LENGTH: usize = 21;
         let words = self.metadata.name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let joined = words.collect::<Vec<_>>().join("-");
-        joined[..joined.len().min(21)].trim_end_matches('-').to_owned()
+        joined[..joined.len().min(MAX_LENGTH)].trim_end_matches('-').to_owned()
     }
 }
 

@@ -6,49 +6,136 @@ use ipnet::IpNet;
 
 use super::InstallConfig;
 use super::rules::NETWORK_OVERLAP;
+use super::types::{ClusterNetwork, Networking};
 use crate::finding::Report;
-use crate::yaml::{Field, Text};
+use crate::yaml::{Field, List, Text};
+
+const DEFAULT_POD_RANGE: &str = "10.128.0.0/14";
+const DEFAULT_SERVICE_RANGE: &str = "172.30.0.0/16";
+const DEFAULT_MACHINE_RANGE: &str = "10.0.0.0/16";
+
+impl InstallConfig {
+    /// The machine networks that parse, the deprecated spelling and the default included.
+    pub fn machine_networks(&self) -> Vec<Field<IpNet>> {
+        let networking = &self.networking;
+        if networking.machine_network.is_blank() && networking.machine_cidr.is_unread() {
+            return Vec::new();
+        }
+        let parse = |text: &Text| Some(text.with(text.parse::<IpNet>().ok()?.trunc()));
+        networking.machine_ranges().iter().filter_map(parse).collect()
+    }
+}
+
+/// Each kind of range comes from its list, or else from a deprecated field, or else is the default. A list that is
+/// unread gives none.
+impl Networking {
+    fn pod_ranges(&self) -> Vec<Text> {
+        let ranges_in = |list: &List<ClusterNetwork>| list.iter().map(|entry| entry.cidr.clone()).collect();
+        if !self.cluster_network.is_blank() {
+            ranges_in(&self.cluster_network)
+        } else if self.cluster_networks.is_non_empty() {
+            ranges_in(&self.cluster_networks)
+        } else {
+            vec![self.cluster_network.with_default(DEFAULT_POD_RANGE)]
+        }
+    }
+
+    fn service_ranges(&self) -> Vec<Text> {
+        if !self.service_network.is_blank() {
+            self.service_network.value.clone()
+        } else if self.service_cidr.is_non_empty() {
+            vec![self.service_cidr.clone()]
+        } else {
+            vec![self.service_network.with_default(DEFAULT_SERVICE_RANGE)]
+        }
+    }
+
+    fn machine_ranges(&self) -> Vec<Text> {
+        if !self.machine_network.is_blank() {
+            self.machine_network.iter().map(|entry| entry.cidr.clone()).collect()
+        } else if self.machine_cidr.is_non_empty() {
+            vec![self.machine_cidr.clone()]
+        } else {
+            vec![self.machine_network.with_default(DEFAULT_MACHINE_RANGE)]
+        }
+    }
+}
 
 pub(super) fn check(config: &InstallConfig, report: &mut Report) {
     let networking = &config.networking;
-    let listed =
-        |lists: [Vec<Text>; 2], default: Text| lists.into_iter().find(|list| !list.is_empty()).unwrap_or(vec![default]);
-    let old = |field: &Text| field.if_non_empty().cloned().into_iter().collect();
-    let machines = networking.machine_network.iter().map(|entry| entry.cidr.clone()).collect();
-    let pods = [&networking.cluster_network, &networking.cluster_networks]
-        .map(|list| list.iter().map(|entry| entry.cidr.clone()).collect());
-    let services = [networking.service_network.value.clone(), old(&networking.service_cidr)];
-    let ranges = [
-        (
-            networking.cluster_network.is_unread(),
-            listed(pods, networking.cluster_network.with_default("10.128.0.0/14")),
-        ),
-        (
-            networking.service_network.is_unread(),
-            listed(services, networking.service_network.with_default("172.30.0.0/16")),
-        ),
-        (
-            networking.machine_network.is_unread(),
-            listed([machines, old(&networking.machine_cidr)], networking.machine_network.with_default("10.0.0.0/16")),
-        ),
-    ];
-    let mut earlier: BTreeMap<IpNet, Field<IpNet>> = BTreeMap::new();
-    for text in ranges.into_iter().filter(|(unreadable, _)| !unreadable).flat_map(|(_, list)| list) {
-        let parsed = text.parse::<IpNet>().ok();
-        let exact = parsed.is_some_and(|range| range == range.trunc());
-        let expected = parsed.map_or("an address range such as 10.0.0.0/16".into(), |range| {
-            format!("a network address, {}", range.trunc())
-        });
-        let valid = report.require(&text) && report.allow(&text, exact, &expected);
-        let Some(range) = parsed.filter(|_| valid).map(|range| text.with(range)) else { continue };
-        // Two ranges overlap only if one holds the other, and a range sorts just before those that it holds.
-        let around = std::iter::successors(Some(range.value), IpNet::supernet).find_map(|wider| earlier.get(&wider));
-        let next = earlier.range(range.value..).next().map(|(_, other)| other);
-        if let Some(other) = around.or(next.filter(|other| range.contains(&other.value))) {
-            let (this, other) = if range.is_written() { (&range, other) } else { (other, &range) };
-            let text = format!("{} overlaps {} of `{}`", this.value, other.value, report.path(other));
-            report.add(&NETWORK_OVERLAP, this, text).related(other, "the other range");
+    let mut earlier = BTreeMap::new();
+    for text in [networking.pod_ranges(), networking.service_ranges(), networking.machine_ranges()].concat() {
+        let Some(range) = parse_range(&text, report) else { continue };
+        if let Some(other) = overlapping(range.value, &earlier) {
+            report_overlap(&range, other, report);
         }
         earlier.entry(range.value).or_insert(range);
+    }
+}
+
+fn parse_range(text: &Text, report: &mut Report) -> Option<Field<IpNet>> {
+    if !report.require(text) {
+        return None;
+    }
+    let expected = match text.parse::<IpNet>() {
+        Ok(range) if range == range.trunc() => return Some(text.with(range)),
+        Ok(range) => format!("a network address, {}", range.trunc()),
+        Err(_) => "an address range such as 10.0.0.0/16".to_owned(),
+    };
+    report.allow(text, false, &expected);
+    None
+}
+
+/// Two ranges overlap only if one holds the other, and a range sorts just before those that it holds.
+fn overlapping(range: IpNet, others: &BTreeMap<IpNet, Field<IpNet>>) -> Option<&Field<IpNet>> {
+    let mut supernets = std::iter::successors(Some(range), IpNet::supernet);
+    if let Some(holder) = supernets.find_map(|supernet| others.get(&supernet)) {
+        return Some(holder);
+    }
+    let (_, next) = others.range(range..).next()?;
+    range.contains(&next.value).then_some(next)
+}
+
+fn report_overlap(later: &Field<IpNet>, earlier: &Field<IpNet>, report: &mut Report) {
+    // A default has no line to point at.
+    let (blamed, other) = if later.is_written() { (later, earlier) } else { (earlier, later) };
+    let text = format!("{} overlaps {} of `{}`", blamed.value, other.value, report.path(other));
+    report.add(&NETWORK_OVERLAP, blamed, text).related(other, "the other range");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::Strictness;
+    use crate::decode::testing::Input;
+
+    fn messages(networking: &str) -> Vec<String> {
+        let input = Input::new(&format!("networking: {{{networking}}}"), Strictness::Installer);
+        input.check(|config: &Field<InstallConfig>, report| check(config, report))
+    }
+
+    #[test]
+    fn an_overlap_with_a_default_is_told_at_the_written_range() {
+        assert_eq!(
+            messages("serviceNetwork: [10.0.1.0/24]"),
+            ["serviceNetwork[0]: 10.0.1.0/24 overlaps 10.0.0.0/16 of `networking.machineNetwork`"]
+        );
+        assert_eq!(
+            messages("machineCIDR: 10.129.0.0/16"),
+            ["machineCIDR: 10.129.0.0/16 overlaps 10.128.0.0/14 of `networking.clusterNetwork`"]
+        );
+    }
+
+    #[test]
+    fn a_list_wins_over_the_deprecated_field() {
+        assert_eq!(messages("machineCIDR: 10.129.0.0/16, machineNetwork: [{cidr: 10.1.0.0/16}]"), [""; 0]);
+    }
+
+    #[test]
+    fn a_range_must_start_at_its_network_address() {
+        assert_eq!(
+            messages("machineCIDR: 10.0.0.1/16"),
+            ["machineCIDR: \"10.0.0.1/16\" is not allowed; it must be a network address, 10.0.0.0/16"]
+        );
     }
 }

@@ -9,7 +9,7 @@ use super::{InstallConfig, InstallLimits, InstallTarget, MAX_REPLICAS, Publish};
 use crate::error::{Result, refuse};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, Rule, rules, suggest};
-use crate::openshift::machine_api::names::is_subdomain;
+use crate::openshift::machine_api::names::{MAX_SUBDOMAIN_LENGTH, is_subdomain};
 use crate::openshift::platform::PLATFORM_KEYS;
 use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Role};
 use crate::yaml::{Int, List, Node, Origin, State, Text};
@@ -72,9 +72,8 @@ pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Opt
         return Ok(named);
     }
     let supported = suggest::list(Platform::all().map(Platform::key));
-    if let Some(other) =
-        keys_with_values(platforms.origin, report).into_iter().find(|key| key.value().scalar().is_none())
-    {
+    let keys = keys_with_values(platforms.origin, report);
+    if let Some(other) = keys.into_iter().find(|key| key.value().scalar().is_none()) {
         refuse!("{}: platform {:?} is not supported; shiftvet checks {supported}", report.locate(other), other.text());
     }
     if !platforms.is_unread() {
@@ -112,9 +111,8 @@ fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut R
         for key in keys_with_values(block, report) {
             let name = key.text().to_ascii_lowercase();
             if name != platform.key() && PLATFORM_KEYS.contains(&name.as_str()) {
-                report
-                    .add(&NOT_ON_PLATFORM, key, format!("cannot stand beside platform {}", platform.key()))
-                    .unresolved();
+                let text = format!("cannot stand beside platform {}", platform.key());
+                report.add(&NOT_ON_PLATFORM, key, text).unresolved();
             }
         }
     }
@@ -138,7 +136,8 @@ fn check_names(config: &InstallConfig, limits: &InstallLimits, report: &mut Repo
     let domain = &config.base_domain;
     if report.require(domain) {
         let bare = domain.strip_suffix('.').unwrap_or(domain);
-        report.allow(domain, is_subdomain(bare) && name.len() + bare.len() < 253, "a lower-case DNS domain");
+        let fits_after_name = name.len() + ".".len() + bare.len() <= MAX_SUBDOMAIN_LENGTH;
+        report.allow(domain, is_subdomain(bare) && fits_after_name, "a lower-case DNS domain");
     }
 }
 
@@ -162,38 +161,36 @@ fn check_compute_pools(config: &InstallConfig, limits: &InstallLimits, report: &
             let text = format!("{} is not allowed; it must be from 0 to {MAX_REPLICAS}", pool.replicas);
             report.add(&REPLICAS, &pool.replicas, text).unresolved();
         }
-        if report.require(&pool.name)
-            && report.allow(&pool.name, names.contains(&pool.name.as_str()), &suggest::alternatives(&names))
-            && let Some(first) = config.compute[..index].iter().find(|other| other.name == pool.name)
-        {
+        let name = &pool.name;
+        let is_known = names.contains(&name.as_str());
+        if !report.require(name) || !report.allow(name, is_known, &suggest::alternatives(&names)) {
+            continue;
+        }
+        if let Some(first) = config.compute[..index].iter().find(|other| other.name == *name) {
+            let draft = report.add(&CONFLICT, name, format!("there are two pools named {name}"));
             // Only the first is planned.
-            report
-                .add(&CONFLICT, &pool.name, format!("there are two pools named {}", pool.name))
-                .related(&first.name, "the other one")
-                .unresolved();
+            draft.related(&first.name, "the other one").unresolved();
         }
     }
 }
 
 fn check_architectures(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
     let limits = target.limits();
-    // The pool that the compute pools must match.
-    let first_compute = config.compute_pools().next();
-    let leader = first_compute.filter(|_| limits.mixes_architectures).unwrap_or(&config.control_plane);
+    // What the compute pools must match.
+    let wanted = match config.compute_pools().next() {
+        Some(first) if limits.mixes_architectures => &first.architecture,
+        _ => &config.control_plane.architecture,
+    };
     for pool in config.pools().filter(|pool| pool.architecture.is_present()) {
         let own = &pool.architecture;
         let name = own.name();
-        let wanted = &leader.architecture;
-        let differs_from_leader = pool.role() != Role::Master && wanted.is_present() && wanted != own;
+        let differs_from_others = pool.role() != Role::Master && wanted.is_present() && wanted != own;
         if let Some(release) = target.release_architecture.filter(|release| *release != own.value) {
-            report.add(
-                &ARCHITECTURE,
-                own,
-                format!("the pool is {name}, but the installer's release is {}", release.name()),
-            );
+            let text = format!("the pool is {name}, but the installer's release is {}", release.name());
+            report.add(&ARCHITECTURE, own, text);
         } else if !limits.architectures.contains(own) {
             report.add(&ARCHITECTURE, own, format!("{} has no {name} machines", target.platform.name()));
-        } else if differs_from_leader && target.release_architecture.is_none() {
+        } else if differs_from_others && target.release_architecture.is_none() {
             let text =
                 format!("the pool is {name}, but must match `{}`, which is {}", report.path(wanted), wanted.name());
             report.add(&ARCHITECTURE, own, text).related(wanted, "set here");
@@ -256,7 +253,7 @@ fn check_capabilities(config: &InstallConfig, report: &mut Report) {
     }
 }
 
-/// Returns the zones without repeats.
+/// Returns the zones without repeats. Where a repeat is `harmless`, it is only a warning.
 pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report) -> Vec<Text> {
     let mut seen = HashMap::new();
     let mut distinct = Vec::new();
@@ -266,7 +263,10 @@ pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report)
                 let draft = report.add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"));
                 draft.related(*first.get(), "first here").warning_if(harmless);
             }
-            Entry::Vacant(place) => distinct.push(Text::clone(place.insert(zone))),
+            Entry::Vacant(place) => {
+                place.insert(zone);
+                distinct.push(zone.clone());
+            }
         }
     }
     distinct
@@ -275,20 +275,19 @@ pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report)
 /// `image_gib` is the size of the boot image, or 0 where it is not known.
 pub fn check_disk_size(size: &Int, image_gib: i64, report: &mut Report) {
     let least = image_gib.max(LEAST_DISK_GIB);
-    if size.is_present() && size.value < least.max(ADVISED_DISK_GIB) {
-        let works = size.value >= least;
-        let text = match works {
-            true => format!("{size} GiB is less than the {ADVISED_DISK_GIB} GiB that OpenShift advises"),
-            false if image_gib > size.value => {
-                format!("{size} GiB is too small for the image, which needs {image_gib} GiB")
-            }
-            false => format!("{size} GiB is too small; a machine needs at least {least} GiB"),
-        };
-        report
-            .add(&DISK_TOO_SMALL, size, text)
-            .help(format!("use {} or more", least.max(ADVISED_DISK_GIB)))
-            .warning_if(works);
+    let advised = least.max(ADVISED_DISK_GIB);
+    if !size.is_present() || size.value >= advised {
+        return;
     }
+    let works = size.value >= least;
+    let text = if works {
+        format!("{size} GiB is less than the {ADVISED_DISK_GIB} GiB that OpenShift advises")
+    } else if size.value < image_gib {
+        format!("{size} GiB is too small for the image, which needs {image_gib} GiB")
+    } else {
+        format!("{size} GiB is too small; a machine needs at least {least} GiB")
+    };
+    report.add(&DISK_TOO_SMALL, size, text).help(format!("use {advised} or more")).warning_if(works);
 }
 
 /// Reports a subnet whose first address lies in no machine network.
@@ -300,14 +299,14 @@ pub fn check_in_machine_network(
     report: &mut Report,
 ) {
     let networks = config.machine_networks();
-    if let Some(first) = networks.first().filter(|_| !networks.iter().any(|network| network.contains(&cidr.addr()))) {
-        let known = suggest::list(networks.iter().map(|network| network.value));
-        let draft =
-            report.add(rule, subnet, format!("subnet {subnet} has the range {cidr}, outside machineNetwork ({known})"));
-        draft
-            .related(first, "the machine network")
-            .help(format!("add `- cidr: {cidr}` to `networking.machineNetwork`"));
+    let Some(first) = networks.first() else { return };
+    if networks.iter().any(|network| network.contains(&cidr.addr())) {
+        return;
     }
+    let known = suggest::list(networks.iter().map(|network| network.value));
+    let text = format!("subnet {subnet} has the range {cidr}, outside machineNetwork ({known})");
+    let help = format!("add `- cidr: {cidr}` to `networking.machineNetwork`");
+    report.add(rule, subnet, text).related(first, "the machine network").help(help);
 }
 
 /// Reports two spellings of one setting that disagree, and otherwise lets the old one stand in for the new.

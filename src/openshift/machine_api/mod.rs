@@ -1,12 +1,15 @@
 //! Machines, MachineSets, ControlPlaneMachineSets and MachineHealthChecks, apart from any cloud.
 
+mod duration;
+mod labels;
 pub mod names;
 pub mod paths;
 pub mod rules;
 mod selector;
 mod types;
 
-pub use selector::{Labels, Selector, check_labels};
+pub use labels::{Labels, check_labels};
+pub use selector::Selector;
 pub use types::*;
 
 use crate::finding::suggest;

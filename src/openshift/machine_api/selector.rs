@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::names::{is_label_value, is_qualified};
+use super::names::is_label_key;
+use super::{Labels, check_labels};
 use crate::finding::Report;
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::yaml::{List, StringMap, Text};
@@ -28,31 +29,13 @@ pub struct Expression {
     pub values: List<String>,
 }
 
-/// An object's labels in one allocation, since a fleet's worth is kept until the end of the run.
-#[derive(Clone, Debug, Default)]
-pub struct Labels(Box<str>);
-
-impl Labels {
-    /// Most keys start with the same 33 bytes, which a mark that no valid key has stands for.
-    pub fn shorten(key: &str) -> [&str; 2] {
-        key.strip_prefix("machine.openshift.io/cluster-api-").map_or(["", key], |rest| ["~", rest])
-    }
-
-    pub fn new(labels: &StringMap) -> Self {
-        let lines = labels.iter().flat_map(|(key, value)| Self::shorten(key).into_iter().chain(["=", value, "\n"]));
-        Self(lines.collect::<Vec<_>>().concat().into())
-    }
-
-    /// Each key as [`Self::shorten`] gives it, and its value.
-    pub fn pairs(&self) -> impl Iterator<Item = ([&str; 2], &str)> {
-        let pairs = self.0.lines().filter_map(|line| line.split_once('='));
-        pairs.map(|(key, value)| (key.strip_prefix('~').map_or(["", key], |rest| ["~", rest]), value))
-    }
-
-    pub fn get(&self, key: &str) -> Option<&str> {
-        let [mark, rest] = Self::shorten(key);
-        self.0.lines().find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
-    }
+/// What an expression's `operator` may be. The field stays text, as the schema has it.
+#[derive(Clone, Copy, strum::EnumString)]
+enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
 }
 
 impl Selector {
@@ -65,14 +48,17 @@ impl Selector {
         self.misses(label).next()
     }
 
+    /// Every requirement that the labels miss, as [`Self::first_miss`] gives it.
     pub fn misses<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> impl Iterator<Item = (&str, &Text)> {
-        let exact = self.match_labels.iter().map(|(key, value)| (key.as_str(), value, None));
-        let other = self.match_expressions.iter().map(|it| (it.key.as_str(), &it.key, Some(it)));
-        let missed = exact.chain(other).filter(move |(key, value, expression)| match expression {
-            None => label(key) != Some(value.as_str()),
-            Some(expression) => !expression.holds(label(key)),
-        });
-        missed.map(|(key, field, _)| (key, field))
+        let labels = self.match_labels.iter().map(|(key, value)| Requirement::Label { key, value });
+        let expressions = self.match_expressions.iter().map(|expression| Requirement::Expression(expression));
+        labels.chain(expressions).filter_map(move |requirement| match requirement {
+            Requirement::Label { key, value } if label(key) != Some(value.as_str()) => Some((key, value)),
+            Requirement::Expression(expression) if !expression.holds(label(&expression.key)) => {
+                Some((expression.key.as_str(), &expression.key))
+            }
+            _ => None,
+        })
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
@@ -83,15 +69,7 @@ impl Selector {
     pub fn check(&self, report: &mut Report) -> bool {
         let mut usable = check_labels(&self.match_labels, report) && !self.match_expressions.is_unread();
         for expression in self.match_expressions.iter() {
-            let Expression { key, operator, values } = &expression.value;
-            usable &= report.require(key) && report.allow(key, is_qualified(key, 63), "a label key");
-            let known = ["In", "NotIn", "Exists", "DoesNotExist"].contains(&operator.as_str());
-            if !(report.require(operator) && report.allow(operator, known, "In, NotIn, Exists or DoesNotExist")) {
-                usable = false;
-            } else if operator.ends_with("In") {
-                usable &= report.require(values);
-            } else if values.is_non_empty() {
-                report.add(&NOT_ALLOWED, values, format!("must be empty with operator {operator}"));
+            if !expression.check(report) {
                 usable = false;
             }
         }
@@ -99,31 +77,93 @@ impl Selector {
     }
 }
 
+enum Requirement<'s> {
+    Label { key: &'s str, value: &'s Text },
+    Expression(&'s Expression),
+}
+
 impl Expression {
-    fn holds(&self, value: Option<&str>) -> bool {
-        let listed = value.is_some_and(|value| self.values.iter().any(|it| it.as_str() == value));
-        match self.operator.as_str() {
-            "In" => listed,
-            "NotIn" => !listed,
-            "Exists" => value.is_some(),
-            _ => value.is_none(),
+    fn holds(&self, label: Option<&str>) -> bool {
+        let is_listed = label.is_some_and(|label| self.values.iter().any(|value| value.as_str() == label));
+        match self.operator.parse() {
+            Ok(Operator::In) => is_listed,
+            Ok(Operator::NotIn) => !is_listed,
+            Ok(Operator::Exists) => label.is_some(),
+            Ok(Operator::DoesNotExist) | Err(_) => label.is_none(),
         }
+    }
+
+    /// Returns whether it can be used.
+    fn check(&self, report: &mut Report) -> bool {
+        let Self { key, operator, values } = self;
+        let key_is_valid = report.require(key) && report.allow(key, is_label_key(key), "a label key");
+        if !report.require(operator) {
+            return false;
+        }
+        let values_fit = match operator.parse() {
+            Ok(Operator::In | Operator::NotIn) => report.require(values),
+            Ok(Operator::Exists | Operator::DoesNotExist) if values.is_non_empty() => {
+                report.add(&NOT_ALLOWED, values, format!("must be empty with operator {operator}"));
+                false
+            }
+            Ok(Operator::Exists | Operator::DoesNotExist) => true,
+            Err(_) => report.allow(operator, false, "In, NotIn, Exists or DoesNotExist"),
+        };
+        key_is_valid && values_fit
     }
 }
 
-/// Reports keys and values that are no valid labels. Returns whether all are.
-pub fn check_labels(labels: &StringMap, report: &mut Report) -> bool {
-    let mut valid = !labels.is_unread();
-    for (key, value) in labels.iter() {
-        if !is_qualified(key, 63) {
-            report.add(&NOT_ALLOWED, value, "is not a valid label key");
-            valid = false;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::Strictness;
+    use crate::decode::testing::Input;
+    use crate::openshift::machine_api::ROLE_LABEL;
+    use crate::yaml::Field;
+
+    fn selects(selector: &str, labels: &str) -> bool {
+        let (selector, _) = Input::new(selector, Strictness::Kubernetes).decode::<Selector>();
+        let (labels, _) = Input::new(labels, Strictness::Kubernetes).decode();
+        selector.matches(&Labels::new(&labels))
+    }
+
+    #[test]
+    fn each_operator_against_a_listed_an_unlisted_and_a_missing_label() {
+        for (expression, expected) in [
+            ("operator: In, values: [a, b]", [true, false, false]),
+            ("operator: NotIn, values: [a, b]", [false, true, true]),
+            ("operator: Exists", [true, true, false]),
+            ("operator: DoesNotExist", [false, false, true]),
+        ] {
+            let selector = format!("matchExpressions: [{{key: team, {expression}}}]");
+            assert_eq!(
+                ["team: b", "team: c", "teams: b"].map(|labels| selects(&selector, labels)),
+                expected,
+                "{expression}"
+            );
         }
-        valid &= report.allow(
-            value,
-            is_label_value(value),
-            "up to 63 letters, digits and `-_.`, with a letter or digit at each end",
+    }
+
+    #[test]
+    fn every_label_must_match_by_its_whole_key() {
+        let selector = format!("matchLabels: {{{ROLE_LABEL}: worker, team: a}}");
+        assert!(selects(&selector, &format!("{{{ROLE_LABEL}: worker, team: a, extra: b}}")));
+        assert!(!selects(&selector, &format!("{{{ROLE_LABEL}: worker}}")));
+        assert!(!selects(&selector, "{machine-role: worker, team: a}"));
+    }
+
+    #[test]
+    fn values_must_suit_the_operator() {
+        let text = "matchExpressions: [{key: a, operator: In}, {key: a, operator: Exists, values: [b]}, {key: a, operator: in}]";
+        let messages = Input::new(text, Strictness::Kubernetes)
+            .check(|selector: &Field<Selector>, report| assert!(!selector.check(report)));
+        assert_eq!(
+            messages,
+            [
+                "values: is required",
+                "values: must be empty with operator \"Exists\"",
+                "operator: \"in\" is not allowed; it must be In, NotIn, Exists or DoesNotExist",
+            ]
         );
     }
-    valid
 }

@@ -4,7 +4,9 @@ use super::machine::{REFUSED, check_unique};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::machine_api::names::is_subdomain;
-use crate::openshift::machine_api::{CLUSTER_LABEL, ControlPlaneSpec, ROLE_LABEL, TEMPLATE_KEY, TYPE_LABEL};
+use crate::openshift::machine_api::{
+    CLUSTER_LABEL, ControlPlaneSpec, ControlPlaneTemplate, ROLE_LABEL, TEMPLATE_KEY, TYPE_LABEL,
+};
 use crate::openshift::platform::FailureDomains;
 use crate::yaml::{Field, State, StringMap};
 
@@ -27,10 +29,12 @@ pub fn check(spec: &Field<ControlPlaneSpec>, report: &mut Report) -> bool {
     let prefix = &spec.machine_name_prefix;
     report.allow(prefix, prefix.len() <= 245 && is_subdomain(prefix), "a lower-case DNS name of up to 245 characters");
     report.require_present(&spec.selector);
-    if !report.require_present(&spec.template) {
-        return false;
-    }
-    let (machine_type, machines) = (&spec.template.machine_type, &spec.template.machines);
+    report.require_present(&spec.template) && check_template(&spec.template, report)
+}
+
+/// Returns whether it has a Machine's spec.
+fn check_template(template: &ControlPlaneTemplate, report: &mut Report) -> bool {
+    let ControlPlaneTemplate { machine_type, machines } = template;
     if report.require_present(machine_type) {
         report.allow(machine_type, machine_type.as_str() == TEMPLATE_KEY, TEMPLATE_KEY);
     }
@@ -48,10 +52,12 @@ pub fn check(spec: &Field<ControlPlaneSpec>, report: &mut Report) -> bool {
 
 fn check_labels(labels: &StringMap, report: &mut Report) {
     for key in [CLUSTER_LABEL, ROLE_LABEL, TYPE_LABEL] {
-        match labels.get(key) {
-            None => _ = report.add(&REQUIRED, labels, format!("must have the label {key}")).about(key),
-            Some(value) if key != CLUSTER_LABEL => _ = report.allow(value, value.as_str() == "master", "master"),
-            Some(_) => {}
+        let Some(value) = labels.get(key) else {
+            report.add(&REQUIRED, labels, format!("must have the label {key}")).about(key);
+            continue;
+        };
+        if key != CLUSTER_LABEL {
+            report.allow(value, value.as_str() == "master", "master");
         }
     }
 }
@@ -68,24 +74,28 @@ fn check_domains(domains: &FailureDomains, report: &mut Report) {
         return;
     }
     for (name, list) in lists {
-        match (platform.as_str() == name, list.state) {
-            (true, State::Absent) => _ = report.add(&REQUIRED, list, format!("is required when platform is {name}")),
-            (false, State::Written) => {
-                _ = report.add(
-                    &NOT_ALLOWED,
-                    list,
-                    format!("is allowed only when platform is {name}, and it is {platform}"),
-                )
-            }
-            _ => {}
+        let is_in_use = platform.as_str() == name;
+        if is_in_use && list.state == State::Absent {
+            report.add(&REQUIRED, list, format!("is required when platform is {name}"));
+        } else if !is_in_use && list.state == State::Written {
+            report.add(&NOT_ALLOWED, list, format!("is allowed only when platform is {name}, and it is {platform}"));
         }
     }
     if platform.is_non_empty() && !lists.iter().any(|(name, _)| *name == platform.as_str()) {
         report.add(&REFUSED, platform, format!("{platform} has no failure domains"));
     }
-    domains.gcp.iter().for_each(|domain| _ = report.require_present(&domain.zone));
+    check_domains_of_other_platforms(domains, report);
+}
+
+/// The lists of the platforms that have no cloud of ours to check them.
+fn check_domains_of_other_platforms(domains: &FailureDomains, report: &mut Report) {
+    for domain in domains.gcp.iter() {
+        report.require_present(&domain.zone);
+    }
     for named in [&domains.vsphere, &domains.nutanix] {
-        named.iter().for_each(|domain| _ = report.require_present(&domain.name));
+        for domain in named.iter() {
+            report.require_present(&domain.name);
+        }
         check_unique(named.iter().map(|domain| &domain.name), report);
     }
 }

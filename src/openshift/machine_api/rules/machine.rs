@@ -1,13 +1,16 @@
 //! Rules about any object, and about the Machine or template in it.
 
+use std::collections::BTreeMap;
+
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Report, rules};
-use crate::openshift::machine_api::names::{is_qualified, is_subdomain};
+use crate::openshift::machine_api::names::{is_label_key, is_qualified, is_subdomain};
 use crate::openshift::machine_api::{
-    CLUSTER_LABEL, MachineSpec, NAMESPACE, Object, ROLE_LABEL, Selector, TYPE_LABEL, check_labels,
+    CLUSTER_LABEL, LifecycleHook, MachineSpec, NAMESPACE, Object, ObjectMeta, OwnerReference, ROLE_LABEL, Selector,
+    TYPE_LABEL, Taint, check_labels,
 };
 use crate::openshift::{Kind, Role};
-use crate::yaml::{Field, StringMap, Text};
+use crate::yaml::{Field, List, StringMap, Text};
 
 rules! {
     WRONG_KIND = Error "object-kind" {
@@ -54,36 +57,48 @@ rules! {
 }
 
 pub fn role(labels: &StringMap) -> Role {
-    let is = |names: &[&str]| {
-        [ROLE_LABEL, TYPE_LABEL].iter().any(|key| labels.text(key).is_some_and(|it| names.contains(&it)))
-    };
-    if is(&["master", "control-plane"]) { Role::Master } else { Role::Worker }
+    let says_master = |key: &str| matches!(labels.text(key), Some("master" | "control-plane"));
+    if says_master(ROLE_LABEL) || says_master(TYPE_LABEL) { Role::Master } else { Role::Worker }
 }
 
 pub fn check_object<S>(kind: Kind, object: &Object<S>, report: &mut Report) {
     // An object with neither is an item of a typed list, whose own type has been checked.
     let typed_by_list = object.api_version.is_blank() && object.kind.is_blank();
-    for (field, right) in [(&object.api_version, kind.api_version()), (&object.kind, kind.name())] {
-        if !typed_by_list && report.require(field) && field.as_str() != right {
-            report.add(&WRONG_KIND, field, format!("{field} is not served; it must be {right}")).fix(right);
-        }
+    if !typed_by_list {
+        check_served(&object.api_version, kind.api_version(), report);
+        check_served(&object.kind, kind.name(), report);
     }
     let metadata = &object.metadata;
-    let name = &metadata.name;
-    let is_generated = name.is_blank() && metadata.generate_name.is_non_empty() && kind != Kind::Cpms;
-    if !is_generated && report.require_as(&NAME, name, "") {
-        if kind == Kind::Cpms && name.as_str() != "cluster" {
-            report.add(&NAME, name, format!("{name} is refused; a ControlPlaneMachineSet must be named \"cluster\""));
-        } else if !is_subdomain(name) {
-            report.add(&NAME, name, format!("{name} is not a lower-case DNS name"));
-        }
-    }
-    if let Some(namespace) = metadata.namespace.if_non_empty().filter(|it| it.as_str() != NAMESPACE) {
+    check_name(kind, metadata, report);
+    let namespace = &metadata.namespace;
+    if namespace.is_non_empty() && namespace.as_str() != NAMESPACE {
         report.add(&WRONG_NAMESPACE, namespace, format!("{namespace} is not watched; machines live in {NAMESPACE}"));
     }
     check_labels(&metadata.labels, report);
-    for (_, value) in metadata.annotations.iter().filter(|(key, _)| !is_qualified(&key.to_ascii_lowercase(), 63)) {
-        report.add(&NOT_ALLOWED, value, "is not a valid annotation key");
+    for (key, value) in metadata.annotations.iter() {
+        // Unlike a label's, its domain may have capitals.
+        if !is_label_key(&key.to_ascii_lowercase()) {
+            report.add(&NOT_ALLOWED, value, "is not a valid annotation key");
+        }
+    }
+}
+
+fn check_served(field: &Text, served: &str, report: &mut Report) {
+    if report.require(field) && field.as_str() != served {
+        report.add(&WRONG_KIND, field, format!("{field} is not served; it must be {served}")).fix(served);
+    }
+}
+
+fn check_name(kind: Kind, metadata: &ObjectMeta, report: &mut Report) {
+    let name = &metadata.name;
+    let is_generated = name.is_blank() && metadata.generate_name.is_non_empty() && kind != Kind::Cpms;
+    if is_generated || !report.require_as(&NAME, name, "") {
+        return;
+    }
+    if kind == Kind::Cpms && name.as_str() != "cluster" {
+        report.add(&NAME, name, format!("{name} is refused; a ControlPlaneMachineSet must be named \"cluster\""));
+    } else if !is_subdomain(name) {
+        report.add(&NAME, name, format!("{name} is not a lower-case DNS name"));
     }
 }
 
@@ -95,13 +110,12 @@ pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &m
     if selector.is_empty() {
         report.add(&SELECTOR, selector, "is empty, so the controller would never act on this object");
     } else if let Some((key, field)) = selector.first_miss(|key| labels.text(key)) {
-        let has = labels.get(key).map_or("no such label".into(), |value| value.to_string());
-        let draft = report.add(
-            &SELECTOR,
-            field,
-            format!("the selector's {field} does not match the template, which has {has}"),
-        );
-        draft.related(labels.get(key).map_or(labels.origin, |label| label.origin), "the template's labels");
+        let (found, found_at) = match labels.get(key) {
+            Some(label) => (label.to_string(), label.origin),
+            None => ("no such label".to_owned(), labels.origin),
+        };
+        let text = format!("the selector's {field} does not match the template, which has {found}");
+        report.add(&SELECTOR, field, text).related(found_at, "the template's labels");
     }
 }
 
@@ -110,42 +124,48 @@ pub fn check_machine(labels: &StringMap, spec: &MachineSpec, report: &mut Report
         report.add(&STALLS, label, "is empty, so the controller would never create the machine");
     }
     check_labels(&spec.metadata.labels, report);
-    for owner in spec.metadata.owner_references.iter() {
+    check_owners(&spec.metadata.owner_references, report);
+    check_hooks(&spec.lifecycle_hooks.pre_drain, report);
+    check_hooks(&spec.lifecycle_hooks.pre_terminate, report);
+    for taint in spec.taints.iter() {
+        check_taint(taint, report);
+    }
+}
+
+fn check_owners(owners: &List<OwnerReference>, report: &mut Report) {
+    for owner in owners.iter() {
         for field in [&owner.api_version, &owner.kind, &owner.name, &owner.uid] {
             report.require_present(field);
         }
     }
-    check_unique(spec.metadata.owner_references.iter().map(|owner| &owner.uid), report);
-    for hooks in [&spec.lifecycle_hooks.pre_drain, &spec.lifecycle_hooks.pre_terminate] {
-        for hook in hooks.iter() {
-            if report.require_present(&hook.name) {
-                let valid = (3..=256).contains(&hook.name.len()) && is_qualified(&hook.name, 256);
-                report.allow(
-                    &hook.name,
-                    valid,
-                    "a name of 3 to 256 letters, digits and `-_.`, after an optional `domain/`",
-                );
-            }
-            if report.require_present(&hook.owner) {
-                report.allow(&hook.owner, (3..=512).contains(&hook.owner.chars().count()), "3 to 512 characters long");
-            }
+    check_unique(owners.iter().map(|owner| &owner.uid), report);
+}
+
+fn check_hooks(hooks: &List<LifecycleHook>, report: &mut Report) {
+    for hook in hooks.iter() {
+        let LifecycleHook { name, owner } = &hook.value;
+        if report.require_present(name) {
+            let valid = (3..=256).contains(&name.len()) && is_qualified(name, 256);
+            report.allow(name, valid, "a name of 3 to 256 letters, digits and `-_.`, after an optional `domain/`");
         }
-        check_unique(hooks.iter().map(|hook| &hook.name), report);
+        if report.require_present(owner) {
+            report.allow(owner, (3..=512).contains(&owner.chars().count()), "3 to 512 characters long");
+        }
     }
-    for taint in spec.taints.iter() {
-        report.require_present(&taint.key);
-        let effect = &taint.effect;
-        if report.require_present(effect) && !["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str())
-        {
-            report
-                .add(&STALLS, effect, format!("{effect} cannot be put on a Node"))
-                .help("use NoSchedule, PreferNoSchedule or NoExecute");
-        }
+    check_unique(hooks.iter().map(|hook| &hook.name), report);
+}
+
+fn check_taint(taint: &Taint, report: &mut Report) {
+    report.require_present(&taint.key);
+    let effect = &taint.effect;
+    if report.require_present(effect) && !["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str()) {
+        let text = format!("{effect} cannot be put on a Node");
+        report.add(&STALLS, effect, text).help("use NoSchedule, PreferNoSchedule or NoExecute");
     }
 }
 
 pub fn check_unique<'a>(keys: impl Iterator<Item = &'a Text>, report: &mut Report) {
-    let mut seen = std::collections::BTreeMap::new();
+    let mut seen = BTreeMap::new();
     for key in keys.filter(|key| key.is_present()) {
         if let Some(first) = seen.insert(key.as_str(), key) {
             report.add(&NOT_ALLOWED, key, format!("{key} stands twice in the list")).related(first, "first here");

@@ -1,0 +1,73 @@
+//! An object's labels.
+
+use super::names::{is_label_key, is_label_value};
+use crate::finding::Report;
+use crate::finding::schema_rules::NOT_ALLOWED;
+use crate::yaml::StringMap;
+
+/// How most keys start.
+const COMMON_PREFIX: &str = "machine.openshift.io/cluster-api-";
+/// Stands for [`COMMON_PREFIX`]. No valid key has it.
+const PREFIX_MARK: &str = "~";
+
+/// An object's labels in one allocation, as lines of `key=value`, since a fleet's worth is kept until the end of the run.
+#[derive(Clone, Debug, Default)]
+pub struct Labels(Box<str>);
+
+/// A key as [`Labels`] stores it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ShortKey<'a> {
+    /// [`PREFIX_MARK`], or empty.
+    mark: &'static str,
+    rest: &'a str,
+}
+
+impl<'a> ShortKey<'a> {
+    pub fn new(key: &'a str) -> Self {
+        Self::marking(COMMON_PREFIX, key)
+    }
+
+    fn marking(prefix: &str, key: &'a str) -> Self {
+        match key.strip_prefix(prefix) {
+            Some(rest) => Self { mark: PREFIX_MARK, rest },
+            None => Self { mark: "", rest: key },
+        }
+    }
+}
+
+impl Labels {
+    pub fn new(labels: &StringMap) -> Self {
+        let mut pieces = Vec::with_capacity(labels.len() * 5);
+        for (key, value) in labels.iter() {
+            let ShortKey { mark, rest } = ShortKey::new(key);
+            pieces.extend([mark, rest, "=", value, "\n"]);
+        }
+        Self(pieces.concat().into())
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = (ShortKey<'_>, &str)> {
+        let entries = self.0.lines().filter_map(|line| line.split_once('='));
+        entries.map(|(stored_key, value)| (ShortKey::marking(PREFIX_MARK, stored_key), value))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        let ShortKey { mark, rest } = ShortKey::new(key);
+        self.0.lines().find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
+    }
+}
+
+/// Reports keys and values that are no valid labels. Returns whether all are.
+pub fn check_labels(labels: &StringMap, report: &mut Report) -> bool {
+    const VALUE: &str = "up to 63 letters, digits and `-_.`, with a letter or digit at each end";
+    let mut valid = !labels.is_unread();
+    for (key, value) in labels.iter() {
+        if !is_label_key(key) {
+            report.add(&NOT_ALLOWED, value, "is not a valid label key");
+            valid = false;
+        }
+        if !report.allow(value, is_label_value(value), VALUE) {
+            valid = false;
+        }
+    }
+    valid
+}

@@ -1,5 +1,6 @@
 //! shiftvet.yaml: settings that install-config cannot hold, since the installer refuses unknown keys.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,12 +14,14 @@ use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::suppression::{Suppression, SuppressionScope};
 use crate::finding::{Finding, Report};
 use crate::openshift::Role;
-use crate::openshift::machine_api::names::is_subdomain;
+use crate::openshift::machine_api::names::{MAX_LABEL_LENGTH, is_subdomain};
 use crate::openshift::machine_api::rules::health_check::{self, HealthCheckSummary};
 use crate::openshift::machine_api::rules::machine::check_unique;
-use crate::openshift::machine_api::{HealthCheckSpec, Labels, ROLE_LABEL, Selector, TYPE_LABEL};
+use crate::openshift::machine_api::{
+    CLUSTER_LABEL, HealthCheckSpec, Labels, ROLE_LABEL, SET_LABEL, Selector, TYPE_LABEL,
+};
 use crate::provider::InstallPlan;
-use crate::yaml::{Field, Flag, Int, List, SourceFile, StringMap, Text, without_nulls};
+use crate::yaml::{Field, Flag, Int, List, Node, SourceFile, StringMap, Text, without_nulls};
 
 const DEFAULT_PATH: &str = "shiftvet.yaml";
 
@@ -71,19 +74,22 @@ pub struct Settings {
 pub struct HealthCheck {
     pub name: String,
     pub spec: Value,
+    /// What the rules find in it alone.
     findings: Vec<Finding>,
-    watch: Option<HealthCheckSummary>,
+    summary: Option<HealthCheckSummary>,
 }
 
 impl Settings {
     pub fn load(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path.or(Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists())) else {
-            return Ok(Self::default());
+        let path = match path {
+            Some(path) => path,
+            None if Path::new(DEFAULT_PATH).exists() => Path::new(DEFAULT_PATH),
+            None => return Ok(Self::default()),
         };
         let source = SourceFile::read(path)?;
         let mut settings = Self::default();
-        for chunk in source.documents() {
-            let document = chunk.parse()?;
+        for text in source.documents() {
+            let document = text.parse()?;
             let mut report = Report::new(document.root());
             settings.add(&mut report);
             // A setting that is not understood must not be passed over.
@@ -108,50 +114,69 @@ impl Settings {
             location: report.locate(&ignore.rule),
         }));
         check_unique(file.machine_health_checks.iter().map(|entry| &entry.name), report);
-        let added = file.machine_health_checks.iter().filter_map(|entry| HealthCheck::new(entry, report));
-        self.health_checks = self.health_checks.iter().cloned().chain(added).collect();
+        let mut health_checks = self.health_checks.to_vec();
+        for entry in file.machine_health_checks.iter() {
+            entry.check(report);
+            if let Some(spec) = report.node(&entry.spec) {
+                health_checks.push(HealthCheck::new(entry, spec));
+            }
+        }
+        self.health_checks = health_checks.into();
     }
 }
 
-fn role_labels(role: &str, keys: &[&str]) -> StringMap {
-    Field::derived(
-        keys.iter().map(|key| ((*key).to_owned(), Text::derived(role))).collect::<std::collections::BTreeMap<_, _>>(),
-    )
+impl HealthCheckEntry {
+    fn check(&self, report: &mut Report) {
+        let Self { name, role, spec } = self;
+        if report.require(name) {
+            report.allow(name, is_subdomain(name) && name.len() <= MAX_LABEL_LENGTH, "a lower-case DNS name");
+        }
+        report.allow(role, ["worker", "master", "edge"].contains(&role.as_str()), "worker, master or edge");
+        report.require_present(spec);
+    }
 }
 
 impl HealthCheck {
-    fn new(entry: &HealthCheckEntry, settings: &mut Report) -> Option<Self> {
-        let HealthCheckEntry { name, role, spec } = entry;
-        _ = settings.require(name)
-            && settings.allow(name, is_subdomain(name) && name.len() <= 63, "a lower-case DNS name");
-        settings.allow(role, ["worker", "master", "edge"].contains(&role.as_str()), "worker, master or edge");
-        settings.require_present(spec);
+    fn new(entry: &HealthCheckEntry, spec: Node) -> Self {
         // What its rules find is wrong input, to be reported with the rest, and not a reason to stop.
-        let node = settings.node(spec)?;
-        let mut report = Report::new(node);
-        let mut spec: Field<HealthCheckSpec> = decode(node, Strictness::ProviderSpec, &mut report);
+        let mut report = Report::new(spec);
+        let mut spec: Field<HealthCheckSpec> = decode(spec, Strictness::ProviderSpec, &mut report);
         if spec.selector.is_absent() {
-            let match_labels = role_labels(role.if_non_empty().map_or("worker", |role| role), &[ROLE_LABEL]);
+            let role = entry.role.if_non_empty().map_or("worker", |role| role);
+            let match_labels = label_map(&[(ROLE_LABEL, role)]);
             spec.selector = spec.selector.with_default(Selector { match_labels, ..Selector::default() });
         }
-        let watch = health_check::check(&spec, &mut report);
-        Some(Self { name: name.value.clone(), spec: without_nulls(&spec), findings: report.into_findings(), watch })
+        let summary = health_check::check(&spec, &mut report);
+        Self { name: entry.name.value.clone(), spec: without_nulls(&spec), findings: report.into_findings(), summary }
     }
 
     /// What the rules for any MachineHealthCheck find, against the machines of a plan.
     pub fn check(&self, plan: &InstallPlan) -> Vec<Finding> {
-        let of_role = |role: Role| {
-            let mut labels = role_labels(role.name(), &[ROLE_LABEL, TYPE_LABEL]);
-            labels.insert(crate::openshift::machine_api::CLUSTER_LABEL.into(), Text::derived(&plan.infra_id));
-            labels
-        };
-        let mut machines = vec![(Labels::new(&of_role(Role::Master)), plan.masters.len() as i64)];
-        for set in &plan.sets {
-            let mut labels = of_role(set.role);
-            labels.insert(crate::openshift::machine_api::SET_LABEL.into(), Text::derived(&set.name));
-            machines.push((Labels::new(&labels), set.replicas.value));
+        let mut findings = self.findings.clone();
+        if let Some(summary) = &self.summary {
+            let machines = planned_machines(plan);
+            let counts = machines.iter().map(|(labels, count)| (labels, *count)).collect();
+            findings.extend(summary.check(&counts));
         }
-        let machines = machines.iter().map(|(labels, count)| (labels, *count)).collect();
-        self.findings.iter().cloned().chain(self.watch.as_ref().and_then(|watch| watch.check(&machines))).collect()
+        findings
     }
+}
+
+/// The labels and the number of the masters, and of each MachineSet's machines.
+fn planned_machines(plan: &InstallPlan) -> Vec<(Labels, i64)> {
+    let labels_of = |role: Role| {
+        label_map(&[(CLUSTER_LABEL, &plan.infra_id), (ROLE_LABEL, role.name()), (TYPE_LABEL, role.name())])
+    };
+    let mut machines = vec![(Labels::new(&labels_of(Role::Master)), plan.masters.len() as i64)];
+    for set in &plan.sets {
+        let mut labels = labels_of(set.role);
+        labels.insert(SET_LABEL.into(), Text::derived(&set.name));
+        machines.push((Labels::new(&labels), set.replicas.value));
+    }
+    machines
+}
+
+fn label_map(labels: &[(&str, &str)]) -> StringMap {
+    let map: BTreeMap<_, _> = labels.iter().map(|&(key, value)| (key.to_owned(), Text::derived(value))).collect();
+    Field::derived(map)
 }

@@ -1,6 +1,6 @@
 //! What a cloud's client has to provide, and what it is given.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Account, Scope};
@@ -16,7 +16,7 @@ pub struct Access {
 }
 
 /// One key of a mounted Secret, unless it is missing or empty.
-pub fn secret_key(folder: &std::path::Path, key: &str) -> Option<String> {
+pub fn secret_key(folder: &Path, key: &str) -> Option<String> {
     let value = String::from_utf8(read_input(folder.join(key)).ok()?).ok()?;
     Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }

@@ -1,11 +1,11 @@
-//! The facts file: the answers of a live run, sorted, stamped and versioned.
+//! The facts file: the answers of a live run, sorted, dated and versioned.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Account, AccountInfo};
 use crate::error::{Error, Result, refuse};
@@ -70,44 +70,58 @@ impl Replies {
         } else if let Some(why) = answer["unknown"].as_str() {
             self.failures.insert(why.to_owned());
         } else if let Some(table) = answer.as_object() {
-            table.values().for_each(|answer| self.count(answer));
+            for answer in table.values() {
+                self.count(answer);
+            }
         }
     }
 }
 
 pub fn is_recording(path: &Path) -> bool {
-    path.is_file()
-        && SourceFile::read(path).is_ok_and(|source| parse(&source).is_ok_and(|file| !file.accounts.is_empty()))
+    if !path.is_file() {
+        return false;
+    }
+    let file = SourceFile::read(path).and_then(|source| parse(&source));
+    file.is_ok_and(|file| !file.accounts.is_empty())
 }
 
 fn parse(source: &SourceFile) -> Result<FactsFile> {
+    let name = &source.name;
+    let error = match serde_json::from_str::<FactsFile>(source.content()) {
+        Ok(file) => {
+            refuse_other_version(name, file.version)?;
+            return Ok(file);
+        }
+        Err(error) => error,
+    };
+
+    /// All that every version's format has.
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
     }
-    let name = &source.name;
-    let file = serde_json::from_str::<FactsFile>(source.content());
-    let version = file.as_ref().map(|file| file.version).ok();
-    let version = version.or_else(|| serde_json::from_str::<Versioned>(source.content()).ok().map(|it| it.version));
-    match (file, version) {
-        (Ok(file), Some(VERSION)) => Ok(file),
-        (_, Some(other)) if other != VERSION => {
-            refuse!("{name} is a facts file of version {other}, and this shiftvet reads version {VERSION}; upgrade it")
-        }
-        // The parser's own words may quote the file, which could be anything.
-        (file, _) => {
-            let line = file.err().map_or(1, |error| error.line());
-            refuse!("{name} is not a facts file, or is damaged at line {line}; record one with `shiftvet facts`")
-        }
+    if let Ok(Versioned { version }) = serde_json::from_str(source.content()) {
+        refuse_other_version(name, version)?;
     }
+    // The parser's own words may quote the file, which could be anything.
+    refuse!("{name} is not a facts file, or is damaged at line {}; record one with `shiftvet facts`", error.line())
+}
+
+fn refuse_other_version(name: &str, version: u64) -> Result<()> {
+    if version != VERSION {
+        refuse!("{name} is a facts file of version {version}, and this shiftvet reads version {VERSION}; upgrade it");
+    }
+    Ok(())
 }
 
 impl RecordedAccount {
     pub fn new<F: Serialize>(cloud: Platform, account: &Account<F>) -> Self {
         let mut facts = without_nulls(&account.facts);
         if let Some(questions) = facts.as_object_mut() {
-            questions.retain(|_, answers| answers.as_object().is_none_or(|answers| !answers.is_empty()));
+            let is_empty_table = |answers: &Value| answers.as_object().is_some_and(Map::is_empty);
+            questions.retain(|_, answers| !is_empty_table(answers));
         }
+        // To the second.
         let recorded = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
         Self { cloud, info: AccountInfo { recorded, ..account.info.clone() }, facts }
     }
@@ -122,8 +136,8 @@ impl RecordedAccount {
 
     /// Joins two recordings of one place. The newer answer wins, unless it is "unknown".
     fn absorb(&mut self, mut other: Self) -> Result<()> {
-        let projects = [&self.info.project, &other.info.project];
-        if projects[0] != projects[1] && projects.iter().all(|project| !project.is_empty()) {
+        let both_name_a_project = !self.info.project.is_empty() && !other.info.project.is_empty();
+        if both_name_a_project && self.info.project != other.info.project {
             refuse!("the facts files hold {} for two projects; give one of them", self.describe());
         }
         if other.info.recorded < self.info.recorded {
@@ -134,14 +148,73 @@ impl RecordedAccount {
     }
 }
 
+/// Both are one answer, or a table of answers or of tables.
 fn merge(older: &mut Value, newer: Value) {
+    let is_unknown = newer["unknown"].is_string();
+    if is_unknown {
+        return;
+    }
     match (older, newer) {
-        (_, Value::Object(newer)) if newer.get("unknown").is_some_and(Value::is_string) => {}
+        // What was found is one answer, and replaces the older one whole.
         (Value::Object(older), Value::Object(newer)) if !newer.contains_key("found") => {
-            for (key, value) in newer {
-                merge(older.entry(key).or_insert_with(|| value.clone()), value);
+            for (name, answer) in newer {
+                if let Some(older_answer) = older.get_mut(&name) {
+                    merge(older_answer, answer);
+                } else {
+                    older.insert(name, answer);
+                }
             }
         }
         (older, newer) => *older = newer,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn recording(second: i64, project: &str, facts: Value) -> RecordedAccount {
+        let recorded = Timestamp::from_second(second).unwrap();
+        let info = AccountInfo { project: project.into(), recorded, ..AccountInfo::default() };
+        RecordedAccount { cloud: Platform::Aws, info, facts }
+    }
+
+    #[test]
+    fn the_newer_answer_wins_in_either_order_unless_it_is_unknown() {
+        let older = json!({
+            "zones": {"found": ["a"]},
+            "images": {"changed": {"found": {"size": 1, "old": true}}, "gone": {"found": 1}, "kept": "absent", "retried": {"unknown": "denied"}},
+        });
+        let newer = json!({
+            "zones": {"unknown": "timed out"},
+            "images": {"changed": {"found": {"size": 2}}, "gone": "absent", "new": {"unknown": "denied"}, "retried": {"found": 3}},
+        });
+        let expected = json!({
+            "zones": {"found": ["a"]},
+            "images": {"changed": {"found": {"size": 2}}, "gone": "absent", "kept": "absent", "new": {"unknown": "denied"}, "retried": {"found": 3}},
+        });
+        for ((first_time, first), (second_time, second)) in [((1, &older), (2, &newer)), ((2, &newer), (1, &older))] {
+            let mut joined = recording(first_time, "p", first.clone());
+            joined.absorb(recording(second_time, "p", second.clone())).unwrap();
+            assert_eq!(joined.facts, expected);
+        }
+    }
+
+    #[test]
+    fn recordings_of_two_projects_are_not_joined() {
+        let mut first = recording(1, "p", json!({}));
+        assert!(first.absorb(recording(2, "", json!({}))).is_ok());
+        assert!(first.absorb(recording(2, "q", json!({}))).unwrap_err().to_string().contains("two projects"));
+    }
+
+    #[test]
+    fn another_version_is_told_from_damage() {
+        let error = |text: &str| parse(&SourceFile::new("f", text.into())).err().unwrap().to_string();
+        assert!(error(r#"{"version": 2, "other": []}"#).starts_with("f is a facts file of version 2"));
+        assert!(
+            error("{\"version\": 1,\n\"accounts\": 5}").starts_with("f is not a facts file, or is damaged at line 2")
+        );
     }
 }

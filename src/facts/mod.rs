@@ -20,7 +20,7 @@ pub(crate) use fill::fill_all;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// Which part of a cloud a machine lives in. An empty member is not known from the input.
+/// Which part of a cloud a machine lives in. An empty field is not known from the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Scope {
     /// What tells accounts apart besides the region, such as the clouds.yaml entry.

@@ -62,7 +62,7 @@ struct Walk<Claim> {
 
 impl<Claim: FnMut(&Path) -> bool> Walk<Claim> {
     fn folder(&mut self, root: &Path) -> Result<()> {
-        if !self.enters(root) {
+        if !self.visit(root) {
             return Ok(());
         }
         // walkdir would list a linked folder before we could say that it has been seen, so links are followed here.
@@ -75,10 +75,10 @@ impl<Claim: FnMut(&Path) -> bool> Walk<Claim> {
             })?;
             let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             let file_type = entry.file_type();
-            if file_type.is_dir() && (hidden || !self.enters(entry.path())) {
+            if file_type.is_dir() && (hidden || !self.visit(entry.path())) {
                 entries.skip_current_dir();
             } else if file_type.is_symlink() && !hidden {
-                self.link(entry.into_path())?;
+                self.follow_link(entry.into_path())?;
             } else if file_type.is_file() && !hidden && is_manifest_name(entry.path()) {
                 self.files.push(entry.into_path());
             }
@@ -86,11 +86,12 @@ impl<Claim: FnMut(&Path) -> bool> Walk<Claim> {
         Ok(())
     }
 
-    fn enters(&mut self, folder: &Path) -> bool {
+    /// Notes the folder as seen. Returns whether to walk it: it is new, and is not claimed.
+    fn visit(&mut self, folder: &Path) -> bool {
         self.folders.insert(Identity::of(folder)) && !(self.claim)(folder)
     }
 
-    fn link(&mut self, link: PathBuf) -> Result<()> {
+    fn follow_link(&mut self, link: PathBuf) -> Result<()> {
         match link.metadata() {
             Ok(target) if target.is_dir() => return self.folder(&link),
             Ok(target) if target.is_file() && is_manifest_name(&link) => self.files.push(link),
@@ -103,5 +104,6 @@ impl<Claim: FnMut(&Path) -> bool> Walk<Claim> {
 
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<SourceFile>> {
     // Collected in full first, so that the error reported is the first in order.
-    paths.par_iter().map(|path| SourceFile::read(path)).collect::<Vec<_>>().into_iter().collect()
+    let files: Vec<Result<SourceFile>> = paths.par_iter().map(|path| SourceFile::read(path)).collect();
+    files.into_iter().collect()
 }

@@ -8,25 +8,31 @@ use crate::openshift::machine_api::rules::machine::WRONG_KIND;
 use crate::openshift::machine_api::{GROUP, is_our_group};
 use crate::yaml::Node;
 
+const INSTALL_CONFIG_KEYS: [&str; 6] =
+    ["apiVersion", "baseDomain", "pullSecret", "controlPlane", "compute", "platform"];
+
 /// An install-config has no `kind`, so it is known by its keys, or by its file's name.
 pub fn is_install_config(root: Node) -> bool {
     let has = |name: &str| root.entries().any(|(key, _)| key.text().eq_ignore_ascii_case(name));
-    let marks = ["baseDomain", "pullSecret", "controlPlane", "compute", "platform"].into_iter().filter(|key| has(key));
-    let file = root.document.source.name().rsplit('/').next().unwrap_or_default();
-    let named = ["install-config.yaml", "install-config.yml"].contains(&file) && !root.is_null();
-    let least = if file.starts_with("install-config") { 1 } else { 3 };
-    match root.get_text("kind").to_ascii_lowercase().replace('-', "").as_str() {
-        "installconfig" => true,
-        "" => named || marks.count() + usize::from(has("apiVersion")) >= least || has("apiVersion") && has("platform"),
-        _ => has("baseDomain") && has("platform"),
+    let kind = root.get_text("kind").to_ascii_lowercase().replace('-', "");
+    if !kind.is_empty() {
+        return kind == "installconfig" || (has("baseDomain") && has("platform"));
     }
+    let file_name = root.document.source.name().rsplit('/').next().unwrap_or_default();
+    if ["install-config.yaml", "install-config.yml"].contains(&file_name) && !root.is_null() {
+        return true;
+    }
+    let keys_needed = if file_name.starts_with("install-config") { 1 } else { 3 };
+    let keys_found = INSTALL_CONFIG_KEYS.into_iter().filter(|key| has(key)).count();
+    keys_found >= keys_needed || (has("apiVersion") && has("platform"))
 }
 
 /// `None` for an object of another API.
 pub(super) fn kind_of(object: TypedObject) -> Result<Option<Kind>, Vec<Finding>> {
     let exact = Kind::object_named(object.kind);
     if !is_our_group(object.api_version) {
-        return Ok(exact.filter(|_| is_ours_despite_its_group(object)));
+        let is_ours = exact.is_some() && is_ours_despite_its_group(object);
+        return Ok(if is_ours { exact } else { None });
     }
     let names = Kind::OBJECTS.map(Kind::name);
     let meant = exact.or_else(|| Kind::object_named(suggest::misspelling_of(object.kind, names)?));

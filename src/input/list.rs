@@ -37,18 +37,18 @@ impl<'d> TypedObject<'d> {
     }
 
     fn our_item_kind(self) -> Option<Kind> {
-        Kind::OBJECTS.into_iter().find(|kind| kind.name() == self.item_kind())
+        Kind::object_named(self.item_kind())
     }
 
     /// Whether this list is of the Machine API, or holds something that is.
     fn concerns_us(self) -> bool {
         let lacks_group = self.kind.ends_with("List") && !self.api_version.contains('/');
-        if is_our_group(self.api_version) || lacks_group && self.our_item_kind().is_some() {
+        if is_our_group(self.api_version) || (lacks_group && self.our_item_kind().is_some()) {
             return true;
         }
         if self.kind == "List" {
             // Wherever a slip of spelling or indentation has put the objects.
-            let mut nodes = self.node.subtree().filter_map(|id| self.node.document.node(id));
+            let mut nodes = self.node.descendants();
             return nodes.any(|node| node.is_key() && node.text() == "apiVersion" && is_our_group(node.value().text()));
         }
         self.items().any(|item| is_our_group(item.get_text("apiVersion")))
@@ -69,7 +69,9 @@ pub fn objects_in<'d>(root: Node<'d>, faults: &mut Vec<Finding>) -> Vec<TypedObj
 fn collect<'d>(object: TypedObject<'d>, objects: &mut Vec<TypedObject<'d>>, faults: &mut Vec<Finding>) {
     let node = object.node;
     if node.kind() == NodeKind::Sequence {
-        node.items().for_each(|item| collect(TypedObject::new(item), objects, faults));
+        for item in node.items() {
+            collect(TypedObject::new(item), objects, faults);
+        }
     } else if is_list(object) {
         if object.concerns_us() {
             let mut report = Report::new(node);
@@ -91,12 +93,15 @@ fn is_list(object: TypedObject) -> bool {
     let has_sequence = items.is_some_and(|items| items.kind() == NodeKind::Sequence);
     let is_named_list = object.kind.ends_with("List");
     // Within a list, `oc` takes `items` of any other shape for an ordinary field.
-    let is_list_to_oc = has_sequence || items.is_some() && object.node.parent().is_none();
+    let is_list_to_oc = has_sequence || (items.is_some() && object.node.parent().is_none());
+    if is_named_list && has_sequence {
+        return true;
+    }
     // Other programs' files have `items` too, and kinds such as `AllowList`. Each of those is one skipped document.
-    is_named_list && has_sequence || (is_named_list || is_list_to_oc) && object.concerns_us()
+    (is_named_list || is_list_to_oc) && object.concerns_us()
 }
 
-/// The key `items`, or else a slip for it, so that the objects under that are judged too.
+/// The key `items`, or else a slip for it, so that the objects under that are checked too.
 fn items_key(list: Node) -> Option<Node> {
     let keys = || list.entries().map(|(key, _)| key);
     let is_slip = |key: &Node| suggest::misspelling_of(&key.text().to_ascii_lowercase(), ["items"]).is_some();
@@ -138,7 +143,7 @@ fn check_type(list: TypedObject, report: &mut Report) {
 fn check_keys(list: TypedObject, report: &mut Report) {
     let is_own = |key: Node| !key.is_copied() && key.parent().is_some_and(|parent| parent.id == list.node.id);
     for (first, second) in list.node.duplicate_keys().filter(|(first, second)| is_own(*first) && is_own(*second)) {
-        let text = format!("is a duplicate of the key on line {}", first.position().0);
+        let text = format!("is a duplicate of the key on line {}", first.line());
         report.add(&DUPLICATE_KEY, second, text).related(first, "first given here");
     }
     match items_key(list.node) {

@@ -205,6 +205,9 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let entries = self.mapping().into_iter().flat_map(Node::entries);
+        if self.state_of_left_out() == State::Unknown {
+            self.report.note_partial_map(self.at);
+        }
         visitor.visit_map(Entries { reader: self, entries, value: Origin::NOWHERE })
     }
 
@@ -276,8 +279,9 @@ impl<'de, 'd, I: Iterator<Item = (Node<'d>, Node<'d>)>> MapAccess<'de> for Entri
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let Some((key, value)) = self.entries.next() else { return Ok(None) };
-        // A null in a map of text is the empty text: the entry exists.
-        self.value = Origin::from(value).with_state(if value.is_null() { State::Derived } else { State::Written });
+        // A null in a map of text is the empty text: the entry exists. In a patch it removes the entry.
+        let state_of_null = if self.reader.decoder.unknowns.is_partial { State::Absent } else { State::Derived };
+        self.value = Origin::from(value).with_state(if value.is_null() { state_of_null } else { State::Written });
         let name = key.scalar().map(Scalar::to_text).unwrap_or_default();
         seed.deserialize(name.into_deserializer()).map(Some)
     }

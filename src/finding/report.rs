@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Class, Draft, Finding, Fix, Reason, Rule, Severity, Unverified};
-use crate::yaml::{Document, FieldPath, Location, Node, Origin, Scalar, State, Text};
+use crate::yaml::{Document, FieldPath, Location, Node, NodeId, Origin, Scalar, State, StringMap, Text};
 
 pub struct Report<'d> {
     /// The definition being checked, which findings without a place of their own point at.
@@ -15,6 +15,8 @@ pub struct Report<'d> {
     absent: Vec<AbsentBlock>,
     /// Names of keys found in the wrong place, whose absence from the right one is no news.
     pub(super) excused: BTreeSet<String>,
+    /// Maps that may have more keys than are written: a patch's, and those that are not known at all.
+    partial_maps: BTreeSet<NodeId>,
     pub(super) drafts: Vec<Draft>,
     unverified: Vec<(Origin, Unverified)>,
 }
@@ -37,6 +39,7 @@ impl<'d> Report<'d> {
             others: Vec::new(),
             absent: Vec::with_capacity(48),
             excused: BTreeSet::new(),
+            partial_maps: BTreeSet::new(),
             drafts: Vec::new(),
             unverified: Vec::new(),
         }
@@ -109,6 +112,18 @@ impl<'d> Report<'d> {
         }
         for (at, _) in &mut self.unverified {
             *at = Origin::NOWHERE;
+        }
+    }
+
+    pub fn note_partial_map(&mut self, map: Origin) {
+        self.partial_maps.insert(map.id());
+    }
+
+    /// Whether the map is known to have no such key. A patch says so only with a null.
+    pub fn lacks_key(&self, map: &StringMap, key: &str) -> bool {
+        match map.get(key) {
+            Some(value) => value.is_absent(),
+            None => !self.partial_maps.contains(&map.origin.id()),
         }
     }
 

@@ -63,6 +63,10 @@ impl<T> Field<T> {
         self.origin.state == State::Absent
     }
 
+    pub fn is_unknown(&self) -> bool {
+        self.origin.state == State::Unknown
+    }
+
     /// Unreadable, or not known yet.
     pub fn is_unread(&self) -> bool {
         self.origin.state.is_unread()

@@ -27,13 +27,13 @@ impl InstallConfig {
 }
 
 /// Each kind of range comes from its list, or else from a deprecated field, or else is the default. A list that is
-/// unread gives none.
+/// unread gives none, and so does a deprecated field that is not known.
 impl Networking {
     fn pod_ranges(&self) -> Vec<Text> {
         let ranges_in = |list: &List<ClusterNetwork>| list.iter().map(|entry| entry.cidr.clone()).collect();
         if !self.cluster_network.is_blank() {
             ranges_in(&self.cluster_network)
-        } else if self.cluster_networks.is_non_empty() {
+        } else if self.cluster_networks.is_non_empty() || self.cluster_networks.is_unknown() {
             ranges_in(&self.cluster_networks)
         } else {
             vec![self.cluster_network.with_default(DEFAULT_POD_RANGE)]
@@ -43,7 +43,7 @@ impl Networking {
     fn service_ranges(&self) -> Vec<Text> {
         if !self.service_network.is_blank() {
             self.service_network.value.clone()
-        } else if self.service_cidr.is_non_empty() {
+        } else if self.service_cidr.is_non_empty() || self.service_cidr.is_unknown() {
             vec![self.service_cidr.clone()]
         } else {
             vec![self.service_network.with_default(DEFAULT_SERVICE_RANGE)]
@@ -53,7 +53,7 @@ impl Networking {
     fn machine_ranges(&self) -> Vec<Text> {
         if !self.machine_network.is_blank() {
             self.machine_network.iter().map(|entry| entry.cidr.clone()).collect()
-        } else if self.machine_cidr.is_non_empty() {
+        } else if self.machine_cidr.is_non_empty() || self.machine_cidr.is_unknown() {
             vec![self.machine_cidr.clone()]
         } else {
             vec![self.machine_network.with_default(DEFAULT_MACHINE_RANGE)]
@@ -137,5 +137,12 @@ mod tests {
             messages("machineCIDR: 10.0.0.1/16"),
             ["machineCIDR: \"10.0.0.1/16\" is not allowed; it must be a network address, 10.0.0.0/16"]
         );
+    }
+
+    #[test]
+    fn no_default_stands_in_for_a_placeholder() {
+        assert_eq!(messages("machineCIDR: $RANGE, serviceNetwork: [10.0.1.0/24]"), [""; 0]);
+        assert_eq!(messages("serviceCIDR: $RANGE, machineCIDR: 172.30.0.0/16"), [""; 0]);
+        assert_eq!(messages("clusterNetworks: $RANGES, machineCIDR: 10.128.0.0/16"), [""; 0]);
     }
 }

@@ -64,10 +64,13 @@ rules! {
 
 const MAX_MASTERS: i64 = 5;
 
-/// The cloud that `platform` names, or `None` when a finding says why there is none.
+/// The cloud that `platform` names, or `None` when that is not known or a finding says why there is none.
 pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
     let platforms = &config.platform;
-    let named = Platform::all().find(|platform| platforms.block(*platform).state != State::Absent);
+    // A placeholder names its cloud, but a block that a patch leaves out does not.
+    let is_left_out = |block: Origin| block.state == State::Unknown && report.node(block).is_none();
+    let is_named = |block: Origin| block.state != State::Absent && !is_left_out(block);
+    let named = Platform::all().find(|platform| is_named(platforms.block(*platform)));
     if named.is_some() {
         return Ok(named);
     }
@@ -76,7 +79,7 @@ pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Opt
     if let Some(other) = keys.into_iter().find(|key| key.value().scalar().is_none()) {
         refuse!("{}: platform {:?} is not supported; shiftvet checks {supported}", report.locate(other), other.text());
     }
-    if !platforms.is_unread() {
+    if Platform::all().all(|platform| platforms.block(platform).state == State::Absent) {
         report.add(&REQUIRED, platforms, format!("must name one of {supported}, with its settings"));
     }
     Ok(None)
@@ -221,7 +224,8 @@ fn check_modes(config: &InstallConfig, target: InstallTarget, report: &mut Repor
     if mode.is_present() && !target.limits().credentials_modes.contains(mode) {
         report.add(&NOT_ON_PLATFORM, mode, format!("{:?} is not available on {}", mode.value, target.platform.name()));
     }
-    if config.feature_gates.is_non_empty() && config.feature_set.as_str() != "CustomNoUpgrade" {
+    let may_be_custom = config.feature_set.as_str() == "CustomNoUpgrade" || config.feature_set.is_unknown();
+    if config.feature_gates.is_non_empty() && !may_be_custom {
         report.add(&CONFLICT, &config.feature_gates, "needs `featureSet: CustomNoUpgrade`");
     }
 }
@@ -244,7 +248,7 @@ fn check_capabilities(config: &InstallConfig, report: &mut Report) {
     let extra = &capabilities.additional_enabled_capabilities;
     if capabilities.baseline_capability_set.as_str() == "None"
         && !extra.is_unread()
-        && !extra.iter().any(|name| name.as_str() == "MachineAPI")
+        && !extra.iter().any(|name| name.as_str() == "MachineAPI" || name.is_unknown())
     {
         let text = "\"None\" leaves out MachineAPI, without which the installer creates no machines";
         report
@@ -300,7 +304,8 @@ pub fn check_in_machine_network(
 ) {
     let networks = config.machine_networks();
     let Some(first) = networks.first() else { return };
-    if networks.iter().any(|network| network.contains(&cidr.addr())) {
+    let any_is_unknown = config.networking.machine_network.iter().any(|network| network.cidr.is_unknown());
+    if any_is_unknown || networks.iter().any(|network| network.contains(&cidr.addr())) {
         return;
     }
     let known = suggest::list(networks.iter().map(|network| network.value));
@@ -325,4 +330,84 @@ pub fn address(field: &Text, report: &mut Report) -> Option<std::net::IpAddr> {
         report.add(&NOT_ALLOWED, field, format!("{field} is not an IP address"));
     }
     parsed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::Strictness::Installer;
+    use crate::decode::testing::Input;
+    use crate::openshift::Release;
+    use crate::openshift::install_config::Architecture;
+    use crate::yaml::Field;
+
+    static LIMITS: InstallLimits = InstallLimits {
+        master_counts: &[3],
+        compute_pools: &[Role::Worker],
+        cluster_name: None,
+        architectures: &[Architecture::Amd64],
+        mixes_architectures: false,
+        publish: &[Publish::External],
+        credentials_modes: &[],
+        uses_coreos_stream: false,
+        cluster_api_since: Release::OLDEST,
+        labels_sets_with_role: false,
+    };
+
+    fn check_patch(text: &str) -> Vec<String> {
+        let target = InstallTarget { platform: Platform::Aws, limits_of: |_| &LIMITS, release_architecture: None };
+        Input::new(text, Installer).patch().check(|config: &Field<InstallConfig>, report| check(config, target, report))
+    }
+
+    #[test]
+    fn a_patch_lacks_only_what_it_sets_to_null() {
+        assert_eq!(check_patch("compute: [{replicas: 2}]\nmetadata: {}"), [""; 0]);
+        assert_eq!(check_patch("baseDomain: null\nmetadata: null"), ["name: is required", "baseDomain: is required"]);
+    }
+
+    #[test]
+    fn a_setting_that_another_needs_may_be_unknown() {
+        assert_eq!(check_patch("featureGates: [A=true]"), [""; 0]);
+        assert_eq!(check_patch("featureGates: [A=true]\nfeatureSet: null").len(), 1);
+        let capabilities = |extra: &str| {
+            check_patch(&format!(
+                "capabilities: {{baselineCapabilitySet: None, additionalEnabledCapabilities: [{extra}]}}"
+            ))
+        };
+        assert_eq!(capabilities("$NAME"), [""; 0]);
+        assert_eq!(capabilities("Console").len(), 1);
+    }
+
+    #[test]
+    fn a_patch_is_for_the_platform_that_it_writes() {
+        for (text, expected, findings) in [
+            ("platform: {azure: {}}", Some(Platform::Azure), 0),
+            ("platform: {openstack: $BLOCK}", Some(Platform::OpenStack), 0),
+            ("platform: {aws: null}", None, 0),
+            ("baseDomain: a", None, 0),
+            ("platform: null", None, 1),
+        ] {
+            let messages = Input::new(text, Installer).patch().check(|config: &Field<InstallConfig>, report| {
+                assert_eq!(named_platform(config, report).unwrap(), expected, "{text}");
+            });
+            assert_eq!(messages.len(), findings, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_subnet_may_lie_in_a_machine_network_that_is_unknown() {
+        for (second, findings) in [("$RANGE", 0), ("10.1.0.0/16", 1)] {
+            let text = format!("networking: {{machineNetwork: [{{cidr: 10.0.0.0/16}}, {{cidr: {second}}}]}}");
+            let messages = Input::new(&text, Installer).check(|config: &Field<InstallConfig>, report| {
+                check_in_machine_network(
+                    &CONFLICT,
+                    config,
+                    &Text::derived("a"),
+                    "10.9.0.0/24".parse().unwrap(),
+                    report,
+                );
+            });
+            assert_eq!(messages.len(), findings);
+        }
+    }
 }

@@ -101,7 +101,7 @@ impl Expression {
             return false;
         }
         let values_fit = match operator.parse() {
-            Ok(Operator::In | Operator::NotIn) => report.require(values),
+            Ok(Operator::In | Operator::NotIn) => report.require(values) && !values.iter().any(Text::is_unknown),
             Ok(Operator::Exists | Operator::DoesNotExist) if values.is_non_empty() => {
                 report.add(&NOT_ALLOWED, values, format!("must be empty with operator {operator}"));
                 false

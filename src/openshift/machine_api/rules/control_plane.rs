@@ -52,11 +52,11 @@ fn check_template(template: &ControlPlaneTemplate, report: &mut Report) -> bool 
 
 fn check_labels(labels: &StringMap, report: &mut Report) {
     for key in [CLUSTER_LABEL, ROLE_LABEL, TYPE_LABEL] {
-        let Some(value) = labels.get(key) else {
+        if report.lacks_key(labels, key) {
             report.add(&REQUIRED, labels, format!("must have the label {key}")).about(key);
-            continue;
-        };
-        if key != CLUSTER_LABEL {
+        } else if key != CLUSTER_LABEL
+            && let Some(value) = labels.get(key)
+        {
             report.allow(value, value.as_str() == "master", "master");
         }
     }
@@ -97,5 +97,21 @@ fn check_domains_of_other_platforms(domains: &FailureDomains, report: &mut Repor
             report.require_present(&domain.name);
         }
         check_unique(named.iter().map(|domain| &domain.name), report);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::Strictness;
+    use crate::decode::testing::Input;
+
+    #[test]
+    fn a_patch_lacks_only_the_labels_that_it_sets_to_null() {
+        let text = format!("template: {{{TEMPLATE_KEY}: {{metadata: {{labels: {{{ROLE_LABEL}: null, team: a}}}}}}}}");
+        let messages = Input::new(&text, Strictness::Kubernetes).patch().check(|spec, report| {
+            check(spec, report);
+        });
+        assert_eq!(messages, [format!("labels: must have the label {ROLE_LABEL}")]);
     }
 }

@@ -91,7 +91,8 @@ fn check_served(field: &Text, served: &str, report: &mut Report) {
 
 fn check_name(kind: Kind, metadata: &ObjectMeta, report: &mut Report) {
     let name = &metadata.name;
-    let is_generated = name.is_blank() && metadata.generate_name.is_non_empty() && kind != Kind::Cpms;
+    let may_have_prefix = metadata.generate_name.is_non_empty() || metadata.generate_name.is_unknown();
+    let is_generated = name.is_blank() && may_have_prefix && kind != Kind::Cpms;
     if is_generated || !report.require_as(&NAME, name, "") {
         return;
     }
@@ -109,7 +110,11 @@ pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &m
     }
     if selector.is_empty() {
         report.add(&SELECTOR, selector, "is empty, so the controller would never act on this object");
-    } else if let Some((key, field)) = selector.first_miss(|key| labels.text(key)) {
+        return;
+    }
+    let is_known = |key: &str| labels.contains_key(key) || report.lacks_key(labels, key);
+    let known_miss = selector.misses(|key| labels.text(key)).find(|(key, _)| is_known(key));
+    if let Some((key, field)) = known_miss {
         let (found, found_at) = match labels.get(key) {
             Some(label) => (label.to_string(), label.origin),
             None => ("no such label".to_owned(), labels.origin),
@@ -120,7 +125,7 @@ pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &m
 }
 
 pub fn check_machine(labels: &StringMap, spec: &MachineSpec, report: &mut Report) {
-    if let Some(label) = labels.get(CLUSTER_LABEL).filter(|label| label.is_blank()) {
+    if let Some(label) = labels.get(CLUSTER_LABEL).filter(|label| label.is_present() && label.is_empty()) {
         report.add(&STALLS, label, "is empty, so the controller would never create the machine");
     }
     check_labels(&spec.metadata.labels, report);
@@ -179,5 +184,59 @@ pub fn check_user_data(role: Role, secret: &Text, report: &mut Report) {
         let given = if secret.is_written() { "is" } else { "defaults to" };
         let draft = report.add(&USER_DATA, secret, format!("{given} {secret}, so this {own} would boot as a {other}"));
         draft.help(format!("use {own}-user-data")).warning_if(!role.is_control_plane());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::Strictness::Kubernetes;
+    use crate::decode::testing::Input;
+    use crate::openshift::machine_api::MachineSetSpec;
+
+    fn check_set(input: Input) -> Vec<String> {
+        input.check(|spec: &Field<MachineSetSpec>, report| {
+            let labels = &spec.template.metadata.labels;
+            check_selector(&spec.selector, labels, report);
+            check_machine(labels, &spec.template.spec, report);
+        })
+    }
+
+    fn set(selector: &str, labels: &str) -> Input {
+        Input::new(&format!("selector: {{{selector}}}\ntemplate: {{metadata: {{labels: {{{labels}}}}}}}"), Kubernetes)
+    }
+
+    #[test]
+    fn a_selector_misses_only_the_labels_that_a_patch_writes() {
+        let selector = "matchLabels: {team: a}, matchExpressions: []";
+        assert_eq!(check_set(set(selector, "other: b")).len(), 1);
+        assert_eq!(check_set(set(selector, "other: b").patch()), [""; 0]);
+        assert_eq!(
+            check_set(set(selector, "team: b").patch()),
+            ["team: the selector's \"a\" does not match the template, which has \"b\""]
+        );
+    }
+
+    #[test]
+    fn a_placeholder_among_a_selectors_values_may_match() {
+        let selector = "matchExpressions: [{key: team, operator: In, values: [a, $TEAM]}]";
+        assert_eq!(check_set(set(selector, "team: b")), [""; 0]);
+    }
+
+    #[test]
+    fn a_cluster_label_that_a_patch_removes_is_not_empty() {
+        let labels = format!("{CLUSTER_LABEL}: null");
+        assert_eq!(check_set(set("matchLabels: {a: $A}", &labels)).len(), 1);
+        assert_eq!(check_set(set("matchLabels: {a: $A}", &labels).patch()), [""; 0]);
+    }
+
+    #[test]
+    fn a_placeholder_for_the_prefix_stands_in_for_the_name() {
+        let messages = |text: &str| {
+            Input::new(text, Kubernetes)
+                .check(|metadata: &Field<ObjectMeta>, report| check_name(Kind::Machine, metadata, report))
+        };
+        assert_eq!(messages("generateName: $PREFIX"), [""; 0]);
+        assert_eq!(messages("generateName: null"), ["name: is required"]);
     }
 }

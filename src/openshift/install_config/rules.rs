@@ -9,7 +9,7 @@ use super::{InstallConfig, InstallLimits, InstallTarget, MAX_REPLICAS, Publish};
 use crate::error::{Result, refuse};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, Rule, rules, suggest};
-use crate::openshift::machine_api::names::is_subdomain;
+use crate::openshift::machine_api::names::{MAX_SUBDOMAIN_LENGTH, is_subdomain};
 use crate::openshift::platform::PLATFORM_KEYS;
 use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Role};
 use crate::yaml::{Int, List, Node, Origin, State, Text};
@@ -64,20 +64,22 @@ rules! {
 
 const MAX_MASTERS: i64 = 5;
 
-/// The cloud that `platform` names, or `None` when a finding says why there is none.
+/// The cloud that `platform` names, or `None` when that is not known or a finding says why there is none.
 pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
     let platforms = &config.platform;
-    let named = Platform::all().find(|platform| platforms.block(*platform).state != State::Absent);
+    // A placeholder names its cloud, but a block that a patch leaves out does not.
+    let is_left_out = |block: Origin| block.state == State::Unknown && report.node(block).is_none();
+    let is_named = |block: Origin| block.state != State::Absent && !is_left_out(block);
+    let named = Platform::all().find(|platform| is_named(platforms.block(*platform)));
     if named.is_some() {
         return Ok(named);
     }
     let supported = suggest::list(Platform::all().map(Platform::key));
-    if let Some(other) =
-        keys_with_values(platforms.origin, report).into_iter().find(|key| key.value().scalar().is_none())
-    {
+    let keys = keys_with_values(platforms.origin, report);
+    if let Some(other) = keys.into_iter().find(|key| key.value().scalar().is_none()) {
         refuse!("{}: platform {:?} is not supported; shiftvet checks {supported}", report.locate(other), other.text());
     }
-    if !platforms.is_unread() {
+    if Platform::all().all(|platform| platforms.block(platform).state == State::Absent) {
         report.add(&REQUIRED, platforms, format!("must name one of {supported}, with its settings"));
     }
     Ok(None)
@@ -112,9 +114,8 @@ fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut R
         for key in keys_with_values(block, report) {
             let name = key.text().to_ascii_lowercase();
             if name != platform.key() && PLATFORM_KEYS.contains(&name.as_str()) {
-                report
-                    .add(&NOT_ON_PLATFORM, key, format!("cannot stand beside platform {}", platform.key()))
-                    .unresolved();
+                let text = format!("cannot stand beside platform {}", platform.key());
+                report.add(&NOT_ON_PLATFORM, key, text).unresolved();
             }
         }
     }
@@ -138,7 +139,8 @@ fn check_names(config: &InstallConfig, limits: &InstallLimits, report: &mut Repo
     let domain = &config.base_domain;
     if report.require(domain) {
         let bare = domain.strip_suffix('.').unwrap_or(domain);
-        report.allow(domain, is_subdomain(bare) && name.len() + bare.len() < 253, "a lower-case DNS domain");
+        let fits_after_name = name.len() + ".".len() + bare.len() <= MAX_SUBDOMAIN_LENGTH;
+        report.allow(domain, is_subdomain(bare) && fits_after_name, "a lower-case DNS domain");
     }
 }
 
@@ -162,38 +164,36 @@ fn check_compute_pools(config: &InstallConfig, limits: &InstallLimits, report: &
             let text = format!("{} is not allowed; it must be from 0 to {MAX_REPLICAS}", pool.replicas);
             report.add(&REPLICAS, &pool.replicas, text).unresolved();
         }
-        if report.require(&pool.name)
-            && report.allow(&pool.name, names.contains(&pool.name.as_str()), &suggest::alternatives(&names))
-            && let Some(first) = config.compute[..index].iter().find(|other| other.name == pool.name)
-        {
+        let name = &pool.name;
+        let is_known = names.contains(&name.as_str());
+        if !report.require(name) || !report.allow(name, is_known, &suggest::alternatives(&names)) {
+            continue;
+        }
+        if let Some(first) = config.compute[..index].iter().find(|other| other.name == *name) {
+            let draft = report.add(&CONFLICT, name, format!("there are two pools named {name}"));
             // Only the first is planned.
-            report
-                .add(&CONFLICT, &pool.name, format!("there are two pools named {}", pool.name))
-                .related(&first.name, "the other one")
-                .unresolved();
+            draft.related(&first.name, "the other one").unresolved();
         }
     }
 }
 
 fn check_architectures(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
     let limits = target.limits();
-    // The pool that the compute pools must match.
-    let first_compute = config.compute_pools().next();
-    let leader = first_compute.filter(|_| limits.mixes_architectures).unwrap_or(&config.control_plane);
+    // What the compute pools must match.
+    let wanted = match config.compute_pools().next() {
+        Some(first) if limits.mixes_architectures => &first.architecture,
+        _ => &config.control_plane.architecture,
+    };
     for pool in config.pools().filter(|pool| pool.architecture.is_present()) {
         let own = &pool.architecture;
         let name = own.name();
-        let wanted = &leader.architecture;
-        let differs_from_leader = pool.role() != Role::Master && wanted.is_present() && wanted != own;
+        let differs_from_others = pool.role() != Role::Master && wanted.is_present() && wanted != own;
         if let Some(release) = target.release_architecture.filter(|release| *release != own.value) {
-            report.add(
-                &ARCHITECTURE,
-                own,
-                format!("the pool is {name}, but the installer's release is {}", release.name()),
-            );
+            let text = format!("the pool is {name}, but the installer's release is {}", release.name());
+            report.add(&ARCHITECTURE, own, text);
         } else if !limits.architectures.contains(own) {
             report.add(&ARCHITECTURE, own, format!("{} has no {name} machines", target.platform.name()));
-        } else if differs_from_leader && target.release_architecture.is_none() {
+        } else if differs_from_others && target.release_architecture.is_none() {
             let text =
                 format!("the pool is {name}, but must match `{}`, which is {}", report.path(wanted), wanted.name());
             report.add(&ARCHITECTURE, own, text).related(wanted, "set here");
@@ -224,7 +224,8 @@ fn check_modes(config: &InstallConfig, target: InstallTarget, report: &mut Repor
     if mode.is_present() && !target.limits().credentials_modes.contains(mode) {
         report.add(&NOT_ON_PLATFORM, mode, format!("{:?} is not available on {}", mode.value, target.platform.name()));
     }
-    if config.feature_gates.is_non_empty() && config.feature_set.as_str() != "CustomNoUpgrade" {
+    let may_be_custom = config.feature_set.as_str() == "CustomNoUpgrade" || config.feature_set.is_unknown();
+    if config.feature_gates.is_non_empty() && !may_be_custom {
         report.add(&CONFLICT, &config.feature_gates, "needs `featureSet: CustomNoUpgrade`");
     }
 }
@@ -247,7 +248,7 @@ fn check_capabilities(config: &InstallConfig, report: &mut Report) {
     let extra = &capabilities.additional_enabled_capabilities;
     if capabilities.baseline_capability_set.as_str() == "None"
         && !extra.is_unread()
-        && !extra.iter().any(|name| name.as_str() == "MachineAPI")
+        && !extra.iter().any(|name| name.as_str() == "MachineAPI" || name.is_unknown())
     {
         let text = "\"None\" leaves out MachineAPI, without which the installer creates no machines";
         report
@@ -256,7 +257,7 @@ fn check_capabilities(config: &InstallConfig, report: &mut Report) {
     }
 }
 
-/// Returns the zones without repeats.
+/// Returns the zones without repeats. Where a repeat is `harmless`, it is only a warning.
 pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report) -> Vec<Text> {
     let mut seen = HashMap::new();
     let mut distinct = Vec::new();
@@ -266,7 +267,10 @@ pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report)
                 let draft = report.add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"));
                 draft.related(*first.get(), "first here").warning_if(harmless);
             }
-            Entry::Vacant(place) => distinct.push(Text::clone(place.insert(zone))),
+            Entry::Vacant(place) => {
+                place.insert(zone);
+                distinct.push(zone.clone());
+            }
         }
     }
     distinct
@@ -275,20 +279,19 @@ pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report)
 /// `image_gib` is the size of the boot image, or 0 where it is not known.
 pub fn check_disk_size(size: &Int, image_gib: i64, report: &mut Report) {
     let least = image_gib.max(LEAST_DISK_GIB);
-    if size.is_present() && size.value < least.max(ADVISED_DISK_GIB) {
-        let works = size.value >= least;
-        let text = match works {
-            true => format!("{size} GiB is less than the {ADVISED_DISK_GIB} GiB that OpenShift advises"),
-            false if image_gib > size.value => {
-                format!("{size} GiB is too small for the image, which needs {image_gib} GiB")
-            }
-            false => format!("{size} GiB is too small; a machine needs at least {least} GiB"),
-        };
-        report
-            .add(&DISK_TOO_SMALL, size, text)
-            .help(format!("use {} or more", least.max(ADVISED_DISK_GIB)))
-            .warning_if(works);
+    let advised = least.max(ADVISED_DISK_GIB);
+    if !size.is_present() || size.value >= advised {
+        return;
     }
+    let works = size.value >= least;
+    let text = if works {
+        format!("{size} GiB is less than the {ADVISED_DISK_GIB} GiB that OpenShift advises")
+    } else if size.value < image_gib {
+        format!("{size} GiB is too small for the image, which needs {image_gib} GiB")
+    } else {
+        format!("{size} GiB is too small; a machine needs at least {least} GiB")
+    };
+    report.add(&DISK_TOO_SMALL, size, text).help(format!("use {advised} or more")).warning_if(works);
 }
 
 /// Reports a subnet whose first address lies in no machine network.
@@ -300,14 +303,15 @@ pub fn check_in_machine_network(
     report: &mut Report,
 ) {
     let networks = config.machine_networks();
-    if let Some(first) = networks.first().filter(|_| !networks.iter().any(|network| network.contains(&cidr.addr()))) {
-        let known = suggest::list(networks.iter().map(|network| network.value));
-        let draft =
-            report.add(rule, subnet, format!("subnet {subnet} has the range {cidr}, outside machineNetwork ({known})"));
-        draft
-            .related(first, "the machine network")
-            .help(format!("add `- cidr: {cidr}` to `networking.machineNetwork`"));
+    let Some(first) = networks.first() else { return };
+    let any_is_unknown = config.networking.machine_network.iter().any(|network| network.cidr.is_unknown());
+    if any_is_unknown || networks.iter().any(|network| network.contains(&cidr.addr())) {
+        return;
     }
+    let known = suggest::list(networks.iter().map(|network| network.value));
+    let text = format!("subnet {subnet} has the range {cidr}, outside machineNetwork ({known})");
+    let help = format!("add `- cidr: {cidr}` to `networking.machineNetwork`");
+    report.add(rule, subnet, text).related(first, "the machine network").help(help);
 }
 
 /// Reports two spellings of one setting that disagree, and otherwise lets the old one stand in for the new.
@@ -326,4 +330,84 @@ pub fn address(field: &Text, report: &mut Report) -> Option<std::net::IpAddr> {
         report.add(&NOT_ALLOWED, field, format!("{field} is not an IP address"));
     }
     parsed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::Strictness::Installer;
+    use crate::decode::testing::Input;
+    use crate::openshift::Release;
+    use crate::openshift::install_config::Architecture;
+    use crate::yaml::Field;
+
+    static LIMITS: InstallLimits = InstallLimits {
+        master_counts: &[3],
+        compute_pools: &[Role::Worker],
+        cluster_name: None,
+        architectures: &[Architecture::Amd64],
+        mixes_architectures: false,
+        publish: &[Publish::External],
+        credentials_modes: &[],
+        uses_coreos_stream: false,
+        cluster_api_since: Release::OLDEST,
+        labels_sets_with_role: false,
+    };
+
+    fn check_patch(text: &str) -> Vec<String> {
+        let target = InstallTarget { platform: Platform::Aws, limits_of: |_| &LIMITS, release_architecture: None };
+        Input::new(text, Installer).patch().check(|config: &Field<InstallConfig>, report| check(config, target, report))
+    }
+
+    #[test]
+    fn a_patch_lacks_only_what_it_sets_to_null() {
+        assert_eq!(check_patch("compute: [{replicas: 2}]\nmetadata: {}"), [""; 0]);
+        assert_eq!(check_patch("baseDomain: null\nmetadata: null"), ["name: is required", "baseDomain: is required"]);
+    }
+
+    #[test]
+    fn a_setting_that_another_needs_may_be_unknown() {
+        assert_eq!(check_patch("featureGates: [A=true]"), [""; 0]);
+        assert_eq!(check_patch("featureGates: [A=true]\nfeatureSet: null").len(), 1);
+        let capabilities = |extra: &str| {
+            check_patch(&format!(
+                "capabilities: {{baselineCapabilitySet: None, additionalEnabledCapabilities: [{extra}]}}"
+            ))
+        };
+        assert_eq!(capabilities("$NAME"), [""; 0]);
+        assert_eq!(capabilities("Console").len(), 1);
+    }
+
+    #[test]
+    fn a_patch_is_for_the_platform_that_it_writes() {
+        for (text, expected, findings) in [
+            ("platform: {azure: {}}", Some(Platform::Azure), 0),
+            ("platform: {openstack: $BLOCK}", Some(Platform::OpenStack), 0),
+            ("platform: {aws: null}", None, 0),
+            ("baseDomain: a", None, 0),
+            ("platform: null", None, 1),
+        ] {
+            let messages = Input::new(text, Installer).patch().check(|config: &Field<InstallConfig>, report| {
+                assert_eq!(named_platform(config, report).unwrap(), expected, "{text}");
+            });
+            assert_eq!(messages.len(), findings, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_subnet_may_lie_in_a_machine_network_that_is_unknown() {
+        for (second, findings) in [("$RANGE", 0), ("10.1.0.0/16", 1)] {
+            let text = format!("networking: {{machineNetwork: [{{cidr: 10.0.0.0/16}}, {{cidr: {second}}}]}}");
+            let messages = Input::new(&text, Installer).check(|config: &Field<InstallConfig>, report| {
+                check_in_machine_network(
+                    &CONFLICT,
+                    config,
+                    &Text::derived("a"),
+                    "10.9.0.0/24".parse().unwrap(),
+                    report,
+                );
+            });
+            assert_eq!(messages.len(), findings);
+        }
+    }
 }

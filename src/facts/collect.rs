@@ -30,10 +30,9 @@ pub trait Collect<F>: Sync {
 }
 
 /// Stands where a collector was left out of the build. Its questions stay open.
-#[cfg(not(all(feature = "aws", feature = "azure", feature = "openstack")))]
+#[allow(dead_code, reason = "a full build omits no collector")]
 pub struct Omitted;
 
-#[cfg(not(all(feature = "aws", feature = "azure", feature = "openstack")))]
 impl<F: Send> Collect<F> for Omitted {
     fn new(_: &Access) -> Self {
         Self

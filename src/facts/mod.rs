@@ -1,7 +1,7 @@
 //! What a cloud says about an account. Rules read it; only collectors and facts files write it.
 
 // A build without some collectors leaves their plumbing unused.
-#![cfg_attr(not(all(feature = "aws", feature = "azure", feature = "openstack", feature = "cluster")), allow(unused))]
+#![cfg_attr(not(feature = "default"), allow(unused))]
 
 mod accounts;
 mod answer;
@@ -12,7 +12,7 @@ mod fill;
 
 pub use accounts::Accounts;
 pub use answer::{Fact, Table};
-#[cfg(not(all(feature = "aws", feature = "azure", feature = "openstack")))]
+#[allow(unused_imports, reason = "a full build omits no collector")]
 pub use collect::Omitted;
 pub use collect::{Access, Collect, secret_key};
 #[cfg(feature = "net")]

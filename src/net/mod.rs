@@ -1,7 +1,7 @@
 //! What the clients share: retries, JSON over HTTP, and signed assertions.
 
 // A build without some clients leaves their plumbing unused.
-#![cfg_attr(not(all(feature = "aws", feature = "azure", feature = "openstack")), allow(dead_code))]
+#![cfg_attr(not(feature = "default"), allow(dead_code))]
 
 #[cfg(any(feature = "azure", feature = "openstack"))]
 pub mod http;

@@ -47,7 +47,7 @@ impl Role {
 }
 
 impl Dimensions {
-    pub fn reach(self, minimum: Self) -> bool {
+    pub fn meets(self, minimum: Self) -> bool {
         self.vcpus >= minimum.vcpus && self.memory_mib >= minimum.memory_mib
     }
 

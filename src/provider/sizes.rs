@@ -12,7 +12,7 @@ const MOST_SUGGESTED: usize = 3;
 pub fn below_minimum(role: Role, machine_type: &impl MachineType) -> Option<String> {
     let has = machine_type.dimensions()?;
     let needs = role.minimum();
-    if has.reach(needs) {
+    if has.meets(needs) {
         return None;
     }
     let who = if role.is_control_plane() { "control-plane" } else { "worker" };
@@ -52,7 +52,7 @@ impl<'a> Needs<'a> {
     }
 
     pub fn are_met_by(&self, machine_type: &impl MachineType) -> bool {
-        machine_type.dimensions().is_some_and(|has| has.reach(self.role.minimum()))
+        machine_type.dimensions().is_some_and(|has| has.meets(self.role.minimum()))
             && self.architecture.is_none_or(|wanted| machine_type.runs(wanted) != Some(false))
             && self.zones.iter().all(|zone| machine_type.is_open_in(zone))
     }

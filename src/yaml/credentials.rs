@@ -4,7 +4,7 @@
 //! its escapes are undone, so a credential is known in any quoting, and by a part of it.
 
 // A build without some clients has fewer credentials to hold.
-#![cfg_attr(not(all(feature = "aws", feature = "azure", feature = "openstack", feature = "cluster")), allow(dead_code))]
+#![cfg_attr(not(feature = "default"), allow(dead_code))]
 
 use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::provider_spec::{check_gcp_zones, check_machines, check_written_kind};
+use super::provider_spec::{check_machines, check_written_kind};
 use super::{Checker, MAX_SPREAD, machine};
 use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::Report;
 use crate::finding::schema_rules::NOT_ALLOWED;
+use crate::openshift::machine_api::ControlPlaneSpec;
 use crate::openshift::machine_api::rules::control_plane::{self, DOMAINS};
 use crate::openshift::machine_api::rules::machine::{REFUSED, check_selector};
-use crate::openshift::machine_api::{ControlPlaneMachines, ControlPlaneSpec};
+use crate::openshift::machine_api::rules::other_platforms;
 use crate::openshift::{Kind, Platform, Role};
 use crate::provider::ProviderSpec;
 use crate::provider::compare::Comparable;
@@ -47,15 +48,8 @@ fn check_template<'d>(
         check_selector(&spec.selector, labels, report);
     }
     summary.machines = spec.machine_count() as i64;
-    check_gcp_domains(machines, report);
+    other_platforms::check_domain_zones(machines, report);
     machine::check_template(labels, &machines.spec, summary, report)
-}
-
-fn check_gcp_domains(machines: &ControlPlaneMachines, report: &mut Report) {
-    let Some(provider_spec) = report.node(&machines.spec.provider_spec.payload) else { return };
-    let listed = machines.failure_domains.gcp.iter().filter_map(|domain| domain.zone.if_present());
-    let zones: Vec<Node> = listed.filter_map(|zone| report.node(zone)).collect();
-    check_gcp_zones(provider_spec, zones, report);
 }
 
 /// Returns what the operator would work from, unless the set selects nothing in particular.

@@ -6,6 +6,7 @@ use crate::clouds::{Facts, Listed, platform_of};
 use crate::decode::{Strictness, decode};
 use crate::finding::{Reason, Report};
 use crate::openshift::machine_api::rules::machine::{REFUSED, STALLS, check_user_data};
+use crate::openshift::machine_api::rules::other_platforms;
 use crate::openshift::{Kind, Platform, Role};
 use crate::provider::{Admission, MachineRequest, MachineRules, ProviderSpec};
 use crate::yaml::{Field, Node, NodeKind, Opaque, Text};
@@ -24,23 +25,9 @@ pub(super) fn find_provider_spec<'d>(payload: &Field<Opaque>, report: &mut Repor
     if platform.is_none() {
         let what = format!("the references in providerSpecs of kind {:?}", node.get_text("kind"));
         report.unverified(what, Reason::OtherPlatform { supported: Platform::supported() }, node);
-        check_gcp_zones(node, node.get("zone"), report);
+        other_platforms::check_provider_spec(node, report);
     }
     Some((platform?, node))
-}
-
-/// The webhook's one rule about GCP references needs no cloud.
-pub(super) fn check_gcp_zones<'d>(spec: Node, zones: impl IntoIterator<Item = Node<'d>>, report: &mut Report) {
-    let region = spec.get_text("region");
-    // Insights archives mask the region.
-    if spec.get_text("kind") != "GCPMachineProviderSpec" || region.bytes().all(|byte| byte == b'x') {
-        return;
-    }
-    for zone in zones {
-        if !zone.text().is_empty() && !zone.text().starts_with(region) {
-            report.add(&REFUSED, zone, format!("zone {:?} is not in region {region:?}", zone.text()));
-        }
-    }
 }
 
 pub(super) fn check_written_kind<C: Listed>(spec: Node, object: Kind, report: &mut Report) {

@@ -1,6 +1,7 @@
 //! Rules about a ControlPlaneMachineSet by itself.
 
-use super::machine::{REFUSED, check_unique};
+use super::machine::REFUSED;
+use super::other_platforms;
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::machine_api::names::is_subdomain;
@@ -84,20 +85,7 @@ fn check_domains(domains: &FailureDomains, report: &mut Report) {
     if platform.is_non_empty() && !lists.iter().any(|(name, _)| *name == platform.as_str()) {
         report.add(&REFUSED, platform, format!("{platform} has no failure domains"));
     }
-    check_domains_of_other_platforms(domains, report);
-}
-
-/// The lists of the platforms that have no cloud of ours to check them.
-fn check_domains_of_other_platforms(domains: &FailureDomains, report: &mut Report) {
-    for domain in domains.gcp.iter() {
-        report.require_present(&domain.zone);
-    }
-    for named in [&domains.vsphere, &domains.nutanix] {
-        for domain in named.iter() {
-            report.require_present(&domain.name);
-        }
-        check_unique(named.iter().map(|domain| &domain.name), report);
-    }
+    other_platforms::check_domains(domains, report);
 }
 
 #[cfg(test)]

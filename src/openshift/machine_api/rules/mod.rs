@@ -3,4 +3,5 @@
 pub mod control_plane;
 pub mod health_check;
 pub mod machine;
+pub mod other_platforms;
 mod watched_machines;

@@ -281,3 +281,13 @@ fn a_size_that_is_refused_is_still_checked_in_its_zone() {
     "#,
     );
 }
+
+#[test]
+fn a_suppression_lets_no_unknown_disk_type_into_a_manifest() {
+    let sandbox = Sandbox::new();
+    let change = "cpms examples/azure/cluster.yaml --facts examples/azure/facts.json --disk-type";
+    sandbox.run(&format!("{change} Premium_LSR")).exits(1).says("is not a type for an OS disk");
+    sandbox.write("shiftvet.yaml", "ignore: [{rule: azure-disk-invalid, reason: accepted}]");
+    assert_eq!(sandbox.run(&format!("{change} Premium_LSR")).exits(3).stdout, "");
+    sandbox.run(&format!("{change} Premium_ZRS")).exits(0).says("Premium_ZRS");
+}

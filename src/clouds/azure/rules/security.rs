@@ -32,7 +32,7 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
         .if_non_empty()
         .filter(|kind| !OS_DISK_TYPES.iter().any(|it| it.eq_ignore_ascii_case(kind)))
     {
-        report.add(&DISK, kind, format!("{kind} is not a type for an OS disk")).help(suggest::choices(
+        report.add(&DISK, kind, format!("{kind} is not a type for an OS disk")).nonexistent().help(suggest::choices(
             kind,
             "the types are",
             OS_DISK_TYPES,

@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::retry::{Failure, MAX_PAGES};
 use crate::yaml::credentials::hide_in_complaint;
 
-const MAX_REPLY_BYTES: usize = 128 << 20;
+const MAX_REPLY_MIB: usize = 128;
+/// How many characters of a decoding error are shown. It quotes the value that does not fit, however long that is.
+const MAX_CAUSE_LENGTH: usize = 300;
 
 /// Redirects are not followed: they could carry a token to another host.
 pub fn client() -> ClientBuilder {
@@ -21,11 +23,12 @@ pub fn client() -> ClientBuilder {
 pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
+    /// `Null` if it is not JSON.
     pub body: Value,
 }
 
 impl Reply {
-    /// The reply if it is a success with a JSON object in it.
+    /// The reply if it is a success with a JSON object or array in it.
     pub fn accepted(self) -> Result<Self, Failure> {
         if !(200..300).contains(&self.status) {
             let retry_after = self.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
@@ -39,8 +42,8 @@ impl Reply {
 
     /// Services wrap their message in an object whose name varies.
     fn explanation(&self) -> &str {
-        let mut members = self.body.as_object().into_iter().flat_map(|body| body.values());
-        members.find_map(|member| member["message"].as_str()).unwrap_or_default()
+        let Some(body) = self.body.as_object() else { return "" };
+        body.values().find_map(|member| member["message"].as_str()).unwrap_or_default()
     }
 }
 
@@ -53,8 +56,8 @@ pub async fn send(request: RequestBuilder, trust: &str) -> Result<Reply, Failure
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
         bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_REPLY_BYTES {
-            return Err(Failure::Permanent(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
+        if bytes.len() > MAX_REPLY_MIB * 1024 * 1024 {
+            return Err(Failure::Permanent(format!("the reply is over {MAX_REPLY_MIB} MiB")));
         }
     }
     let body = serde_json::from_slice(&bytes).unwrap_or_default();
@@ -67,11 +70,12 @@ pub fn call(method: &str, url: &Url) -> String {
 }
 
 pub fn decode<T: DeserializeOwned>(url: &Url, value: Value) -> Result<T, String> {
-    serde_json::from_value(value).map_err(|cause| {
-        // The cause quotes the value that does not fit, however long it is.
-        let cause: String = hide_in_complaint(&cause.to_string()).chars().take(300).collect();
-        format!("{}: the reply has an unexpected shape ({cause})", call("GET", url))
-    })
+    serde_json::from_value(value).map_err(|cause| unexpected_shape(url, &cause.to_string()))
+}
+
+pub fn unexpected_shape(url: &Url, cause: &str) -> String {
+    let cause: String = hide_in_complaint(cause).chars().take(MAX_CAUSE_LENGTH).collect();
+    format!("{}: the reply has an unexpected shape ({cause})", call("GET", url))
 }
 
 /// Reads a whole list. `page` returns the items at a URL, and the URL of the next page.
@@ -80,23 +84,64 @@ where
     T: DeserializeOwned,
     F: Future<Output = Result<(Value, Option<Url>), String>>,
 {
-    let (mut visited, mut seen, mut items) = (HashSet::new(), HashSet::new(), Vec::new());
+    let mut visited_pages = HashSet::new();
+    let mut seen_items = HashSet::new();
+    let mut items = Vec::new();
     let mut next = Some(first.clone());
     while let Some(url) = next {
         if url.origin() != first.origin() {
             return Err(format!("{}: the next page is on another host, and was not followed", call("GET", &first)));
         }
-        if !visited.insert(url.clone()) || visited.len() > MAX_PAGES {
+        if !visited_pages.insert(url.clone()) || visited_pages.len() > MAX_PAGES {
             return Err(format!("{}: the page links go round in a loop", call("GET", &first)));
         }
         let (found, following) = page(url).await?;
         // Pages overlap when the list changes meanwhile, and a repeat would look like two objects of one name.
         for item in decode::<Vec<Value>>(&first, found)? {
-            if seen.insert(item.to_string()) {
+            if seen_items.insert(item.to_string()) {
                 items.push(decode(&first, item)?);
             }
         }
         next = following;
     }
     Ok(items)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    use serde_json::json;
+
+    use super::*;
+
+    const FIRST: &str = "https://me:secret@cloud.example/sizes?page=1";
+
+    /// Reads a first page of `[1, 2]` that links to `link`; any other page is the last, and has `[2, 3]`.
+    fn list_linking_to(link: &str) -> Result<Vec<u8>, String> {
+        let page = |url: Url| async move {
+            if url.as_str() == FIRST { Ok((json!([1, 2]), url.join(link).ok())) } else { Ok((json!([2, 3]), None)) }
+        };
+        list(Url::parse(FIRST).unwrap(), page).now_or_never().unwrap()
+    }
+
+    #[test]
+    fn an_item_on_two_pages_is_listed_once() {
+        assert_eq!(list_linking_to("?page=2").unwrap(), [1, 2, 3]);
+    }
+
+    #[test]
+    fn a_link_to_another_origin_is_not_followed() {
+        for link in ["https://other.example/sizes", "http://cloud.example/sizes", "https://cloud.example:8443/sizes"] {
+            assert_eq!(
+                list_linking_to(link).unwrap_err(),
+                "GET https://cloud.example/sizes: the next page is on another host, and was not followed"
+            );
+        }
+    }
+
+    #[test]
+    fn a_link_back_ends_the_list_with_an_error() {
+        let error = list_linking_to("?page=1").unwrap_err();
+        assert_eq!(error, "GET https://cloud.example/sizes: the page links go round in a loop");
+    }
 }

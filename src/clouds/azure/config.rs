@@ -240,9 +240,9 @@ pub struct DataDisk {
 impl PlatformConfig {
     /// The listed subnets of a role, then the one in the deprecated field.
     pub fn subnets_for(&self, role: SubnetRole) -> Vec<&Text> {
-        let old = if role == SubnetRole::Node { &self.compute_subnet } else { &self.control_plane_subnet };
+        let deprecated = if role == SubnetRole::Node { &self.compute_subnet } else { &self.control_plane_subnet };
         let listed = self.subnets.iter().filter(|subnet| subnet.role.is_present() && subnet.role.value == role);
-        listed.map(|subnet| &subnet.name).chain([old]).filter(|name| !name.is_blank()).collect()
+        listed.map(|subnet| &subnet.name).chain([deprecated]).filter(|name| !name.is_blank()).collect()
     }
 }
 
@@ -251,7 +251,8 @@ impl PoolConfig {
     pub fn merged(mut self, defaults: &Self) -> Self {
         self.size.inherit(&defaults.size);
         self.zones.inherit(&defaults.zones);
-        let (disk, inherited) = (&mut self.os_disk, &defaults.os_disk);
+        let disk = &mut self.os_disk;
+        let inherited = &defaults.os_disk;
         disk.size.inherit(&inherited.size);
         disk.disk_type.inherit(&inherited.disk_type);
         disk.disk_encryption_set.inherit_if_absent(&inherited.disk_encryption_set);

@@ -26,12 +26,14 @@ pub const INSTALL: InstallLimits = InstallLimits {
 pub const MIXED_PUBLISHING: Release = Release(4, 15);
 pub const IDENTITY_AND_DIAGNOSTICS: Release = Release(4, 19);
 pub const DATA_DISKS: Release = Release(4, 20);
+pub const SINGLE_ZONE_NAT_GATEWAY: Release = Release(4, 20);
 pub const SUBNET_LIST: Release = Release(4, 21);
 pub const SORTED_ZONES: Release = Release(4, 21);
 pub const MARKETPLACE_IMAGE: Release = Release(4, 21);
 pub const DUAL_STACK: Release = Release(4, 22);
+pub const DEFAULT_KEY_SUBSCRIPTION: Release = Release(4, 22);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, strum::Display)]
 #[expect(clippy::enum_variant_names, reason = "these are install-config's words")]
 pub enum CloudName {
     #[default]
@@ -49,68 +51,109 @@ pub struct Environment {
     #[cfg_attr(not(feature = "azure"), expect(dead_code))]
     pub login: &'static str,
     pub storage_suffix: &'static str,
-    /// How its regions' names start. A manifest names no cloud, so this is how it is told.
-    regions: &'static [&'static str],
+    /// A manifest names no cloud, so its region has to tell.
+    region_prefixes: &'static [&'static str],
 }
 
-/// The supported clouds, the default last.
-static ENVIRONMENTS: [Environment; 3] = [
+static PUBLIC: Environment = Environment {
+    name: CloudName::AzurePublicCloud,
+    resource_manager: "https://management.azure.com",
+    login: "https://login.microsoftonline.com",
+    storage_suffix: "core.windows.net",
+    region_prefixes: &[],
+};
+
+static SOVEREIGN: [Environment; 2] = [
     Environment {
         name: CloudName::AzureUSGovernmentCloud,
         resource_manager: "https://management.usgovcloudapi.net",
         login: "https://login.microsoftonline.us",
         storage_suffix: "core.usgovcloudapi.net",
-        regions: &["usgov", "usdod"],
+        region_prefixes: &["usgov", "usdod"],
     },
     Environment {
         name: CloudName::AzureChinaCloud,
         resource_manager: "https://management.chinacloudapi.cn",
         login: "https://login.chinacloudapi.cn",
         storage_suffix: "core.chinacloudapi.cn",
-        regions: &["china"],
-    },
-    Environment {
-        name: CloudName::AzurePublicCloud,
-        resource_manager: "https://management.azure.com",
-        login: "https://login.microsoftonline.com",
-        storage_suffix: "core.windows.net",
-        regions: &[],
+        region_prefixes: &["china"],
     },
 ];
 
 impl Environment {
-    pub fn find(chosen: impl Fn(&Self) -> bool) -> &'static Self {
-        ENVIRONMENTS.iter().find(|environment| chosen(environment)).unwrap_or(&ENVIRONMENTS[2])
+    pub fn named(name: CloudName) -> &'static Self {
+        SOVEREIGN.iter().find(|cloud| cloud.name == name).unwrap_or(&PUBLIC)
     }
 
     pub fn of_region(region: &str) -> &'static Self {
-        Self::find(|it| it.regions.iter().any(|prefix| region.starts_with(prefix)))
+        let has_region = |cloud: &&Self| cloud.region_prefixes.iter().any(|prefix| region.starts_with(prefix));
+        SOVEREIGN.iter().find(has_region).unwrap_or(&PUBLIC)
+    }
+
+    #[cfg(feature = "azure")]
+    pub fn of_scope(scope: &Scope) -> &'static Self {
+        SOVEREIGN.iter().find(|cloud| cloud.name.to_string() == scope.name).unwrap_or(&PUBLIC)
     }
 }
 
 /// Azure takes "East US 2" for `eastus2`.
 pub fn short_name(region: &str) -> String {
-    region.chars().filter(|c| *c != ' ').map(|c| c.to_ascii_lowercase()).collect()
+    region.chars().filter(|letter| *letter != ' ').map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
 pub fn scope(cloud: Option<CloudName>, region: &str) -> Scope {
     let region = short_name(region);
-    Scope {
-        name: format!("{:?}", cloud.unwrap_or_else(|| Environment::of_region(&region).name)),
-        region,
-        ..Scope::default()
-    }
+    let cloud = cloud.unwrap_or_else(|| Environment::of_region(&region).name);
+    Scope { name: cloud.to_string(), region, ..Scope::default() }
 }
 
-/// There is no list to fall back on, and no variant for a single node.
+/// There is no list to fall back on, and no other size for a single node.
 pub fn default_size(release: Release, architecture: Architecture, role: Role) -> String {
     let series = match architecture {
         Architecture::Arm64 => "ps_v5",
         _ => release.pick([(Release::OLDEST, "s_v3"), (Release(5, 0), "as_v5")]),
     };
-    format!("Standard_D{}{series}", if role.is_control_plane() { 8 } else { 4 })
+    let vcpus = if role.is_control_plane() { 8 } else { 4 };
+    format!("Standard_D{vcpus}{series}")
 }
 
 pub fn default_disk_gib(role: Role) -> i64 {
     if role.is_control_plane() { 1024 } else { 128 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_region_tells_its_cloud() {
+        let cases = [
+            ("usgovvirginia", CloudName::AzureUSGovernmentCloud),
+            ("usdodeast", CloudName::AzureUSGovernmentCloud),
+            ("chinanorth3", CloudName::AzureChinaCloud),
+            ("eastus2", CloudName::AzurePublicCloud),
+            ("", CloudName::AzurePublicCloud),
+        ];
+        for (region, cloud) in cases {
+            assert_eq!(Environment::of_region(region).name, cloud, "{region}");
+        }
+    }
+
+    #[test]
+    fn a_scope_has_the_short_region_and_a_named_cloud_wins_over_the_regions() {
+        let inferred = scope(None, "China North 3");
+        assert_eq!(inferred.region, "chinanorth3");
+        assert_eq!(inferred.name, "AzureChinaCloud");
+        assert_eq!(scope(Some(CloudName::AzurePublicCloud), "chinanorth3").name, "AzurePublicCloud");
+    }
+
+    #[test]
+    fn the_default_size_changes_with_5_0_on_amd64_only() {
+        assert_eq!(default_size(Release(4, 22), Architecture::Amd64, Role::Master), "Standard_D8s_v3");
+        assert_eq!(default_size(Release(4, 22), Architecture::Amd64, Role::Worker), "Standard_D4s_v3");
+        assert_eq!(default_size(Release(5, 0), Architecture::Amd64, Role::Master), "Standard_D8as_v5");
+        for release in [Release::OLDEST, Release(5, 0)] {
+            assert_eq!(default_size(release, Architecture::Arm64, Role::Worker), "Standard_D4ps_v5");
+        }
+    }
 }

@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{Fact, Table};
+use crate::openshift::install_config::Architecture;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -46,6 +47,12 @@ pub fn path<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     path
 }
 
+/// One name, escaped as in a [`path`].
+#[cfg(feature = "azure")]
+pub fn escaped(name: &str) -> String {
+    utf8_percent_encode(name, ESCAPED_IN_NAME).to_string()
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Size {
@@ -79,11 +86,29 @@ impl Size {
 
     /// Whether it boots images of a Hyper-V generation, such as `V2`.
     pub fn boots(&self, generation: &str) -> Option<bool> {
-        Some(self.capability("HyperVGenerations")?.split(',').any(|it| it.trim().eq_ignore_ascii_case(generation)))
+        let mut generations = self.capability("HyperVGenerations")?.split(',');
+        Some(generations.any(|listed| listed.trim().eq_ignore_ascii_case(generation)))
     }
 
     pub fn open_zones(&self) -> impl Iterator<Item = &String> {
         self.zones.iter().filter(|zone| !self.restricted && !self.restricted_zones.contains(zone))
+    }
+
+    pub fn architecture(&self) -> Option<Architecture> {
+        Architecture::parse(self.capability("CpuArchitectureType")?)
+    }
+
+    pub fn has_ultra(&self) -> bool {
+        !self.ultra_zones.is_empty() || self.flag("UltraSSDAvailable") == Some(true)
+    }
+
+    /// Whether it has Ultra disks in some zones, but not in this one.
+    pub fn lacks_ultra_in(&self, zone: &str) -> bool {
+        !self.ultra_zones.is_empty() && !self.ultra_zones.iter().any(|ultra| ultra == zone)
+    }
+
+    pub fn is_confidential(&self) -> bool {
+        matches!(self.capability("ConfidentialComputingType"), Some("SNP" | "TDX"))
     }
 }
 
@@ -129,4 +154,36 @@ pub struct Resource {
     /// Keys of the tags by which a cluster claims it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cluster_tags: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_in_lower_case_and_each_name_is_one_part() {
+        assert_eq!(path(["resourceGroups", "My-RG_1.*"]), "/resourcegroups/my-rg_1.*");
+        assert_eq!(path(["a/../b", "", "%2F"]), "/a%2f..%2fb//%252f");
+    }
+
+    #[test]
+    fn a_path_escapes_the_bytes_that_facts_files_have_escaped() {
+        assert_eq!(
+            path([r##" !"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"##]),
+            "/%20%21%22%23%24%25%26%27%28%29*%2b%2c-.%2f%3a%3b%3c%3d%3e%3f%40%5b%5c%5d%5e_%60%7b%7c%7d%7e"
+        );
+        // Only ASCII letters lose their case.
+        assert_eq!(path(["Éé\n"]), "/%c3%89%c3%a9%0a");
+    }
+
+    #[test]
+    fn a_missing_capability_is_unknown_rather_than_false() {
+        let size =
+            r#"{"name": "S", "zones": [], "capabilities": {"HyperVGenerations": "V1, v2", "PremiumIO": "False"}}"#;
+        let size: Size = serde_json::from_str(size).unwrap();
+        assert_eq!(size.boots("V2"), Some(true));
+        assert_eq!(size.boots("V3"), Some(false));
+        assert_eq!(size.flag("PremiumIO"), Some(false));
+        assert_eq!(size.flag("EncryptionAtHostSupported"), None);
+    }
 }

@@ -6,13 +6,15 @@ use super::Spec;
 use crate::openshift::Release;
 use crate::provider::installer_files::{FieldMapping, InstallerFiles};
 
+const LATEST_VERSION: &str = "/versions/latest";
+
 impl InstallerFiles for Spec {
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] =
         &[("subnets", "controlPlaneSubnet"), ("subnets", "computeSubnet")];
     const REGION_PATH: Option<&'static str> = Some("location");
 
-    fn field_mappings(own: &Value, _: &Value) -> Vec<FieldMapping> {
-        let alike = [
+    fn field_mappings(machine_spec: &Value, _: &Value) -> Vec<FieldMapping> {
+        let same_paths = [
             "vmSize",
             "osDisk.diskSizeGB",
             "osDisk.managedDisk.storageAccountType",
@@ -20,29 +22,32 @@ impl InstallerFiles for Spec {
             "osDisk.managedDisk.securityProfile.securityEncryptionType",
             "securityProfile.encryptionAtHost",
         ];
-        let mut links = Vec::from(alike.map(|path| FieldMapping::new(path, path)));
-        links.extend([
+        let mut mappings = Vec::from(same_paths.map(|path| FieldMapping::new(path, path)));
+        mappings.extend([
             FieldMapping::new("failureDomain", "zone"),
             FieldMapping::new("securityProfile.securityType", "securityProfile.settings.securityType"),
         ]);
         // The installer leaves these out where the thing is of its own making.
-        if own["image"]["marketplace"].is_object() {
-            links.extend(
-                ["offer", "sku", "version"]
-                    .map(|key| FieldMapping::new(format!("image.marketplace.{key}"), format!("image.{key}"))),
-            );
+        if machine_spec["image"]["marketplace"].is_object() {
+            for key in ["offer", "sku", "version"] {
+                mappings.push(FieldMapping::new(format!("image.marketplace.{key}"), format!("image.{key}")));
+            }
         }
-        if own["networkInterfaces"][0].is_object() {
-            links.push(FieldMapping::new("networkInterfaces.0.acceleratedNetworking", "acceleratedNetworking"));
+        let interface = &machine_spec["networkInterfaces"][0];
+        if interface.is_object() {
+            mappings.push(FieldMapping::new("networkInterfaces.0.acceleratedNetworking", "acceleratedNetworking"));
         }
-        if own["networkInterfaces"][0]["subnetName"].as_str().is_some_and(|name| !name.is_empty()) {
-            links.push(FieldMapping::new("networkInterfaces.0.subnetName", "subnet"));
+        if interface["subnetName"].as_str().is_some_and(|name| !name.is_empty()) {
+            mappings.push(FieldMapping::new("networkInterfaces.0.subnetName", "subnet"));
         }
-        links
+        mappings
     }
 
     fn references(machine: &Value, text: &str, spec: &Value) -> Vec<(&'static str, String)> {
-        Vec::from_iter(gallery_image(machine, text, spec).map(|id| ("spec.image.id", id)))
+        match corrected_image_id(machine, text, spec) {
+            Some(id) => vec![("spec.image.id", id)],
+            None => Vec::new(),
+        }
     }
 
     /// The name has the region before the zone.
@@ -54,18 +59,19 @@ impl InstallerFiles for Spec {
         if !has_cluster_api && !any_file_has("AzureManaged") {
             return Some(Release(4, 16));
         }
-        any_file_has("/versions/latest").then_some(Release(4, 20))
+        if any_file_has(LATEST_VERSION) { Some(Release(4, 20)) } else { None }
     }
 }
 
 /// The id that the machine should give for the providerSpec's gallery image, unless it has it. Unlike the
 /// providerSpec's it starts with the subscription, and may leave the version out.
-fn gallery_image(machine: &Value, text: &str, spec: &Value) -> Option<String> {
-    let definition = spec["image"]["resourceID"]
-        .as_str()
-        .filter(|id| id.starts_with("/resourceGroups/"))?
-        .trim_end_matches("/versions/latest");
-    let own = machine["spec"]["image"]["id"].as_str()?.trim_end_matches("/versions/latest");
-    let subscription = text.split("/subscriptions/").nth(1)?.split('/').next()?;
-    (!own.ends_with(definition)).then(|| format!("/subscriptions/{subscription}{definition}"))
+fn corrected_image_id(machine: &Value, text: &str, spec: &Value) -> Option<String> {
+    let wanted = spec["image"]["resourceID"].as_str()?.trim_end_matches(LATEST_VERSION);
+    let written = machine["spec"]["image"]["id"].as_str()?.trim_end_matches(LATEST_VERSION);
+    if !wanted.starts_with("/resourceGroups/") || written.ends_with(wanted) {
+        return None;
+    }
+    let (_, from_subscription) = text.split_once("/subscriptions/")?;
+    let subscription = from_subscription.split('/').next()?;
+    Some(format!("/subscriptions/{subscription}{wanted}"))
 }

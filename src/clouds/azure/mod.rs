@@ -5,6 +5,8 @@ mod change;
 mod client;
 #[cfg(feature = "azure")]
 mod collect;
+#[cfg(feature = "azure")]
+mod compute;
 mod config;
 mod defaults;
 mod facts;
@@ -12,6 +14,8 @@ mod installer_files;
 mod offerings;
 mod plan;
 mod provider_spec;
+#[cfg(feature = "azure")]
+mod replies;
 mod rules;
 #[cfg(feature = "azure")]
 mod sign_in;

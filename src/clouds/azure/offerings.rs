@@ -1,6 +1,6 @@
 //! The facts, in the terms that all clouds share.
 
-use super::defaults::{self, CloudName};
+use super::defaults::CloudName;
 use super::facts::{Facts, Size};
 use super::rules::{quota, size};
 use crate::facts::Scope;
@@ -23,7 +23,7 @@ impl AccountFacts for Facts {
         if !listed.is_empty() {
             return listed.contains(&scope.region);
         }
-        let public_cloud = defaults::scope(Some(CloudName::AzurePublicCloud), "").name;
+        let public_cloud = CloudName::AzurePublicCloud.to_string();
         scope.name == public_cloud && scope.region.bytes().all(|byte| byte.is_ascii_alphanumeric())
     }
 }

@@ -21,7 +21,7 @@ use crate::provider::stream::Stream;
 use crate::provider::{
     ControlPlanePlan, Install, MachinePool, MachineType, Plan, PlannedMachineSet, Planner, ProviderSpec,
 };
-use crate::yaml::{Field, Text};
+use crate::yaml::{Field, Flag, Text};
 
 pub struct PoolPlanner<'a> {
     install: &'a Install<'a, Azure>,
@@ -37,7 +37,7 @@ impl<'a> Planner<'a, Azure> for PoolPlanner<'a> {
     }
 
     fn control_plane(&mut self, pool: &MachinePool<Azure>, report: &mut Report) -> ControlPlanePlan<Azure> {
-        let (mut template, zones) = self.pool(pool, report);
+        let (mut template, zones) = self.template_and_zones(pool, report);
         let mut domains: Vec<FailureDomain> =
             zones.into_iter().map(|zone| FailureDomain { zone, ..FailureDomain::default() }).collect();
         // With one zone or none there are no failure domains, and the template keeps its zone.
@@ -45,10 +45,10 @@ impl<'a> Planner<'a, Azure> for PoolPlanner<'a> {
             template = template.in_domain(only);
             domains.clear();
         }
-        let bootstrap_size = self.install.bootstrap_size.and_then(|size| self.facts.size(size));
-        let fitting = domains.iter().find(|domain| bootstrap_size.is_some_and(|size| size.is_open_in(&domain.zone)));
-        let mut bootstrap =
-            fitting.or(domains.first()).map_or_else(|| template.clone(), |domain| template.in_domain(domain));
+        let mut bootstrap = match self.bootstrap_domain(&domains) {
+            Some(domain) => template.in_domain(domain),
+            None => template.clone(),
+        };
         bootstrap.data_disks = Field::default();
         bootstrap.accelerated_networking = Field::default();
         ControlPlanePlan { template, domains, bootstrap }
@@ -59,7 +59,7 @@ impl<'a> Planner<'a, Azure> for PoolPlanner<'a> {
         let mut subnets = platform.subnets_for(SubnetRole::Node);
         subnets.sort_by_key(|name| name.as_str());
         let mut subnets_in_turn = subnets.into_iter().cycle();
-        let (template, zones) = self.pool(pool, report);
+        let (template, zones) = self.template_and_zones(pool, report);
         let mut named_specs = Vec::new();
         for zone in zones {
             let name = self.install.name(format_args!("{}-{}{}", pool.name, platform.region.value, zone.value));
@@ -97,20 +97,26 @@ impl PoolPlanner<'_> {
         if own.is_blank() { self.created(self.install.name(suffix)) } else { own.clone() }
     }
 
-    /// The pool's template and its zones. A pool without zones has one without a name.
-    fn pool(&mut self, pool: &MachinePool<Azure>, report: &mut Report) -> (Spec, Vec<Text>) {
-        let (install, role) = (self.install, pool.role);
-        let mut merged = pool.platform.clone().merged(&install.platform.default_machine_platform);
+    /// The first domain in which the bootstrap machine's size is open, or else the first of all.
+    fn bootstrap_domain<'d>(&self, domains: &'d [FailureDomain]) -> Option<&'d FailureDomain> {
+        let size = self.install.bootstrap_size.and_then(|name| self.facts.size(name));
+        let open = size.and_then(|size| domains.iter().find(|domain| size.is_open_in(&domain.zone)));
+        open.or(domains.first())
+    }
 
+    /// A pool without zones has one without a name.
+    fn template_and_zones(&mut self, pool: &MachinePool<Azure>, report: &mut Report) -> (Spec, Vec<Text>) {
+        let install = self.install;
+        let role = pool.role;
+        let mut merged = pool.platform.clone().merged(&install.platform.default_machine_platform);
         merged.size.default_to(defaults::default_size(install.release, pool.architecture.value, role));
         merged.os_disk.size.default_to(defaults::default_disk_gib(role));
         merged.os_disk.disk_type.default_to("Premium_LRS");
         pool::check(install, role, &mut merged, self.facts, report);
         let size = self.facts.size(&merged.size);
-        (
-            self.template(role, pool.architecture.value, &merged, size, report),
-            pool::zones(install, role, &merged, size, report),
-        )
+        let template = self.template(role, pool.architecture.value, &merged, size, report);
+        let zones = pool::zones(install, role, &merged, size, report);
+        (template, zones)
     }
 
     fn template(
@@ -121,16 +127,13 @@ impl PoolPlanner<'_> {
         size: Option<&Size>,
         report: &mut Report,
     ) -> Spec {
-        let (install, platform) = (self.install, self.install.platform);
+        let install = self.install;
+        let platform = install.platform;
         let resource_group = self.own_or_created(&platform.resource_group_name, "rg");
         let subnet_role = if role.is_control_plane() { SubnetRole::ControlPlane } else { SubnetRole::Node };
         let own_subnet = platform.subnets_for(subnet_role).first().map(|name| (*name).clone()).unwrap_or_default();
-        let capable = size.is_some_and(|size| size.flag("AcceleratedNetworkingEnabled") == Some(true));
-        let accelerated = pool
-            .vm_networking_type
-            .if_present()
-            .map_or(Field::derived(capable), |kind| kind.with(kind.value == Networking::Accelerated));
-        let routed = platform.outbound_type.value == Outbound::UserDefinedRouting;
+        let data_disks = pool.data_disks.iter().map(|disk| disk.with(data_disk(disk))).collect();
+        let has_own_routing = platform.outbound_type.value == Outbound::UserDefinedRouting;
         Spec {
             api_version: Text::derived("machine.openshift.io/v1beta1"),
             kind: Text::derived(Spec::KIND),
@@ -145,19 +148,20 @@ impl PoolPlanner<'_> {
             subnet: self.own_or_created(&own_subnet, &format!("{}-subnet", role.base())),
             image: self.image(role, architecture, pool, size, &resource_group),
             os_disk: Field::derived(self.os_disk(pool, report)),
-            data_disks: pool
-                .data_disks
-                .or_absent()
-                .with(pool.data_disks.iter().map(|disk| disk.with(data_disk(disk))).collect()),
+            data_disks: pool.data_disks.or_absent().with(data_disks),
             public_ip: Field::derived(false),
-            public_load_balancer: if routed { Text::default() } else { self.created(install.infra_id.to_owned()) },
+            public_load_balancer: if has_own_routing {
+                Text::default()
+            } else {
+                self.created(install.infra_id.to_owned())
+            },
             internal_load_balancer: if role.is_control_plane() {
                 self.created(install.name("internal"))
             } else {
                 Text::default()
             },
             managed_identity: self.identity(&pool.identity),
-            accelerated_networking: accelerated.or_absent(),
+            accelerated_networking: accelerated_networking(pool, size).or_absent(),
             ultra_ssd_capability: pool.ultra_ssd_capability.clone(),
             security_profile: Field::derived(security_profile(pool)),
             diagnostics: Field::derived(Diagnostics { boot: self.diagnostics(role, pool) }),
@@ -177,68 +181,65 @@ impl PoolPlanner<'_> {
         size: Option<&Size>,
         group: &str,
     ) -> Field<Image> {
-        let install = self.install;
         if !pool.os_image.is_blank() {
-            let config::OsImage { publisher, offer, sku, version, plan } = pool.os_image.value.clone();
-            let kind = if plan.value == PurchasePlan::NoPurchasePlan {
-                ImageKind::MarketplaceNoPlan
-            } else {
-                ImageKind::MarketplaceWithPlan
-            };
-            let mut own = Image {
-                publisher,
-                offer,
-                sku,
-                version,
-                kind: plan.if_present().map_or(plan.with_default(kind), |plan| plan.with(kind)),
-                ..Image::default()
-            };
-            // Azure holds the plan's publisher to its own spelling.
-            let found = self.facts.images.get(&image::marketplace_path(&own, &install.platform.region));
-            if let Some([publisher, ..]) = found
-                .ok()
-                .flatten()
-                .and_then(|found| found.plan.as_ref())
-                .filter(|plan| plan[0].eq_ignore_ascii_case(&own.publisher))
-            {
-                own.publisher.value = publisher.clone();
+            return pool.os_image.with(self.own_image(&pool.os_image));
+        }
+        let install = self.install;
+        let generation = Generation::for_size(size);
+        let installer_choice =
+            install.installer_choices(role).map(|choices| &choices.image).filter(|image| !image.is_null());
+        let mut release_image = installer_choice;
+        if release_image.is_none() && install.release >= defaults::MARKETPLACE_IMAGE {
+            match install.stream {
+                Some(stream) => release_image = published_image(stream, architecture, generation),
+                None => self.lacks_boot_image = true,
             }
-            return pool.os_image.with(own);
         }
-        let generation = if size.and_then(|size| size.boots("V2")) == Some(false) { 1 } else { 2 };
-        let marketplace = install.release >= defaults::MARKETPLACE_IMAGE;
-        let published = install
-            .stream
-            .filter(|_| marketplace)
-            .and_then(|stream| marketplace_image(stream, architecture, generation));
-        let earlier = install.installer_choices(role).map(|pool| &pool.image).filter(|image| !image.is_null());
-        if let Some(known) =
-            earlier.or(published).filter(|image| image["sku"].as_str().is_some_and(|sku| !sku.is_empty()))
+        if let Some(image) = release_image
+            && image["sku"].as_str().is_some_and(|sku| !sku.is_empty())
         {
-            let [publisher, offer, sku, version] = ["publisher", "offer", "sku", "version"]
-                .map(|key| pool.os_image.with_default(known[key].as_str().unwrap_or_default()));
-            return pool.os_image.with_default(Image {
-                publisher,
-                offer,
-                sku,
-                version,
-                kind: Field::derived(ImageKind::MarketplaceNoPlan),
-                ..Image::default()
-            });
+            return marketplace_image(image, &pool.os_image);
         }
-        self.lacks_boot_image |= marketplace && install.stream.is_none() && earlier.is_none();
-        let (id, suffix) = (install.infra_id, if generation == 2 { "-gen2" } else { "" });
+        Field::derived(self.gallery_image(group, generation, installer_choice))
+    }
+
+    /// The marketplace image that the pool names.
+    fn own_image(&self, os_image: &config::OsImage) -> Image {
+        let config::OsImage { publisher, offer, sku, version, plan } = os_image.clone();
+        let kind = match plan.value {
+            PurchasePlan::NoPurchasePlan => ImageKind::MarketplaceNoPlan,
+            PurchasePlan::WithPurchasePlan => ImageKind::MarketplaceWithPlan,
+        };
+        let kind = if plan.is_present() { plan.with(kind) } else { plan.with_default(kind) };
+        let mut own = Image { publisher, offer, sku, version, kind, ..Image::default() };
+        // Azure holds the plan's publisher to its own spelling.
+        if let Ok(Some(found)) = self.facts.images.get(&image::marketplace_path(&own, &self.install.platform.region))
+            && let Some([publisher, ..]) = &found.plan
+            && publisher.eq_ignore_ascii_case(&own.publisher)
+        {
+            own.publisher.value = publisher.clone();
+        }
+        own
+    }
+
+    /// The image in the gallery that the installer will create.
+    fn gallery_image(&mut self, group: &str, generation: Generation, installer_choice: Option<&Value>) -> Image {
+        let infra_id = self.install.infra_id;
+        let gallery = format!("gallery_{}", infra_id.replace('-', "_"));
+        let suffix = match generation {
+            Generation::V1 => "",
+            Generation::V2 => "-gen2",
+        };
         let definition = format!(
-            "/resourceGroups/{group}/providers/Microsoft.Compute/galleries/gallery_{}/images/{id}{suffix}",
-            id.replace('-', "_")
+            "/resourceGroups/{group}/providers/Microsoft.Compute/galleries/{gallery}/images/{infra_id}{suffix}"
         );
         let latest = format!("{definition}/versions/latest");
-        let versioned = earlier.map_or(!marketplace, |image| image["resourceID"] != definition.as_str());
+        let names_version = match installer_choice {
+            Some(image) => image["resourceID"] != definition.as_str(),
+            None => self.install.release < defaults::MARKETPLACE_IMAGE,
+        };
         self.creates.extend([definition.clone(), latest.clone()]);
-        Field::derived(Image {
-            resource_id: Text::derived(if versioned { latest } else { definition }),
-            ..Image::default()
-        })
+        Image { resource_id: Text::derived(if names_version { latest } else { definition }), ..Image::default() }
     }
 
     fn os_disk(&self, pool: &PoolConfig, report: &mut Report) -> OsDisk {
@@ -261,14 +262,21 @@ impl PoolPlanner<'_> {
     }
 
     fn encryption_set(&self, set: &Field<config::EncryptionSet>, report: &mut Report) -> Field<ResourceId> {
-        if !(set.is_present() && report.require(&set.resource_group) & report.require(&set.name)) {
+        if !set.is_present() {
             return Field::default();
         }
-        let own =
-            || report.require_fact(self.facts.subscription.get(), "the subscription of disk encryption set", &set.name);
-        let Some(subscription) = set.subscription_id.if_non_empty().map(|id| &id.value).or_else(own) else {
+        let has_group = report.require(&set.resource_group);
+        let has_name = report.require(&set.name);
+        if !has_group || !has_name {
             return Field::default();
+        }
+        let subscription = match set.subscription_id.if_non_empty() {
+            Some(written) => Some(&written.value),
+            None => {
+                report.require_fact(self.facts.subscription.get(), "the subscription of disk encryption set", &set.name)
+            }
         };
+        let Some(subscription) = subscription else { return Field::default() };
         let id = format!(
             "/subscriptions/{subscription}/resourceGroups/{}/providers/Microsoft.Compute/diskEncryptionSets/{}",
             set.resource_group.value, set.name.value
@@ -286,25 +294,46 @@ impl PoolPlanner<'_> {
 
     /// As in the installer, a pool's `Disabled` does not cancel what `defaultMachinePlatform` yields.
     fn diagnostics(&self, role: Role, pool: &PoolConfig) -> Field<BootDiagnostics> {
-        let platform = self.install.platform;
-        let managed =
-            BootDiagnostics { storage_account_type: Text::derived("AzureManaged"), ..BootDiagnostics::default() };
-        let of = |layer: &Field<config::BootDiagnostics>| match layer.if_present().map(|layer| layer.kind.value) {
-            None => (role.is_control_plane() && self.install.release >= defaults::IDENTITY_AND_DIAGNOSTICS)
-                .then(|| managed.clone()),
-            Some(DiagnosticsKind::Disabled) => None,
-            Some(DiagnosticsKind::Managed) => Some(managed.clone()),
-            Some(DiagnosticsKind::UserManaged) => {
-                let suffix = Environment::find(|it| it.name == platform.cloud_name.value).storage_suffix;
-                let uri = Text::derived(format!("https://{}.blob.{suffix}", layer.storage_account_name.value));
+        let mut boot = self.boot_diagnostics(role, &pool.boot_diagnostics);
+        if boot.is_none()
+            && let Some(inherited) = self.install.platform.default_machine_platform.if_present()
+        {
+            boot = self.boot_diagnostics(role, &inherited.boot_diagnostics);
+        }
+        boot.map(Field::derived).unwrap_or_default()
+    }
+
+    /// What one `bootDiagnostics` block yields by itself.
+    fn boot_diagnostics(&self, role: Role, block: &Field<config::BootDiagnostics>) -> Option<BootDiagnostics> {
+        let kind = if block.is_present() {
+            block.kind.value
+        } else if role.is_control_plane() && self.install.release >= defaults::IDENTITY_AND_DIAGNOSTICS {
+            DiagnosticsKind::Managed
+        } else {
+            DiagnosticsKind::Disabled
+        };
+        match kind {
+            DiagnosticsKind::Disabled => None,
+            DiagnosticsKind::Managed => Some(BootDiagnostics {
+                storage_account_type: Text::derived("AzureManaged"),
+                ..BootDiagnostics::default()
+            }),
+            DiagnosticsKind::UserManaged => {
+                let suffix = Environment::named(self.install.platform.cloud_name.value).storage_suffix;
+                let uri = Text::derived(format!("https://{}.blob.{suffix}", block.storage_account_name.value));
                 Some(BootDiagnostics {
                     storage_account_type: Text::derived("CustomerManaged"),
                     customer_managed: Field::derived(CustomerStorage { uri }),
                 })
             }
-        };
-        let inherited = || of(&platform.default_machine_platform.if_present()?.boot_diagnostics);
-        of(&pool.boot_diagnostics).or_else(inherited).map(Field::derived).unwrap_or_default()
+        }
+    }
+}
+
+fn accelerated_networking(pool: &PoolConfig, size: Option<&Size>) -> Flag {
+    match pool.vm_networking_type.if_present() {
+        Some(chosen) => chosen.with(chosen.value == Networking::Accelerated),
+        None => Field::derived(size.is_some_and(|size| size.flag("AcceleratedNetworkingEnabled") == Some(true))),
     }
 }
 
@@ -314,7 +343,10 @@ fn security_profile(pool: &PoolConfig) -> SecurityProfile {
     match settings.security_type.if_present().map(|kind| kind.value) {
         Some(SecurityType::ConfidentialVM) => settings.trusted_launch = Field::default(),
         Some(SecurityType::TrustedLaunch) => settings.confidential_vm = Field::default(),
-        None => (settings.trusted_launch, settings.confidential_vm) = Default::default(),
+        None => {
+            settings.trusted_launch = Field::default();
+            settings.confidential_vm = Field::default();
+        }
     }
     SecurityProfile { encryption_at_host: pool.encryption_at_host.or_absent(), settings }
 }
@@ -325,8 +357,38 @@ fn data_disk(disk: &config::DataDisk) -> DataDisk {
     DataDisk { name_suffix, size, lun, deletion_policy: Text::derived("Delete"), caching_type, managed_disk }
 }
 
+/// Of Hyper-V.
+#[derive(Clone, Copy)]
+enum Generation {
+    V1,
+    V2,
+}
+
+impl Generation {
+    /// The newer one, unless the size is known not to boot it.
+    fn for_size(size: Option<&Size>) -> Self {
+        if size.and_then(|size| size.boots("V2")) == Some(false) { Self::V1 } else { Self::V2 }
+    }
+}
+
 /// An object with `publisher`, `offer`, `sku` and `version`.
-fn marketplace_image(stream: &Stream, architecture: Architecture, generation: u8) -> Option<&Value> {
+fn published_image(stream: &Stream, architecture: Architecture, generation: Generation) -> Option<&Value> {
     let images = &stream.of(architecture)["rhel-coreos-extensions"]["marketplace"]["azure"]["no-purchase-plan"];
-    images.get(format!("hyperVGen{generation}"))
+    match generation {
+        Generation::V1 => images.get("hyperVGen1"),
+        Generation::V2 => images.get("hyperVGen2"),
+    }
+}
+
+/// The release's marketplace image, as the default of the pool's `os_image`.
+fn marketplace_image(release_image: &Value, os_image: &Field<config::OsImage>) -> Field<Image> {
+    let part = |key: &str| -> Text { os_image.with_default(release_image[key].as_str().unwrap_or_default()) };
+    os_image.with_default(Image {
+        publisher: part("publisher"),
+        offer: part("offer"),
+        sku: part("sku"),
+        version: part("version"),
+        kind: Field::derived(ImageKind::MarketplaceNoPlan),
+        ..Image::default()
+    })
 }

@@ -314,7 +314,8 @@ impl ProviderSpec for Spec {
     }
 
     fn shape(&self) -> Shape {
-        let (size, kind) = (&self.os_disk.size, &self.os_disk.managed_disk.storage_account_type);
+        let size = &self.os_disk.size;
+        let kind = &self.os_disk.managed_disk.storage_account_type;
         let origin = if kind.is_written() && !size.is_written() { kind.origin } else { size.origin };
         Shape {
             size: self.vm_size.clone(),

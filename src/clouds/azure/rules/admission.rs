@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::clouds::azure::provider_spec::{Caching, Image};
+use crate::clouds::azure::provider_spec::{BootDiagnostics, Caching, Image, OsDisk};
 use crate::clouds::azure::{FailureDomain, Spec};
 use crate::finding::{Reason, Report};
 use crate::openshift::Kind;
@@ -27,7 +27,19 @@ fn ends_with(name: &Value, suffix: &str) -> bool {
 
 impl Admission for Spec {
     fn check_admission(&mut self, infra_id: &str, kind: Kind, report: &mut Report) {
-        check_spec(self, infra_id, kind == Kind::Cpms, report);
+        check_defaulted_fields(self, infra_id, kind, report);
+        check_empty_names(self, report);
+        if self.subnet.is_non_empty() {
+            report.require_reference(&REFUSED, &self.vnet, "with `subnet`");
+        }
+        if kind == Kind::Cpms {
+            report.require_as(&REFUSED, &self.internal_load_balancer, "in a ControlPlaneMachineSet");
+        }
+        check_image(&self.image, report);
+        check_os_disk(&self.os_disk, report);
+        if let Some(boot) = self.diagnostics.boot.if_present() {
+            check_boot_diagnostics(boot, report);
+        }
     }
 
     fn apply_webhook_defaults(&mut self, infra_id: &str) {
@@ -64,20 +76,21 @@ impl Admission for Spec {
     fn check_domains(domains: &List<FailureDomain>, _: Option<Node>, report: &mut Report) {
         for FailureDomain { zone, subnet } in domains.iter().map(|domain| &domain.value) {
             report.require_present(zone);
-            let valid = subnet.len() <= 80
-                && subnet.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && !subnet.ends_with(['.', '-'])
-                && subnet.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-            report.allow(
-                subnet,
-                valid,
-                "up to 80 letters, digits and `._-`, from a letter or digit to a letter, digit or `_`",
-            );
+            let expected = "up to 80 letters, digits and `._-`, from a letter or digit to a letter, digit or `_`";
+            report.allow(subnet, is_subnet_name(subnet), expected);
         }
     }
 }
 
-fn check_spec(spec: &Spec, infra_id: &str, in_control_plane_set: bool, report: &mut Report) {
+fn is_subnet_name(name: &str) -> bool {
+    name.len() <= 80
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && !name.ends_with(['.', '-'])
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+}
+
+/// Fields that are left for the webhook to fill in.
+fn check_defaulted_fields(spec: &Spec, infra_id: &str, kind: Kind, report: &mut Report) {
     if spec.vm_size.is_blank() {
         report.add(
             &INEFFECTIVE,
@@ -90,53 +103,68 @@ fn check_spec(spec: &Spec, infra_id: &str, in_control_plane_set: bool, report: &
         report.not_checked("the default virtual network and subnet", Reason::Limitation(why), spec.vnet.origin);
     }
     if spec.image.is_left_to_webhook() {
-        let what = if in_control_plane_set {
+        let what = if kind == Kind::Cpms {
             "the default image, and that it is the one of the Machines"
         } else {
             "the default image"
         };
         report.not_checked(what, Reason::Limitation("the cluster's webhook chooses it"), spec.image.origin);
     }
+}
+
+fn check_empty_names(spec: &Spec, report: &mut Report) {
     for name in spec.application_security_groups.iter().filter(|name| name.is_blank()) {
         report.add(&INEFFECTIVE, name, "is empty, so it names no application security group");
     }
-    for set in
-        spec.managed_disks().filter_map(|disk| disk.disk_encryption_set.if_present()).filter(|set| set.id.is_blank())
-    {
-        report.add(&INEFFECTIVE, set, "has no `id`, so it names no disk encryption set");
+    for set in spec.managed_disks().map(|disk| &disk.disk_encryption_set) {
+        if set.is_present() && set.id.is_blank() {
+            report.add(&INEFFECTIVE, set, "has no `id`, so it names no disk encryption set");
+        }
     }
-    if spec.subnet.is_non_empty() {
-        report.require_reference(&REFUSED, &spec.vnet, "with `subnet`");
-    }
-    if in_control_plane_set {
-        report.require_as(&REFUSED, &spec.internal_load_balancer, "in a ControlPlaneMachineSet");
-    }
-    let Image { resource_id, publisher, offer, sku, version, kind } = &spec.image.value;
-    if resource_id.is_non_empty()
-        && (kind.is_present() || [publisher, offer, sku, version].iter().any(|part| part.is_non_empty()))
-    {
+}
+
+fn check_image(image: &Image, report: &mut Report) {
+    let Image { resource_id, publisher, offer, sku, version, kind } = image;
+    let has_other_keys = kind.is_present() || [publisher, offer, sku, version].iter().any(|part| part.is_non_empty());
+    if resource_id.is_non_empty() && has_other_keys {
         report.add(&REFUSED, resource_id, "cannot stand beside any other key of `image`, `type` included");
     }
-    let disk = &spec.os_disk;
+}
+
+fn check_os_disk(disk: &OsDisk, report: &mut Report) {
     report.require_as(&REFUSED, &disk.size, "");
     let ephemeral = &disk.disk_settings.ephemeral_storage_location;
-    if ephemeral.is_non_empty()
-        && report.allow(ephemeral, ephemeral.as_str() == "Local", "Local")
-        && disk.caching_type.value != Caching::ReadOnly
-    {
+    if !ephemeral.is_non_empty() {
+        return;
+    }
+    let is_local = report.allow(ephemeral, ephemeral.as_str() == "Local", "Local");
+    if is_local && disk.caching_type.value != Caching::ReadOnly {
         report.add(&REFUSED, ephemeral, "Local needs `cachingType: ReadOnly`");
     }
-    if let Some(boot) = spec.diagnostics.boot.if_present() {
-        let kind = &boot.storage_account_type;
-        match kind.as_str() {
-            "CustomerManaged" => _ = report.require_as(&REFUSED, &boot.customer_managed.uri, "with CustomerManaged"),
-            "AzureManaged" if boot.customer_managed.is_present() => {
-                _ = report.add(&REFUSED, &boot.customer_managed, "cannot stand beside AzureManaged")
-            }
-            other => {
-                _ = report.require_as(&REFUSED, kind, "")
-                    && report.allow(kind, other == "AzureManaged", "AzureManaged or CustomerManaged")
-            }
+}
+
+fn check_boot_diagnostics(boot: &BootDiagnostics, report: &mut Report) {
+    let kind = &boot.storage_account_type;
+    if kind.as_str() == "CustomerManaged" {
+        report.require_as(&REFUSED, &boot.customer_managed.uri, "with CustomerManaged");
+    } else if kind.as_str() == "AzureManaged" && boot.customer_managed.is_present() {
+        report.add(&REFUSED, &boot.customer_managed, "cannot stand beside AzureManaged");
+    } else if report.require_as(&REFUSED, kind, "") {
+        report.allow(kind, kind.as_str() == "AzureManaged", "AzureManaged or CustomerManaged");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subnets_name_may_end_but_not_start_with_an_underscore() {
+        for name in ["a", "1.a-b_", &"a".repeat(80)] {
+            assert!(is_subnet_name(name), "{name}");
+        }
+        for name in ["", "_a", "a-", "a.", "a b", &"a".repeat(81)] {
+            assert!(!is_subnet_name(name), "{name}");
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::finding::{Reason, Report, rules};
 use crate::openshift::install_config::Architecture;
 use crate::openshift::install_config::rules::check_disk_size;
 use crate::provider::MachineRequest;
-use crate::yaml::Text;
+use crate::yaml::{Field, Text};
 
 rules! {
     NOT_FOUND = Error "azure-image-not-found" {
@@ -27,12 +27,12 @@ rules! {
 }
 
 pub fn marketplace_path(image: &Image, region: &str) -> String {
-    let (region, Image { publisher, offer, sku, version, .. }) = (short_name(region), image);
+    let Image { publisher, offer, sku, version, .. } = image;
     path([
         "providers",
         "Microsoft.Compute",
         "locations",
-        &region,
+        &short_name(region),
         "publishers",
         publisher,
         "artifacttypes",
@@ -46,6 +46,29 @@ pub fn marketplace_path(image: &Image, region: &str) -> String {
     ])
 }
 
+fn agreement_path([publisher, offer, plan]: &[String; 3]) -> String {
+    path([
+        "providers",
+        "Microsoft.MarketplaceOrdering",
+        "offerTypes",
+        "virtualmachine",
+        "publishers",
+        publisher,
+        "offers",
+        offer,
+        "plans",
+        plan,
+        "agreements",
+        "current",
+    ])
+}
+
+struct FoundImage<'f> {
+    /// Its resource id or marketplace URN, at the field that findings point to.
+    name: Text,
+    image: &'f facts::Image,
+}
+
 pub fn check(machine: &MachineRequest<Spec>, size: Option<&Size>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
     let found = if spec.image.resource_id.is_blank() {
@@ -54,132 +77,120 @@ pub fn check(machine: &MachineRequest<Spec>, size: Option<&Size>, facts: &Facts,
         find_by_id(machine, facts, report)
     };
     if spec.os_disk.size.is_non_empty() {
-        check_disk_size(&spec.os_disk.size, found.as_ref().and_then(|(_, image)| image.disk_gib).unwrap_or(0), report);
+        let image_gib = found.as_ref().and_then(|found| found.image.disk_gib);
+        check_disk_size(&spec.os_disk.size, image_gib.unwrap_or(0), report);
     }
-    let Some((name, image)) = found else { return };
-    let wanted = machine.architecture.map(|pool| pool.value).or_else(|| size?.architecture());
-    let built_for = image.architecture.as_deref().and_then(Architecture::parse);
-    let generation = image.generation.as_deref().unwrap_or_default();
-    if let Some(size) = size.filter(|_| !generation.is_empty()) {
-        let what = format_args!("that size {} boots Hyper-V generation {generation}", spec.vm_size);
-        report.optional_fact(size.boots(generation).ok_or(NOT_REPORTED), what);
-    }
-    // Where the size agrees with the image, it is the pool that differs from both, and that has been told.
-    let odd_one = built_for.filter(|own| size.and_then(Size::architecture) != Some(*own));
-    if let Some((built_for, wanted)) = odd_one.zip(wanted).filter(|(image, machine)| image != machine) {
-        let text = format!(
-            "image {name} is {}, but the machine, of size {}, is {}",
-            built_for.name(),
-            spec.vm_size,
-            wanted.name()
-        );
-        report.add(&UNUSABLE, &name, text).related(&spec.vm_size, "the size");
-    } else if let Some(size) = size.filter(|size| !generation.is_empty() && size.boots(generation) == Some(false)) {
-        let boots = size.capability("HyperVGenerations").unwrap_or_default();
-        let text =
-            format!("image {name} is Hyper-V generation {generation}, and size {} boots {boots} only", spec.vm_size);
-        report.add(&UNUSABLE, &name, text).related(&spec.vm_size, "the size");
-    } else if let Some(kind) = spec.security_type().filter(|_| generation == "V1") {
-        report
-            .add(&UNUSABLE, &name, format!("image {name} is Hyper-V generation V1, and {:?} needs V2", kind.value))
-            .related(kind, "asked for here");
+    if let Some(found) = found {
+        check_boots(machine, size, &found, report);
     }
 }
 
-fn find_by_id<'f>(
-    machine: &MachineRequest<Spec>,
-    facts: &'f Facts,
-    report: &mut Report,
-) -> Option<(Text, &'f facts::Image)> {
+/// Reports the first reason why the machine cannot boot the image.
+fn check_boots(machine: &MachineRequest<Spec>, size: Option<&Size>, found: &FoundImage, report: &mut Report) {
+    let FoundImage { name, image } = found;
+    let size_name = &machine.spec.vm_size;
+    let generation = image.generation.as_deref().unwrap_or_default();
+    let mut boots_generation = None;
+    if let Some(size) = size
+        && !generation.is_empty()
+    {
+        let what = format_args!("that size {size_name} boots Hyper-V generation {generation}");
+        boots_generation = report.optional_fact(size.boots(generation).ok_or(NOT_REPORTED), what);
+    }
+    let size_architecture = size.and_then(Size::architecture);
+    if let Some(built_for) = image.architecture.as_deref().and_then(Architecture::parse)
+        && let Some(wanted) = machine.architecture.map(|of_pool| of_pool.value).or(size_architecture)
+        && built_for != wanted
+        // Where the size agrees with the image, it is the pool that differs from both, and that has been told.
+        && size_architecture != Some(built_for)
+    {
+        let text =
+            format!("image {name} is {}, but the machine, of size {size_name}, is {}", built_for.name(), wanted.name());
+        report.add(&UNUSABLE, name, text).related(size_name, "the size");
+    } else if boots_generation == Some(false) {
+        let boots = size.and_then(|size| size.capability("HyperVGenerations")).unwrap_or_default();
+        let text = format!("image {name} is Hyper-V generation {generation}, and size {size_name} boots {boots} only");
+        report.add(&UNUSABLE, name, text).related(size_name, "the size");
+    } else if let Some(security_type) = machine.spec.security_type()
+        && generation == "V1"
+    {
+        let text = format!("image {name} is Hyper-V generation V1, and {:?} needs V2", security_type.value);
+        report.add(&UNUSABLE, name, text).related(security_type, "asked for here");
+    }
+}
+
+fn find_by_id<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Option<FoundImage<'f>> {
     let id = machine.existing(&machine.spec.image.resource_id)?;
     let address = path(id.split('/').filter(|part| !part.is_empty()));
     if !address.contains("/providers/microsoft.compute/") {
-        report.unverified(
-            format!("image {id}"),
-            Reason::Limitation("shiftvet looks up managed and gallery images only"),
-            id.origin,
-        );
+        let why = Reason::Limitation("shiftvet looks up managed and gallery images only");
+        report.unverified(format!("image {id}"), why, id.origin);
         return None;
     }
-    let found = report.require_fact(facts.images.get(&address), "image", id)?;
-    if found.is_none() {
+    let Some(image) = report.require_fact(facts.images.get(&address), "image", id)? else {
         report.add(&NOT_FOUND, id, format!("image {id} does not exist"));
-    }
-    Some((id.clone(), found?))
+        return None;
+    };
+    Some(FoundImage { name: id.clone(), image })
 }
 
-fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -> Option<(Text, &'f facts::Image)> {
+fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -> Option<FoundImage<'f>> {
     let image = &spec.image;
+    if image.is_left_to_webhook() {
+        return None;
+    }
     let parts = [&image.publisher, &image.offer, &image.sku, &image.version];
-    if image.is_left_to_webhook()
-        || parts.map(|part| report.require_as(&REQUIRED, part, "for a marketplace image")).contains(&false)
-    {
+    for part in parts {
+        report.require_as(&REQUIRED, part, "for a marketplace image");
+    }
+    if !parts.iter().all(|part| part.is_non_empty()) {
         return None;
     }
     let name = image.version.with(parts.map(|part| part.as_str()).join(":"));
-    let (lookup, own) = (facts.images.get(&marketplace_path(image, &spec.location)), name.is_written());
+    let lookup = facts.images.get(&marketplace_path(image, &spec.location));
+    let is_release_image = !name.is_written();
     // The release's own image is the installer's word, and a recording need not have it.
-    let found = if own {
-        report.require_fact(lookup, "image", &name)?
-    } else {
+    let answer = if is_release_image {
         report.optional_fact(lookup, format_args!("the release's image {name}"))?
+    } else {
+        report.require_fact(lookup, "image", &name)?
     };
-    let Some(found) = found else {
+    let Some(listed) = answer else {
         let text = format!("marketplace image {name} does not exist in {}", spec.location.value);
-        let draft = report.add(&NOT_FOUND, &name, text).warning_if(!own);
+        let draft = report.add(&NOT_FOUND, &name, text).warning_if(is_release_image);
         // Azure does not say which of the four parts is wrong.
-        parts.into_iter().for_each(|part| _ = draft.related(part, "or this may be wrong"));
+        for part in parts {
+            draft.related(part, "or this may be wrong");
+        }
         draft.help(format!(
             "`az vm image list --all --publisher {} --offer {}` lists those that do",
             image.publisher, image.offer
         ));
         return None;
     };
-    check_plan(image, &name, found, facts, report);
-    Some((name, found))
+    let found = FoundImage { name, image: listed };
+    check_purchase_plan(&image.kind, &found, facts, report);
+    Some(found)
 }
 
-fn check_plan(image: &Image, name: &Text, found: &facts::Image, facts: &Facts, report: &mut Report) {
-    let declared = image.kind.value == ImageKind::MarketplaceWithPlan;
-    match &found.plan {
-        Some(_) if !declared => {
-            _ = report.add(
-                &UNUSABLE,
-                &image.kind,
-                format!("image {name} has a purchase plan, and is declared without one"),
-            )
+fn check_purchase_plan(kind: &Field<ImageKind>, found: &FoundImage, facts: &Facts, report: &mut Report) {
+    let FoundImage { name, image } = found;
+    let declares_plan = kind.value == ImageKind::MarketplaceWithPlan;
+    let Some(plan) = &image.plan else {
+        if declares_plan {
+            report.add(&UNUSABLE, kind, format!("image {name} has no purchase plan, and is declared with one"));
         }
-        None if declared => {
-            _ = report.add(
-                &UNUSABLE,
-                &image.kind,
-                format!("image {name} has no purchase plan, and is declared with one"),
-            )
-        }
-        Some([publisher, offer, plan]) => {
-            let address = [
-                "providers",
-                "Microsoft.MarketplaceOrdering",
-                "offerTypes",
-                "virtualmachine",
-                "publishers",
-                publisher,
-                "offers",
-                offer,
-                "plans",
-                plan,
-                "agreements",
-                "current",
-            ];
-            if report
-                .require_fact(facts.agreements.get(&path(address)), "the terms of image", name)
-                .is_some_and(|accepted| accepted != Some(&true))
-            {
-                report
-                    .add(&UNUSABLE, name, format!("the subscription has not accepted the terms of image {name}"))
-                    .help(format!("run `az vm image terms accept --urn {name}`"));
-            }
-        }
-        None => {}
+        return;
+    };
+    if !declares_plan {
+        report.add(&UNUSABLE, kind, format!("image {name} has a purchase plan, and is declared without one"));
+        return;
+    }
+    let lookup = facts.agreements.get(&agreement_path(plan));
+    let Some(accepted) = report.require_fact(lookup, "the terms of image", name) else { return };
+    if accepted != Some(&true) {
+        report
+            .add(&UNUSABLE, name, format!("the subscription has not accepted the terms of image {name}"))
+            .help(format!("run `az vm image terms accept --urn {name}`"));
     }
 }

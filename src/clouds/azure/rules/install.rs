@@ -1,18 +1,17 @@
 //! `platform.azure`: the cloud, the resource groups, the network and the tags.
 
-use super::resources::{GROUP, REGION, check_region, find_group, find_network, find_subnet};
-use crate::clouds::azure::Azure;
+use super::resources::{GROUP, Group, REGION, check_region, find_group, find_network, find_subnet, group_path};
 use crate::clouds::azure::config::{Outbound, SubnetRole};
 use crate::clouds::azure::defaults::{self, CloudName, Environment, short_name};
-use crate::clouds::azure::facts::{Facts, path};
+use crate::clouds::azure::facts::Facts;
+use crate::clouds::azure::{Azure, PlatformConfig};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, rules};
-use crate::openshift::Release;
 use crate::openshift::install_config::Publish;
 use crate::openshift::install_config::rules::{CONFLICT, NOT_ON_PLATFORM, TOO_NEW, check_in_machine_network};
 use crate::openshift::machine_api::rules::machine::check_unique;
 use crate::provider::Install;
-use crate::yaml::{StringMap, Text};
+use crate::yaml::Text;
 
 rules! {
     SUBNET = Error "azure-subnet-unusable" {
@@ -27,68 +26,80 @@ rules! {
     }
 }
 
+const MAX_TAGS: usize = 10;
+
 pub fn check(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
-    let (config, platform) = (install.config, install.platform);
-    let (region, name) = (&platform.region, &config.metadata.name);
-    if report.require(region) && region.value != short_name(region) {
-        report
-            .add(&REGION, region, format!("the installer takes only the short name, {:?}", short_name(region)))
-            .fix(short_name(region));
-    }
-    let home = Environment::of_region(region).name;
-    if home != platform.cloud_name.value && home != CloudName::AzurePublicCloud {
-        report.add(&CONFLICT, region, format!("region {region} needs `cloudName: {home:?}`"));
-    }
-    let reserved = ["azure", "office", "xbox"].contains(&name.as_str())
-        || name.starts_with("login")
-        || ["microsoft", "windows"].iter().any(|word| name.contains(word));
-    report.allow(name, !reserved, "free of the words that Azure reserves");
-    for field in [&platform.arm_endpoint, &platform.cluster_os_image].into_iter().filter(|field| field.is_non_empty()) {
-        report.add(&NOT_ON_PLATFORM, field, "is for Azure Stack only");
-    }
-    if platform.default_machine_platform.data_disks.is_non_empty() {
-        report.add(&NOT_ALLOWED, &platform.default_machine_platform.data_disks, "belongs in a pool");
-    }
-    if platform.user_tags.is_non_empty() && platform.cloud_name.value == CloudName::AzureChinaCloud {
-        report.add(&TAG, &platform.user_tags, "is for the public and US Government clouds only");
-    }
-    check_tags(&platform.user_tags, report);
+    let Install { config, platform, .. } = install;
+    check_region_name(platform, report);
+    let name = &config.metadata.name;
+    report.allow(name, !is_reserved_name(name), "free of the words that Azure reserves");
+    check_misplaced_fields(platform, report);
+    check_tags(platform, report);
     check_outbound(install, report);
     install.require_release(defaults::DUAL_STACK, &platform.ip_family, report);
     if config.publish.value == Publish::Mixed && install.release < defaults::MIXED_PUBLISHING {
         report.add(&TOO_NEW, &config.publish, format!("Mixed needs OpenShift {} or later", defaults::MIXED_PUBLISHING));
     }
     let dns_group = &platform.base_domain_resource_group_name;
-    let public_dns = config.publish.value != Publish::Internal
-        && report.require_as(&REQUIRED, dns_group, "unless `publish` is Internal");
-    let complete = check_network_fields(install, report);
+    let has_public_dns = config.publish.value != Publish::Internal;
+    if has_public_dns {
+        report.require_as(&REQUIRED, dns_group, "unless `publish` is Internal");
+    }
+    let names_network = check_network_fields(install, report);
+
+    // The rest asks the cloud.
+    let region = &platform.region;
     if !region.is_non_empty() || !check_region(region, facts, report) {
         return;
     }
-    if public_dns
-        && matches!(
-            report.optional_fact(
-                facts.resources.get(&path(["resourceGroups", dns_group])),
-                format_args!("resource group {dns_group}")
-            ),
-            Some(None)
-        )
-    {
-        report.add(&GROUP, dns_group, format!("resource group {dns_group} does not exist")).nonexistent();
+    if has_public_dns && dns_group.is_non_empty() {
+        check_dns_group(dns_group, facts, report);
     }
-    check_own_group(&platform.resource_group_name, &short_name(region), facts, report);
-    if complete {
+    if platform.resource_group_name.is_non_empty() {
+        check_own_group(&platform.resource_group_name, &short_name(region), facts, report);
+    }
+    if names_network {
         check_subnets(install, facts, report);
+    }
+}
+
+fn check_region_name(platform: &PlatformConfig, report: &mut Report) {
+    let region = &platform.region;
+    let short = short_name(region);
+    if report.require(region) && region.value != short {
+        report.add(&REGION, region, format!("the installer takes only the short name, {short:?}")).fix(short);
+    }
+    let cloud = Environment::of_region(region).name;
+    if cloud != platform.cloud_name.value && cloud != CloudName::AzurePublicCloud {
+        report.add(&CONFLICT, region, format!("region {region} needs `cloudName: {cloud}`"));
+    }
+}
+
+fn is_reserved_name(name: &str) -> bool {
+    ["azure", "office", "xbox"].contains(&name)
+        || name.starts_with("login")
+        || ["microsoft", "windows"].iter().any(|word| name.contains(word))
+}
+
+fn check_misplaced_fields(platform: &PlatformConfig, report: &mut Report) {
+    for field in [&platform.arm_endpoint, &platform.cluster_os_image] {
+        if field.is_non_empty() {
+            report.add(&NOT_ON_PLATFORM, field, "is for Azure Stack only");
+        }
+    }
+    if platform.default_machine_platform.data_disks.is_non_empty() {
+        report.add(&NOT_ALLOWED, &platform.default_machine_platform.data_disks, "belongs in a pool");
     }
 }
 
 fn check_outbound(install: &Install<Azure>, report: &mut Report) {
     let platform = install.platform;
     let outbound = &platform.outbound_type;
+    let has_single_zone_nat = install.release >= defaults::SINGLE_ZONE_NAT_GATEWAY;
     let fault = match outbound.value {
         Outbound::UserDefinedRouting if platform.virtual_network.is_blank() => "needs an existing `virtualNetwork`",
-        Outbound::NatGateway if install.release >= Release(4, 20) => "is refused from 4.20; use NATGatewaySingleZone",
-        Outbound::NATGatewaySingleZone if install.release < Release(4, 20) => "needs OpenShift 4.20 or later",
+        Outbound::NatGateway if has_single_zone_nat => "is refused from 4.20; use NATGatewaySingleZone",
+        Outbound::NATGatewaySingleZone if !has_single_zone_nat => "needs OpenShift 4.20 or later",
         Outbound::NATGatewaySingleZone if install.config.publish.value == Publish::Internal => {
             "cannot be used with `publish: Internal`"
         }
@@ -109,11 +120,13 @@ fn check_network_fields(install: &Install<Azure>, report: &mut Report) -> bool {
         report.require_present(&subnet.role);
     }
     check_unique(platform.subnets.iter().map(|subnet| &subnet.name), report);
-    let (masters, nodes) = (platform.subnets_for(SubnetRole::ControlPlane), platform.subnets_for(SubnetRole::Node));
+    let masters = platform.subnets_for(SubnetRole::ControlPlane);
+    let nodes = platform.subnets_for(SubnetRole::Node);
     if let [first, second, ..] = masters.as_slice() {
         report.add(&CONFLICT, *second, "is a second subnet for the control plane").related(*first, "the first");
     }
-    let (network, group) = (&platform.virtual_network, &platform.network_resource_group_name);
+    let network = &platform.virtual_network;
+    let group = &platform.network_resource_group_name;
     if network.is_blank() && group.is_blank() && masters.is_empty() && nodes.is_empty() {
         return false;
     }
@@ -127,7 +140,9 @@ fn check_network_fields(install: &Install<Azure>, report: &mut Report) -> bool {
             report.require_as(&REQUIRED, subnet, why);
         }
     }
-    report.require_as(&REQUIRED, network, why) & report.require_as(&REQUIRED, group, why)
+    let has_network = report.require_as(&REQUIRED, network, why);
+    let has_group = report.require_as(&REQUIRED, group, why);
+    has_network && has_group
 }
 
 fn check_subnets(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
@@ -140,7 +155,8 @@ fn check_subnets(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
             if let Some(prefix) = subnet.prefixes.first() {
                 check_in_machine_network(&SUBNET, install.config, name, *prefix, report);
             }
-            if platform.ip_family.starts_with("DualStack") && !subnet.prefixes.iter().any(|it| it.addr().is_ipv6()) {
+            let has_ipv6 = subnet.prefixes.iter().any(|prefix| prefix.addr().is_ipv6());
+            if platform.ip_family.starts_with("DualStack") && !has_ipv6 {
                 let text = format!("subnet {name} has no IPv6 range, and the cluster is dual-stack");
                 report.add(&SUBNET, name, text).about("ipv6");
             }
@@ -154,47 +170,107 @@ fn check_subnets(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
     }
 }
 
+fn check_dns_group(name: &Text, facts: &Facts, report: &mut Report) {
+    let lookup = facts.resources.get(&group_path(name));
+    let Some(group) = report.optional_fact(lookup, format_args!("resource group {name}")) else { return };
+    if group.is_none() {
+        report.add(&GROUP, name, format!("resource group {name} does not exist")).nonexistent();
+    }
+}
+
+/// The existing group that the cluster is to be installed into.
 fn check_own_group(name: &Text, region: &str, facts: &Facts, report: &mut Report) {
-    let Some(group) = name.if_non_empty().and_then(|name| find_group(name, facts, report)).flatten() else { return };
-    let fault = match group.cluster_tags.first() {
-        _ if group.location != region => format!("is in {}, not in {region}", group.location),
-        Some(tag) => format!("belongs to a cluster: it has the tag {tag}"),
-        None => match report.optional_fact(
-            facts.group_in_use.get(&path(["resourceGroups", name])),
-            format_args!("that resource group {name} is empty"),
-        ) {
-            Some(Some(true)) => "is not empty, and destroying the cluster would delete all that is in it".to_owned(),
-            _ => return,
-        },
+    let Group::Found(group) = find_group(name, facts, report) else { return };
+    let fault = if group.location != region {
+        format!("is in {}, not in {region}", group.location)
+    } else if let Some(tag) = group.cluster_tags.first() {
+        format!("belongs to a cluster: it has the tag {tag}")
+    } else if is_known_to_be_in_use(name, facts, report) {
+        "is not empty, and destroying the cluster would delete all that is in it".to_owned()
+    } else {
+        return;
     };
     report.add(&GROUP, name, format!("resource group {name} {fault}"));
 }
 
-fn check_tags(tags: &StringMap, report: &mut Report) {
-    if tags.len() > 10 {
-        report.add(&TAG, tags, format!("has {} tags; the most is 10", tags.len()));
+fn is_known_to_be_in_use(group: &Text, facts: &Facts, report: &mut Report) -> bool {
+    let lookup = facts.group_in_use.get(&group_path(group));
+    let in_use = report.optional_fact(lookup, format_args!("that resource group {group} is empty"));
+    matches!(in_use, Some(Some(true)))
+}
+
+fn check_tags(platform: &PlatformConfig, report: &mut Report) {
+    let tags = &platform.user_tags;
+    if tags.is_non_empty() && platform.cloud_name.value == CloudName::AzureChinaCloud {
+        report.add(&TAG, tags, "is for the public and US Government clouds only");
     }
-    let made_of = |text: &str, longest: usize, more: &str| {
-        (1..=longest).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c))
-    };
+    if tags.len() > MAX_TAGS {
+        report.add(&TAG, tags, format!("has {} tags; the most is {MAX_TAGS}", tags.len()));
+    }
     for (key, value) in tags.iter().filter(|(_, value)| value.is_present()) {
-        let lower = key.to_ascii_lowercase();
-        if lower == "name"
-            || ["kubernetes.io", "openshift.io", "microsoft", "azure", "windows"]
-                .iter()
-                .any(|prefix| lower.starts_with(prefix))
-        {
+        if is_reserved_tag_key(key) {
             report.add(&TAG, value, format!("the tag key {key:?} is reserved"));
-        } else if !made_of(key, 128, "_.-") || !key.starts_with(char::is_alphabetic) || key.ends_with(['.', '-']) {
-            report.add(
-                &TAG,
-                value,
-                "a tag's key takes up to 128 letters, digits and `_.-`, from a letter to a letter, digit or `_`",
-            );
-        } else if !made_of(value, 256, "_+,-./:;<=>?@") {
+        } else if !is_tag_key(key) {
+            let text = "a tag's key takes up to 128 letters, digits and `_.-`, from a letter to a letter, digit or `_`";
+            report.add(&TAG, value, text);
+        } else if !is_tag_value(value) {
             report.add(&TAG, value, "a tag's value takes 1 to 256 of letters, digits and `_+,-./:;<=>?@`");
         } else if tags.keys().any(|other| other < key && other.eq_ignore_ascii_case(key)) {
             report.add(&TAG, value, "differs from another tag's key only in letter case");
         }
+    }
+}
+
+fn is_reserved_tag_key(key: &str) -> bool {
+    const PREFIXES: [&str; 5] = ["kubernetes.io", "openshift.io", "microsoft", "azure", "windows"];
+    let key = key.to_ascii_lowercase();
+    key == "name" || PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
+fn is_tag_key(key: &str) -> bool {
+    key.len() <= 128
+        && is_alphanumeric_or(key, "_.-")
+        && key.starts_with(char::is_alphabetic)
+        && !key.ends_with(['.', '-'])
+}
+
+fn is_tag_value(value: &str) -> bool {
+    (1..=256).contains(&value.len()) && is_alphanumeric_or(value, "_+,-./:;<=>?@")
+}
+
+fn is_alphanumeric_or(text: &str, punctuation: &str) -> bool {
+    text.chars().all(|character| character.is_ascii_alphanumeric() || punctuation.contains(character))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reserved_word_counts_as_the_whole_name_as_its_start_or_anywhere() {
+        for name in ["azure", "login-eu", "my-windows-nodes"] {
+            assert!(is_reserved_name(name), "{name}");
+        }
+        for name in ["azure-eu", "my-login"] {
+            assert!(!is_reserved_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn tag_keys_are_reserved_in_any_letter_case() {
+        assert!(is_reserved_tag_key("Name"));
+        assert!(is_reserved_tag_key("Kubernetes.io_cluster"));
+        assert!(!is_reserved_tag_key("namespace"));
+    }
+
+    #[test]
+    fn a_tags_key_is_held_to_more_than_its_value() {
+        for text in ["1st", "team-", "a@b", &"a".repeat(129)] {
+            assert!(!is_tag_key(text) && is_tag_value(text), "{text}");
+        }
+        for text in ["", "a b", "é", &"a".repeat(257)] {
+            assert!(!is_tag_key(text) && !is_tag_value(text), "{text}");
+        }
+        assert!(is_tag_key("cost.centre_"));
     }
 }

@@ -1,6 +1,7 @@
 //! Azure's rules.
 
 pub mod admission;
+mod features;
 pub mod image;
 pub mod install;
 pub mod pool;
@@ -30,7 +31,8 @@ pub const ALL: &[&[&Rule]] = &[
 impl MachineRules for Spec {
     fn check_machine(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
         security::check(machine, report);
-        if resources::check(machine, facts, report) {
+        let region_is_trusted = resources::check(machine, facts, report);
+        if region_is_trusted {
             let size = size::check(machine, facts, report);
             image::check(machine, size, facts, report);
         }

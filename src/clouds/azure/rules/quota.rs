@@ -25,21 +25,22 @@ pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     let Some(size) = facts.size(&spec.vm_size) else { return Vec::new() };
     // A constrained size is charged for all its vCPUs.
     let vcpus = size.number("vCPUs").map(|vcpus| i64::from(vcpus as i32));
-    // No quota has this name, so it is listed as not checked.
-    let untold = QuotaUse::new(format!("of size {}", size.name), 1);
-    let family = size.family.as_ref().zip(vcpus).map_or(untold, |(family, vcpus)| QuotaUse::new(family, vcpus));
-    vcpus
-        .map(|vcpus| QuotaUse::new("cores", vcpus))
-        .into_iter()
-        .chain([family, QuotaUse::new("virtualMachines", 1)])
-        .collect()
+    let mut uses = Vec::new();
+    if let Some(vcpus) = vcpus {
+        uses.push(QuotaUse::new("cores", vcpus));
+    }
+    uses.push(match (&size.family, vcpus) {
+        (Some(family), Some(vcpus)) => QuotaUse::new(family, vcpus),
+        // No quota has this name, so it is listed as not checked.
+        _ => QuotaUse::new(format!("of size {}", size.name), 1),
+    });
+    uses.push(QuotaUse::new("virtualMachines", 1));
+    uses
 }
 
 pub fn find(quota: &str, facts: &Facts) -> Lookup<Quota> {
-    let usage = facts
-        .usages
-        .get()?
-        .get(&quota.to_ascii_lowercase())
-        .ok_or(Reason::Limitation("Azure's list of quotas has no such row"))?;
+    let Some(usage) = facts.usages.get()?.get(&quota.to_ascii_lowercase()) else {
+        return Err(Reason::Limitation("Azure's list of quotas has no such row"));
+    };
     Ok(Quota::new(format!("{} ({})", usage.name, usage.label), usage.limit, usage.used))
 }

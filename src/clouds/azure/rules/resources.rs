@@ -46,64 +46,83 @@ rules! {
     }
 }
 
-/// Returns whether the location can be trusted. If not, what depends on it is left unjudged.
+const NO_GROUP: Reason = Reason::Limitation("the providerSpec names no resource group");
+
+/// Returns whether the location can be trusted. If not, what depends on it is left unchecked.
 pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) -> bool {
     let spec = machine.spec;
     if !check_region(&spec.location, facts, report) {
         return false;
     }
-    let group = &spec.resource_group;
-    let group_missing =
-        machine.existing(group).is_some_and(|group| matches!(find_group(group, facts, report), Some(None)));
-    if !group_missing {
-        check_named(machine, facts, report);
+    let group = match machine.existing(&spec.resource_group) {
+        Some(name) => find_group(name, facts, report),
+        None => Group::Unknown,
+    };
+    if !group.is_missing() {
+        check_named_resources(machine, facts, report);
     }
     if spec.vnet.is_non_empty() {
         report.require_as(&REFUSED, &spec.subnet, "with `vnet`");
     }
-    let network_group = spec
-        .network_resource_group
-        .if_non_empty()
-        .or(group.if_non_empty().filter(|_| !group_missing && !spec.network_resource_group.is_unread()));
-    let network = machine
-        .existing(&spec.vnet)
-        .zip(network_group)
-        .and_then(|(name, group)| find_network(group, name, facts, report));
-    if let Some(network) = network {
-        let elsewhere = spec.location.is_non_empty() && network.location != short_name(&spec.location);
-        // A cluster's region is a decision, and a manifest's is often a leftover from another cluster.
-        if elsewhere && machine.is_planned() {
-            let text =
-                format!("virtual network {} is in {}, not in {}", spec.vnet, network.location, spec.location.value);
-            report
-                .add(&REGION, &spec.vnet, text)
-                .related(&spec.location, "the region")
-                .help("use a network of the cluster's region");
-        } else if elsewhere {
-            let text = format!(
-                "{} is not the region of virtual network {}, which is in {}",
-                spec.location, spec.vnet, network.location
-            );
-            report.add(&REGION, &spec.location, text).related(&spec.vnet, "the network");
+    if let Some(network) = find_machine_network(machine, &group, facts, report) {
+        if !check_network_region(machine, network, report) {
             return false;
         }
-        machine.existing(&spec.subnet).and_then(|name| find_subnet(network, name, report));
-    } else if spec.vnet.is_non_empty() && network_group.is_none() && !group_missing && !machine.is_planned() {
-        report.unverified(
-            format!("virtual network {}", spec.vnet),
-            Reason::Limitation("the providerSpec names no resource group"),
-            spec.vnet.origin,
-        );
+        if let Some(subnet) = machine.existing(&spec.subnet) {
+            find_subnet(network, subnet, report);
+        }
     }
     check_encryption_sets(spec, facts, report);
     true
 }
 
+/// The machine's existing network: in `networkResourceGroup`, or else in the machine's own `group`.
+fn find_machine_network<'f>(
+    machine: &MachineRequest<Spec>,
+    group: &Group,
+    facts: &'f Facts,
+    report: &mut Report,
+) -> Option<&'f Network> {
+    let spec = machine.spec;
+    let network_group = if spec.network_resource_group.is_non_empty() {
+        &spec.network_resource_group
+    } else if group.is_missing() {
+        return None;
+    } else if spec.resource_group.is_non_empty() && !spec.network_resource_group.is_unread() {
+        &spec.resource_group
+    } else {
+        if spec.vnet.is_non_empty() && !machine.is_planned() {
+            report.unverified(format!("virtual network {}", spec.vnet), NO_GROUP, spec.vnet.origin);
+        }
+        return None;
+    };
+    find_network(network_group, machine.existing(&spec.vnet)?, facts, report)
+}
+
+/// Returns whether the machine's location can still be trusted.
+fn check_network_region(machine: &MachineRequest<Spec>, network: &Network, report: &mut Report) -> bool {
+    let Spec { location, vnet, .. } = machine.spec;
+    if !location.is_non_empty() || network.location == short_name(location) {
+        return true;
+    }
+    // A cluster's region is a decision, and a manifest's is often a leftover from another cluster.
+    if machine.is_planned() {
+        let text = format!("virtual network {vnet} is in {}, not in {}", network.location, location.value);
+        report.add(&REGION, vnet, text).related(location, "the region").help("use a network of the cluster's region");
+        return true;
+    }
+    let text = format!("{location} is not the region of virtual network {vnet}, which is in {}", network.location);
+    report.add(&REGION, location, text).related(vnet, "the network");
+    false
+}
+
+/// Returns whether the region can be trusted.
 pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
     // Azure answers with an empty list for a region that it does not know.
     if region.is_non_empty() && facts.sizes.get().is_ok_and(|sizes| sizes.is_empty()) {
-        let known = facts.regions.get().into_iter().flatten().map(String::as_str);
-        let help = facts.regions.peek().map(|_| suggest::choices(region, "the subscription has", known));
+        let known = facts.regions.get().ok();
+        let help =
+            known.map(|known| suggest::choices(region, "the subscription has", known.iter().map(String::as_str)));
         report
             .add(&REGION, region, format!("region {region} does not exist, or has no VM sizes for this subscription"))
             .maybe_help(help);
@@ -112,13 +131,37 @@ pub fn check_region(region: &Text, facts: &Facts, report: &mut Report) -> bool {
     !region.is_unread()
 }
 
-/// `Some(None)` when the group does not exist, which has then been reported.
-pub fn find_group<'f>(name: &Text, facts: &'f Facts, report: &mut Report) -> Option<Option<&'f Resource>> {
-    let found = report.require_fact(facts.resources.get(&path(["resourceGroups", name])), "resource group", name)?;
-    if found.is_none() {
-        report.add(&GROUP, name, format!("resource group {name} does not exist")).unresolved();
+pub enum Group<'f> {
+    Found(&'f Resource),
+    /// It does not exist, which has been reported.
+    Missing,
+    /// It was not looked up, or there is no answer.
+    Unknown,
+}
+
+impl Group<'_> {
+    fn is_missing(&self) -> bool {
+        matches!(self, Self::Missing)
     }
-    Some(found)
+}
+
+pub fn find_group<'f>(name: &Text, facts: &'f Facts, report: &mut Report) -> Group<'f> {
+    match report.require_fact(facts.resources.get(&group_path(name)), "resource group", name) {
+        Some(Some(group)) => Group::Found(group),
+        Some(None) => {
+            report_missing_group(name, report);
+            Group::Missing
+        }
+        None => Group::Unknown,
+    }
+}
+
+fn report_missing_group(name: &Text, report: &mut Report) {
+    report.add(&GROUP, name, format!("resource group {name} does not exist")).unresolved();
+}
+
+pub fn group_path(name: &str) -> String {
+    path(["resourceGroups", name])
 }
 
 pub fn in_group(group: &str, provider: &str, kind: &str, name: &str) -> String {
@@ -126,20 +169,19 @@ pub fn in_group(group: &str, provider: &str, kind: &str, name: &str) -> String {
 }
 
 pub fn find_network<'f>(group: &Text, name: &Text, facts: &'f Facts, report: &mut Report) -> Option<&'f Network> {
-    let found = report.require_fact(
-        facts.networks.get(&in_group(group, "Microsoft.Network", "virtualNetworks", name)),
-        "virtual network",
-        name,
-    )?;
+    let address = in_group(group, "Microsoft.Network", "virtualNetworks", name);
+    if let Some(network) = report.require_fact(facts.networks.get(&address), "virtual network", name)? {
+        return Some(network);
+    }
     // The group is asked about only now: reading a network takes no right to read its group.
-    if found.is_none() && matches!(facts.resources.get(&path(["resourceGroups", group])), Ok(None)) {
-        find_group(group, facts, report);
-    } else if found.is_none() {
+    if let Ok(None) = facts.resources.get(&group_path(group)) {
+        report_missing_group(group, report);
+    } else {
         report
             .add(&NETWORK_NOT_FOUND, name, format!("virtual network {name} does not exist in resource group {group}"))
             .related(group, "the group");
     }
-    found
+    None
 }
 
 pub fn find_subnet<'f>(network: &'f Network, name: &Text, report: &mut Report) -> Option<&'f Subnet> {
@@ -177,59 +219,62 @@ pub fn id_path(id: &str) -> String {
     path(id.trim_start_matches("azure://").split('/').filter(|part| !part.is_empty()))
 }
 
-fn check_named(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
+/// The resources that only have to exist. Each is given by its id, or by its name in the machine's group.
+fn check_named_resources(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
-    let named = [
-        (&spec.managed_identity, "managed identity", "Microsoft.ManagedIdentity", "userAssignedIdentities"),
-        (&spec.public_load_balancer, "load balancer", "Microsoft.Network", "loadBalancers"),
-        (&spec.internal_load_balancer, "load balancer", "Microsoft.Network", "loadBalancers"),
-        (&spec.security_group, "security group", "Microsoft.Network", "networkSecurityGroups"),
-        (&spec.availability_set, "availability set", "Microsoft.Compute", "availabilitySets"),
-        (
-            &spec.capacity_reservation_group_id,
-            "capacity reservation group",
-            "Microsoft.Compute",
-            "capacityReservationGroups",
-        ),
-    ];
-    let groups = spec
-        .application_security_groups
-        .iter()
-        .map(|name| (name, "application security group", "Microsoft.Network", "applicationSecurityGroups"));
-    for (name, noun, provider, kind) in
-        named.into_iter().chain(groups).filter(|(name, ..)| machine.existing(name).is_some())
-    {
-        match spec.resource_group.if_non_empty() {
-            _ if name.contains("/providers/") => check_exists(noun, name, &id_path(name), facts, report),
-            Some(group) => check_exists(noun, name, &in_group(group, provider, kind, name), facts, report),
-            None => report.unverified(
-                format!("{noun} {name}"),
-                Reason::Limitation("the providerSpec names no resource group"),
-                name.origin,
-            ),
+    let mut check = |name: &Text, noun: &str, provider: &str, kind: &str| {
+        if machine.existing(name).is_none() {
+            return;
         }
+        if name.contains("/providers/") {
+            check_exists(noun, name, &id_path(name), facts, report);
+        } else if let Some(group) = spec.resource_group.if_non_empty() {
+            check_exists(noun, name, &in_group(group, provider, kind, name), facts, report);
+        } else {
+            report.unverified(format!("{noun} {name}"), NO_GROUP, name.origin);
+        }
+    };
+    check(&spec.managed_identity, "managed identity", "Microsoft.ManagedIdentity", "userAssignedIdentities");
+    check(&spec.public_load_balancer, "load balancer", "Microsoft.Network", "loadBalancers");
+    check(&spec.internal_load_balancer, "load balancer", "Microsoft.Network", "loadBalancers");
+    check(&spec.security_group, "security group", "Microsoft.Network", "networkSecurityGroups");
+    check(&spec.availability_set, "availability set", "Microsoft.Compute", "availabilitySets");
+    let reservations = &spec.capacity_reservation_group_id;
+    check(reservations, "capacity reservation group", "Microsoft.Compute", "capacityReservationGroups");
+    for name in spec.application_security_groups.iter() {
+        check(name, "application security group", "Microsoft.Network", "applicationSecurityGroups");
     }
 }
 
 fn check_encryption_sets(spec: &Spec, facts: &Facts, report: &mut Report) {
-    let confidential = spec.security_type().is_some_and(|kind| kind.value == SecurityType::ConfidentialVM);
-    let sets = spec.managed_disks().flat_map(|disk| {
-        [(&disk.disk_encryption_set.id, false), (&disk.security_profile.disk_encryption_set.id, confidential)]
-    });
-    for (id, confidential) in sets.filter(|(id, _)| id.is_non_empty()) {
-        let Some(found) = find(&ENCRYPTION_SET, "disk encryption set", id, &id_path(id), facts, report) else {
-            continue;
-        };
-        if spec.location.is_non_empty() && found.location != short_name(&spec.location) {
-            report.add(
-                &ENCRYPTION_SET,
-                id,
-                format!("disk encryption set {id} is in {}, not in {}", found.location, spec.location.value),
-            );
-        } else if let Some(kind) =
-            found.kind.as_ref().filter(|kind| confidential && !kind.starts_with("ConfidentialVm"))
+    let is_confidential = spec.security_type().is_some_and(|kind| kind.value == SecurityType::ConfidentialVM);
+    for disk in spec.managed_disks() {
+        find_encryption_set(&disk.disk_encryption_set.id, &spec.location, facts, report);
+        let id = &disk.security_profile.disk_encryption_set.id;
+        let Some(set) = find_encryption_set(id, &spec.location, facts, report) else { continue };
+        if is_confidential
+            && let Some(kind) = &set.kind
+            && !kind.starts_with("ConfidentialVm")
         {
-            report.add(&ENCRYPTION_SET, id, format!("disk encryption set {id} is of type {kind}; a confidential VM needs ConfidentialVmEncryptedWithCustomerKey"));
+            let text = format!(
+                "disk encryption set {id} is of type {kind}; a confidential VM needs \
+                 ConfidentialVmEncryptedWithCustomerKey"
+            );
+            report.add(&ENCRYPTION_SET, id, text);
         }
     }
+}
+
+/// Reports a set that does not exist or is in another region, and returns any other.
+fn find_encryption_set<'f>(id: &Text, region: &Text, facts: &'f Facts, report: &mut Report) -> Option<&'f Resource> {
+    if !id.is_non_empty() {
+        return None;
+    }
+    let set = find(&ENCRYPTION_SET, "disk encryption set", id, &id_path(id), facts, report)?;
+    if region.is_non_empty() && set.location != short_name(region) {
+        let text = format!("disk encryption set {id} is in {}, not in {}", set.location, region.value);
+        report.add(&ENCRYPTION_SET, id, text);
+        return None;
+    }
+    Some(set)
 }

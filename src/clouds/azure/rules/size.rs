@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::features::{self, Feature, RequiredFeature, ultra_asked_at};
 use super::zone::{check_ultra_zone, check_zone, check_zone_exists};
 use crate::clouds::azure::Spec;
 use crate::clouds::azure::facts::{Facts, Size};
-use crate::clouds::azure::provider_spec::SecurityType;
 use crate::finding::{Reason, Report, rules, suggest};
-use crate::openshift::install_config::{Architecture, Toggle};
 use crate::provider::sizes::{self, Needs};
 use crate::provider::{MachineRequest, MachineType};
-use crate::yaml::{Origin, Text};
+use crate::yaml::Text;
 
 rules! {
     NOT_FOUND = Error "azure-size-not-found" {
@@ -36,28 +35,13 @@ rules! {
     }
 }
 
-/// Families that the installer refuses: one runs only Windows, and its image cannot boot the NVMe-only others.
-const REFUSED_FAMILIES: [&str; 3] = ["standardNVSv4Family", "standardEIBDSv5Family", "standardEIBSv5Family"];
-
 pub const NOT_REPORTED: Reason = Reason::Limitation("Azure's list of sizes does not say");
 
-type Sizes = BTreeMap<String, Size>;
-/// Gives `None` where Azure's reply does not say.
-type Test = Box<dyn Fn(&Size) -> Option<bool>>;
-
-/// Something that a machine asks of its size.
-struct Need {
-    what: String,
-    /// The field that asks for it.
-    at: Origin,
-    met: Test,
-}
-
 pub fn check<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Option<&'f Size> {
-    let (name, region) = (&machine.spec.vm_size, &machine.spec.location.value);
+    let name = &machine.spec.vm_size;
+    let region = &machine.spec.location.value;
     let sizes = machine.look_up("VM size", name, |_| facts.sizes.get(), report)?;
-    let needs = needs(machine, sizes);
-    let suggestions = Suggestions { machine, sizes, facts, needs: &needs };
+    let suggestions = Suggestions { machine, sizes, facts, features: features::required(machine, sizes) };
     let zone_exists = check_zone_exists(&suggestions, facts.size(name), report);
     let Some(size) = facts.size(name) else {
         report
@@ -74,149 +58,69 @@ pub fn check<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut 
     if let Some(too_small) = sizes::check_minimum::<Facts>(machine.role, name, size, report) {
         too_small.help(suggestions.alternatives(Some(size)));
     }
-    if zone_exists && check_zone(&suggestions, size, report) {
-        check_ultra_zone(&suggestions, size, report);
-    }
-    for need in &needs {
-        let known = (need.met)(size).ok_or(NOT_REPORTED);
-        // Most machines ask for these without saying so, and old replies never tell.
-        if report.optional_fact(known, format_args!("that size {name} supports {}", need.what)) == Some(false) {
-            let draft = report.add(
-                &INCAPABLE,
-                name,
-                format!("size {name} does not support {}{}", need.what, own_architecture(need, size)),
-            );
-            draft.about(&need.what).related(need.at, "asked for here").help(suggestions.alternatives(Some(size)));
+    if zone_exists {
+        let is_offered = check_zone(&suggestions, size, report);
+        if is_offered {
+            check_ultra_zone(&suggestions, size, report);
         }
     }
+    check_features(&suggestions, size, report);
     Some(size)
 }
 
-fn own_architecture(need: &Need, size: &Size) -> String {
-    let own = size.architecture().filter(|_| Architecture::parse(&need.what).is_some());
-    own.map(|own| format!(", the pool's architecture; it is {}", own.name())).unwrap_or_default()
-}
-
-impl Size {
-    pub fn architecture(&self) -> Option<Architecture> {
-        Architecture::parse(self.capability("CpuArchitectureType")?)
-    }
-
-    pub fn lacks_ultra_in(&self, zone: &str) -> bool {
-        !self.ultra_zones.is_empty() && !self.ultra_zones.iter().any(|ultra| ultra == zone)
-    }
-
-    fn has_ultra(&self) -> bool {
-        !self.ultra_zones.is_empty() || self.flag("UltraSSDAvailable") == Some(true)
-    }
-}
-
-pub fn wants_ultra(spec: &Spec) -> Option<Origin> {
-    let disk = spec.managed_disks().map(|disk| &disk.storage_account_type).find(|kind| kind.as_str() == "UltraSSD_LRS");
-    (spec.ultra_ssd_capability.value == Toggle::Enabled)
-        .then_some(spec.ultra_ssd_capability.origin)
-        .or(disk.map(|kind| kind.origin))
-}
-
-fn needs(machine: &MachineRequest<Spec>, sizes: &Sizes) -> Vec<Need> {
-    let spec = machine.spec;
-    let mut needs = Vec::new();
-    let mut need = |what: &str, at: Origin, met: Test| needs.push(Need { what: what.to_owned(), at, met });
-    if let Some(pool) = machine.architecture.filter(|pool| pool.is_present()) {
-        let wanted = pool.value;
-        need(wanted.name(), pool.origin, Box::new(move |size| size.runs(wanted)));
-        let refused = |size: &Size| {
-            size.family.as_ref().is_some_and(|family| REFUSED_FAMILIES.iter().any(|it| it.eq_ignore_ascii_case(family)))
-        };
-        need(
-            "this release's boot image; the installer refuses its family",
-            Origin::NOWHERE,
-            Box::new(move |size| Some(!refused(size))),
-        );
-    }
-    if let Some(kind) =
-        spec.managed_disks().map(|disk| &disk.storage_account_type).find(|kind| kind.starts_with("Premium"))
-    {
-        need(&format!("premium disks ({})", kind.value), kind.origin, Box::new(|size| size.flag("PremiumIO")));
-    }
-    // A default follows the size, and so asks nothing of another.
-    if spec.accelerated_networking.value && spec.accelerated_networking.is_written() {
-        need(
-            "accelerated networking",
-            spec.accelerated_networking.origin,
-            Box::new(|size| size.flag("AcceleratedNetworkingEnabled")),
-        );
-    }
-    if let Some(at_host) = spec.security_profile.encryption_at_host.if_non_empty() {
-        need("encryption at host", at_host.origin, Box::new(|size| size.flag("EncryptionAtHostSupported")));
-    }
-    if let count @ 1.. = spec.data_disks.len() {
-        need(
-            &suggest::count(count, "data disk"),
-            spec.data_disks.origin,
-            Box::new(move |size| Some(size.number("MaxDataDiskCount")? >= count as f64)),
-        );
-    }
-    // Azure names the next two only on the sizes that have them. Silence means no if the reply names them anywhere.
-    let confidential =
-        |size: &Size| size.capability("ConfidentialComputingType").is_some_and(|kind| ["SNP", "TDX"].contains(&kind));
-    if let Some(at) = wants_ultra(spec) {
-        let told = sizes.values().any(Size::has_ultra);
-        // The installer takes them only with a size that has zones.
-        let planned = machine.is_planned();
-        need(
-            "Ultra disks",
-            at,
-            Box::new(move |size| told.then(|| size.has_ultra() && !(planned && size.zones.is_empty()))),
-        );
-    }
-    match spec.security_type() {
-        Some(kind) if kind.value == SecurityType::ConfidentialVM => {
-            let told = sizes.values().any(confidential);
-            need("confidential VMs", kind.origin, Box::new(move |size| told.then(|| confidential(size))));
+fn check_features(suggestions: &Suggestions, size: &Size, report: &mut Report) {
+    let name = &suggestions.machine.spec.vm_size;
+    for required in &suggestions.features {
+        let feature = &required.feature;
+        let is_supported = required.is_supported_by(size).ok_or(NOT_REPORTED);
+        // Most machines ask for these without saying so, and old replies never tell.
+        if report.optional_fact(is_supported, format_args!("that size {name} supports {feature}")) != Some(false) {
+            continue;
         }
-        Some(kind) => {
-            let barred = move |size: &Size| size.flag("TrustedLaunchDisabled") == Some(true) || confidential(size);
-            need(
-                "trusted launch",
-                kind.origin,
-                Box::new(move |size| if barred(size) { Some(false) } else { size.boots("V2") }),
-            );
+        let mut text = format!("size {name} does not support {feature}");
+        if let Feature::Architecture(_) = feature
+            && let Some(own) = size.architecture()
+        {
+            text += &format!(", the pool's architecture; it is {}", own.name());
         }
-        None => {}
+        report
+            .add(&INCAPABLE, name, text)
+            .about(feature)
+            .related(required.at, "asked for here")
+            .help(suggestions.alternatives(Some(size)));
     }
-    needs
 }
 
+/// A machine and the sizes of its region, from which other sizes are suggested.
 pub struct Suggestions<'a> {
     pub machine: &'a MachineRequest<'a, Spec>,
-    pub sizes: &'a Sizes,
+    pub sizes: &'a BTreeMap<String, Size>,
     facts: &'a Facts,
-    needs: &'a [Need],
+    features: Vec<RequiredFeature<'a>>,
 }
 
 impl Suggestions<'_> {
-    pub fn exists(&self, zone: &Text) -> bool {
+    pub fn region_has_zone(&self, zone: &Text) -> bool {
         self.sizes.values().any(|size| size.zones.contains(zone))
     }
 
     /// Sizes that would pass, nearest first: by name, and by dimensions where the size exists.
     pub fn alternatives(&self, like: Option<&Size>) -> String {
         let machine = self.machine;
-        let mut needs = Needs::of(machine, |zone| zone.is_written() && self.exists(zone));
+        let mut needs = Needs::of(machine, |zone| zone.is_written() && self.region_has_zone(zone));
         // A manifest states no architecture, but its image has one.
-        needs.architecture = like.filter(|_| !machine.is_planned()).and_then(Size::architecture);
-        let needs_ultra = wants_ultra(machine.spec).is_some();
+        needs.architecture = if machine.is_planned() { None } else { like.and_then(Size::architecture) };
+        let needs_ultra = ultra_asked_at(machine.spec).is_some();
         let lacks_ultra = |size: &Size| match needs.zones.as_slice() {
+            _ if !needs_ultra => false,
             [] => size.zones.iter().any(|zone| size.lacks_ultra_in(zone)),
             listed => listed.iter().any(|zone| size.lacks_ultra_in(zone)),
         };
         let fitting = needs.types_that_fit(self.facts, |size| {
             // Without zones of its own, the pool would get the restricted ones too.
-            let is_closed = size.restricted || needs.zones.is_empty() && !size.restricted_zones.is_empty();
-            let lacks_a_need =
-                needs_ultra && lacks_ultra(size) || self.needs.iter().any(|need| (need.met)(size) == Some(false));
-            !is_closed && !lacks_a_need
+            let is_closed = size.restricted || (needs.zones.is_empty() && !size.restricted_zones.is_empty());
+            let lacks_feature = self.features.iter().any(|feature| feature.is_supported_by(size) == Some(false));
+            !is_closed && !lacks_feature && !lacks_ultra(size)
         });
         let names = sizes::nearest(fitting, &machine.spec.vm_size, like.and_then(Size::dimensions), |_| "");
         if names.is_empty() {

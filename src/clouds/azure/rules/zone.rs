@@ -1,6 +1,9 @@
 //! Zones: whether the region has them, and whether the size can be used there.
 
-use super::size::{INCAPABLE, RESTRICTED, Suggestions, wants_ultra};
+use std::collections::BTreeSet;
+
+use super::features::ultra_asked_at;
+use super::size::{INCAPABLE, RESTRICTED, Suggestions};
 use crate::clouds::azure::Spec;
 use crate::clouds::azure::facts::Size;
 use crate::finding::{Report, rules, suggest};
@@ -16,14 +19,17 @@ rules! {
 }
 
 fn sorted<'a>(zones: impl Iterator<Item = &'a String>) -> Vec<&'a String> {
-    zones.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    zones.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Returns whether the machine has a zone, and the region has that zone. This holds whatever the size.
 pub fn check_zone_exists(suggestions: &Suggestions, size: Option<&Size>, report: &mut Report) -> bool {
     let Spec { zone, vm_size: name, location, .. } = suggestions.machine.spec;
-    if !zone.is_non_empty() || suggestions.exists(zone) {
-        return zone.is_non_empty();
+    if !zone.is_non_empty() {
+        return false;
+    }
+    if suggestions.region_has_zone(zone) {
+        return true;
     }
     let all = sorted(suggestions.sizes.values().flat_map(|size| &size.zones));
     if all.is_empty() {
@@ -32,9 +38,11 @@ pub fn check_zone_exists(suggestions: &Suggestions, size: Option<&Size>, report:
         let text = format!("region {location} has no zones, so there is no zone {first}");
         report.add(&ZONE_NOT_FOUND, first, text).help("leave the zones out; the machines will not be zone-redundant");
     } else {
-        let help = match size.map(|size| sorted(size.open_zones())).filter(|open| !open.is_empty()) {
-            Some(open) => format!("size {name} is open in zones {}", suggest::list(open)),
-            None => format!("its zones are {}", suggest::list(all)),
+        let open = size.map(|size| sorted(size.open_zones())).unwrap_or_default();
+        let help = if open.is_empty() {
+            format!("its zones are {}", suggest::list(all))
+        } else {
+            format!("size {name} is open in zones {}", suggest::list(open))
         };
         report.add(&ZONE_NOT_FOUND, zone, format!("region {location} has no zone {zone}")).help(help);
     }
@@ -50,18 +58,16 @@ pub fn check_zone(suggestions: &Suggestions, size: &Size, report: &mut Report) -
         return true;
     }
     let open = sorted(size.open_zones());
-    let elsewhere =
-        if open.is_empty() { String::new() } else { format!("its open zones are {}; ", suggest::list(&open)) };
-    let help = format!("{elsewhere}{}", suggestions.alternatives(Some(size)));
+    let mut help = suggestions.alternatives(Some(size));
+    if !open.is_empty() {
+        help = format!("its open zones are {}; {help}", suggest::list(&open));
+    }
     // Where no zone would do, the size is what to change.
     let (at, other) = zones::blame(name, zone, !open.is_empty());
     let draft = if size.restricted_zones.contains(zone) {
         let closed = if open.is_empty() { suggest::list(&size.restricted_zones) } else { zone.to_string() };
-        report.add(
-            &RESTRICTED,
-            at,
-            format!("size {name} is restricted: it is closed to this subscription in zone {closed}"),
-        )
+        let text = format!("size {name} is restricted: it is closed to this subscription in zone {closed}");
+        report.add(&RESTRICTED, at, text)
     } else {
         report.add(&ZONE_NOT_FOUND, at, format!("size {name} is not offered in zone {zone} of {}", location.value))
     };
@@ -71,15 +77,19 @@ pub fn check_zone(suggestions: &Suggestions, size: &Size, report: &mut Report) -
 
 pub fn check_ultra_zone(suggestions: &Suggestions, size: &Size, report: &mut Report) {
     let Spec { zone, vm_size: name, .. } = suggestions.machine.spec;
-    let Some(asked) = wants_ultra(suggestions.machine.spec).filter(|_| size.lacks_ultra_in(zone)) else { return };
-    let (at, lacking) = if zone.is_written() {
-        (zone.origin, zone.to_string())
+    let Some(asked) = ultra_asked_at(suggestions.machine.spec) else { return };
+    if !size.lacks_ultra_in(zone) {
+        return;
+    }
+    let (without_ultra, with_ultra): (Vec<&String>, Vec<&String>) =
+        sorted(size.open_zones()).into_iter().partition(|zone| size.lacks_ultra_in(zone));
+    // Default zones have one cause, so all of them are told at once.
+    let (at, lacking) =
+        if zone.is_written() { (zone.origin, zone.to_string()) } else { (asked, suggest::list(without_ultra)) };
+    let help = if with_ultra.is_empty() {
+        suggestions.alternatives(Some(size))
     } else {
-        (asked, suggest::list(sorted(size.open_zones().filter(|zone| size.lacks_ultra_in(zone)))))
-    };
-    let help = match sorted(size.open_zones().filter(|zone| !size.lacks_ultra_in(zone))) {
-        zones if zones.is_empty() => suggestions.alternatives(Some(size)),
-        zones => format!("use `zones: {zones:?}`"),
+        format!("use `zones: {with_ultra:?}`")
     };
     let draft = report.add(&INCAPABLE, at, format!("size {name} has no Ultra disks in zone {lacking}"));
     draft.about(name).related(asked, "asked for here").help(help);

@@ -152,9 +152,11 @@ impl Regional<'_> {
             None => self.image_definition(&address).await,
             Some((definition, "latest")) => self.image_definition(definition).await,
             Some((definition, _)) => {
+                // Both are awaited, so that which failure is told does not depend on which came first.
                 let (image, has_version) =
-                    futures::try_join!(self.image_definition(definition), self.has_version(&address))?;
-                Ok(if has_version { image } else { None })
+                    futures::join!(self.image_definition(definition), self.has_version(&address));
+                let image = image?;
+                Ok(if has_version? { image } else { None })
             }
         }
     }

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 
 use super::assert_clean;
-use crate::support::mock::{Mock, PASSWORD, Reply, Request, SUBSCRIPTION, TOKEN};
+use crate::support::mock::{Mock, PASSWORD, Reply, Request, SUBSCRIPTION, TOKEN, refusal};
 use crate::support::pools::{prepare, summary};
 
 /// With no file, and no `az` but the sandbox's.
@@ -141,6 +141,25 @@ fn an_empty_reply_or_a_strangers_404_is_not_an_answer() {
             mock.intercept(move |request, reply| if request.call().ends_with(call) { spoilt.clone() } else { reply });
             assert_eq!(summary(&mock.run("check case.yaml --format json")), expected, "{call}");
         }
+    }
+}
+
+#[test]
+fn the_failure_told_of_a_gallery_image_does_not_depend_on_which_reply_comes_first() {
+    let mock = Mock::new("azure");
+    let cluster = mock.sandbox.read("examples/azure/cluster.yaml");
+    let set = cluster.split("---\n").find(|document| document.contains("\nkind: MachineSet\n")).unwrap();
+    let marketplace_image = regex::Regex::new(r#"(?s)offer: rhcos.*version: "1.0.0""#).unwrap();
+    let id = "resourceID: /resourceGroups/g/providers/Microsoft.Compute/galleries/own/images/rhcos/versions/1.0.0";
+    mock.sandbox.write("set.yaml", marketplace_image.replace(set, id).as_ref());
+    for slow in ["/images/rhcos", "/versions/1.0.0"] {
+        mock.intercept(move |request, reply| {
+            if request.call().ends_with(slow) {
+                std::thread::sleep(std::time::Duration::from_millis(200));
+            }
+            if request.call().contains("/galleries/") { refusal(request, 403) } else { reply }
+        });
+        mock.run("check set.yaml --format json").exits(3).says("/images/rhcos: access denied");
     }
 }
 

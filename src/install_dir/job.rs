@@ -1,5 +1,6 @@
 //! Makes a directory agree with its plan: `render --install-dir`, which is also the second half of `prepare`.
 
+use super::dropped_zones::installer_sets;
 use super::inspect::inspect_manifests;
 use super::reconcile::{Reconciled, reconcile};
 use super::same_config::plan_difference;
@@ -52,7 +53,9 @@ impl Job<'_> {
                 None => refuse_other(directory, Some("the platform".into()))?,
             }
         }
-        let reconciled = reconcile(directory, verified, &manifests(verified, &context.health_checks)?, self.force)?;
+        let installer_sets = fact_source.settle(|facts| installer_sets(directory, plan, &context, facts))?;
+        let manifests = manifests(verified, &context.health_checks)?;
+        let reconciled = reconcile(directory, verified, &manifests, &installer_sets, self.force)?;
 
         // What mending leaves alone, such as the user's own MachineSets, has to hold too.
         let results = fact_source.settle(|facts| {

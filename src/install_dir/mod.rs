@@ -7,6 +7,7 @@ mod bootstrap;
 mod choices;
 mod cluster_api;
 mod directory;
+mod dropped_zones;
 mod inspect;
 mod installer;
 mod job;

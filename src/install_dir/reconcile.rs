@@ -10,18 +10,17 @@ use serde_json::Value;
 use super::cluster_api::copy;
 use super::directory::{CLUSTER_API, Directory, InstallFile, MACHINE_API, at};
 use super::merge::{describe, merge};
-use super::ownership::{has_generated_name, owner};
+use super::ownership::Ownership;
 use crate::check::Verified;
 use crate::clouds::on_cloud;
 use crate::decode::schema;
 use crate::error::{Result, refuse};
 use crate::files::{self, Allowed, Changes, Inputs, Owner};
 use crate::finding::suggest;
-use crate::generate::{Manifest, OS_STREAM_LABEL, is_rendered_name, was_rendered};
+use crate::generate::{Manifest, OS_STREAM_LABEL, is_rendered_name};
+use crate::openshift::Kind;
 use crate::openshift::machine_api::TEMPLATE_KEY;
-use crate::openshift::{Kind, Role};
-use crate::provider::installer_files::InstallerFiles;
-use crate::provider::{Cloud, InstallPlan};
+use crate::provider::{Cloud, InstallPlan, PlannedMachineSet};
 use crate::yaml::edit::{self, Edit, value_of};
 use crate::yaml::{FieldPath, SourceFile};
 
@@ -35,7 +34,13 @@ pub struct Reconciled {
     pub notes: Vec<String>,
 }
 
-pub fn reconcile(directory: &Directory, verified: Verified, manifests: &[Manifest], force: bool) -> Result<Reconciled> {
+pub fn reconcile(
+    directory: &Directory,
+    verified: Verified,
+    manifests: &[Manifest],
+    installer_sets: &[PlannedMachineSet<Value>],
+    force: bool,
+) -> Result<Reconciled> {
     let result = Directory {
         entries: Vec::new(),
         path: directory.path.clone(),
@@ -53,7 +58,9 @@ pub fn reconcile(directory: &Directory, verified: Verified, manifests: &[Manifes
     }
     let changes = Changes::protecting(inputs).forced(force);
     let done = Reconciled { directory: result, planned_files: HashSet::new(), changes, notes: Vec::new() };
-    let mut reconciler = Reconciler { before: directory, plan: verified.plan()?, force, done };
+    let plan = verified.plan()?;
+    let ownership = Ownership { directory, planned_sets: &plan.sets, installer_sets };
+    let mut reconciler = Reconciler { before: directory, plan, ownership, force, done };
     reconciler.machine_api(manifests)?;
     if directory.has_cluster_api() {
         reconciler.cluster_api()?;
@@ -67,6 +74,7 @@ pub fn reconcile(directory: &Directory, verified: Verified, manifests: &[Manifes
 struct Reconciler<'a> {
     before: &'a Directory,
     plan: &'a InstallPlan,
+    ownership: Ownership<'a>,
     force: bool,
     done: Reconciled,
 }
@@ -160,7 +168,7 @@ impl<'a> Reconciler<'a> {
     fn add(&mut self, manifest: &Manifest) {
         let existing = |name: &str| self.before.entries.iter().find(|it| it.folder == MACHINE_API && it.name == name);
         let is_free = |name: &str| {
-            let is_replaceable = |entry| manifest.kind == Kind::HealthCheck || self.is_surplus(entry);
+            let is_replaceable = |entry| manifest.kind == Kind::HealthCheck || self.ownership.is_surplus(entry);
             !self.has(MACHINE_API, name) && existing(name).is_none_or(is_replaceable)
         };
         let mut name = manifest.file.name.to_string();
@@ -178,32 +186,7 @@ impl<'a> Reconciler<'a> {
     }
 
     fn owner(&self, entry: &InstallFile) -> Owner {
-        // In this run the installer made no machine that the plan lacks, except for a default zone that cannot be used.
-        let could_be_generated = !entry.stale_ids(self.before).is_empty() || self.is_for_a_default_zone(entry);
-        match owner(entry, self.before, &self.done.directory.entries) {
-            Owner::Installer if !could_be_generated => Owner::User,
-            owner => owner,
-        }
-    }
-
-    /// Whether a file that the plan has no place for was generated, edited since or not. What the user added stays.
-    fn is_surplus(&self, entry: &InstallFile) -> bool {
-        if entry.value["kind"] == "MachineSet" {
-            let is_stale = !entry.stale_ids(self.before).is_empty();
-            return has_generated_name(entry, self.before) && (is_stale || self.is_for_a_default_zone(entry));
-        }
-        has_generated_name(entry, self.before)
-            || entry.folder == MACHINE_API && was_rendered(&entry.name, &entry.file.text)
-    }
-
-    /// A MachineSet that the installer made for one of its default zones. The plan has all of those that work.
-    fn is_for_a_default_zone(&self, entry: &InstallFile) -> bool {
-        let spec = entry.provider_spec();
-        let region = on_cloud!(self.plan.platform, C => <C as Cloud>::Spec::REGION_PATH)
-            .and_then(|path| at(spec, path).as_str())
-            .unwrap_or_default();
-        let rest = entry.object_name().strip_prefix(&format!("{}-worker-{region}", self.before.infra_id));
-        self.plan.has_default_zones(Role::Worker) && rest.is_some_and(|rest| rest.len() <= 1)
+        self.ownership.owner(entry, &self.done.directory.entries)
     }
 
     fn cluster_api(&mut self) -> Result<()> {
@@ -242,7 +225,7 @@ impl<'a> Reconciler<'a> {
     fn sweep(&mut self) {
         let unplanned = self.before.entries.iter().filter(|entry| !self.has(entry.folder, &entry.name));
         let (surplus, added): (Vec<&InstallFile>, Vec<&InstallFile>) =
-            unplanned.partition(|entry| self.is_surplus(entry));
+            unplanned.partition(|entry| self.ownership.is_surplus(entry));
         for entry in surplus {
             let (folder, name) = (entry.folder, &entry.name);
             self.done.notes.push(format!("{folder}/{name}: removed, since the plan has no place for it"));

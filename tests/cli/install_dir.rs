@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::{Value, json};
+
 use crate::support::tree::{CONTROL_PLANE, INSTALLER, MASTER, SECRET, SET};
 use crate::support::{Run, Sandbox};
 
@@ -329,5 +331,122 @@ fn a_file_gets_the_same_verdict_in_the_directory_as_alone() {
             check(&sandbox).exits(code).says(name);
             mend(&sandbox, "--format json").exits(code).says(name);
         }
+    }
+}
+
+/// The directory that the installer makes of `config`, without Cluster API files. It uses `zones` for the workers,
+/// whether or not their type can be had there. Returns the flags for it.
+fn installed(sandbox: &Sandbox, cloud: &str, config: &str, zones: &str) -> String {
+    let flags = format!("--facts examples/{cloud}/facts.json --openshift-version 4.20");
+    let mut facts: Value = serde_json::from_str(&sandbox.read(format!("examples/{cloud}/facts.json"))).unwrap();
+    let answers = &mut facts["accounts"][0]["facts"];
+    match cloud {
+        "aws" => answers["allTypes"]["found"]["m7i.xlarge"] = answers["allTypes"]["found"]["m6i.xlarge"].clone(),
+        _ => answers["sizes"]["found"]["standard_e8s_v5"]["restrictedZones"] = json!([]),
+    }
+    sandbox.write("open.json", facts.to_string());
+    sandbox.write("pinned.yaml", config.replace("ZONES", zones));
+    let render = format!("render pinned.yaml --out dir --infra-id {ID} --facts open.json --openshift-version 4.20");
+    sandbox.run(&render).exits(0);
+    for (name, text) in sandbox.tree("dir") {
+        let unstamped: String = text.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
+        sandbox.write(format!("dir/{name}"), unstamped);
+    }
+    let config: String = config.replace("ZONES", "").lines().map(|line| format!("    {line}\n")).collect();
+    sandbox
+        .write("dir/manifests/cluster-config.yaml", format!("kind: ConfigMap\ndata:\n  install-config: |\n{config}"));
+    sandbox
+        .write("dir/manifests/cluster-infrastructure-02-config.yml", format!("status:\n  infrastructureName: {ID}\n"));
+    for role in ["master", "worker"] {
+        sandbox.write(format!("dir/openshift/99_openshift-cluster-api_{role}-user-data-secret.yaml"), SECRET);
+    }
+    flags
+}
+
+/// The example's workers get a type that eu-west-1c lacks, in a VPC with subnets in the first `zones` zones.
+fn aws_config(sandbox: &Sandbox, zones: usize) -> String {
+    let subnets =
+        |zone| format!("      - id: subnet-0aaaaaaaaaaaaaaa{zone}\n      - id: subnet-0bbbbbbbbbbbbbbb{zone}\n");
+    let config = sandbox.read("examples/aws/existing-network.yaml");
+    config.replace(&subnets(1), &(1..=zones).map(subnets).collect::<String>())
+        + "compute: [{name: worker, platform: {aws: {type: m7i.xlarge, zones: [ZONES]}}}]\n"
+}
+
+#[test]
+fn a_set_for_a_zone_that_the_installer_would_not_choose_stays() {
+    let sandbox = Sandbox::new();
+    let flags = installed(&sandbox, "aws", &aws_config(&sandbox, 1), "eu-west-1a");
+    let first = sandbox.read(format!("dir/{SET}0.yaml"));
+    // The last has just the share that the installer would give a second zone.
+    for (zone, subnet, replicas, code) in [("1b", "aaa2", 2, 0), ("1b", "aaa2", 0, 0), ("1c", "aaa3", 1, 1)] {
+        let copy = first.replace("west-1a", &format!("west-{zone}")).replace("aaa1", subnet);
+        let copy = copy.replace("replicas: 3", &format!("replicas: {replicas}"));
+        sandbox.write(format!("dir/{SET}1.yaml"), &copy);
+        sandbox.write(format!("dir/{SET}0.yaml"), first.replace("replicas: 3", &format!("replicas: {}", 3 - replicas)));
+        sandbox.run(&format!("render --install-dir dir --force {flags}")).exits(code);
+        assert_eq!(sandbox.read(format!("dir/{SET}1.yaml")), copy);
+    }
+
+    let sandbox = generated();
+    let copy = own_set(&sandbox).replace("gpu", "worker-westeurope4").replace("zone: \"1\"", "zone: \"4\"");
+    sandbox.write(format!("dir/{SET}3.yaml"), &copy);
+    mend(&sandbox, "").exits(1).says("azure-zone-not-found");
+    assert_eq!(sandbox.read(format!("dir/{SET}3.yaml")), copy);
+}
+
+#[test]
+fn a_set_for_an_unusable_default_zone_goes_only_as_the_installer_made_it() {
+    for cloud in ["aws", "azure"] {
+        let sandbox = Sandbox::new();
+        let (config, zones, dropped, moved) = if cloud == "aws" {
+            (
+                aws_config(&sandbox, 3),
+                "eu-west-1a, eu-west-1b, eu-west-1c",
+                2,
+                ("0aaaaaaaaaaaaaaa3", "0bbbbbbbbbbbbbbb3"),
+            )
+        } else {
+            let pool = "compute: [{name: worker, platform: {azure: {type: Standard_E8s_v5, zones: [ZONES]}}}]\n";
+            (sandbox.read(CONFIG) + pool, "'1', '2', '3'", 1, ("zone: \"2\"", "zone: \"3\""))
+        };
+        let command = format!("render --install-dir dir {}", installed(&sandbox, cloud, &config, zones));
+        let (dropped, sibling) = (format!("dir/{SET}{dropped}.yaml"), format!("dir/{SET}0.yaml"));
+        let untouched = sandbox.tree("dir");
+        for (file, (old, new)) in [
+            (&dropped, moved),
+            (&dropped, ("replicas: 1", "replicas: 0")),
+            (&dropped, ("      lifecycleHooks: {}", "      taints: [{key: a, effect: NoSchedule}]")),
+            (&dropped, ("  namespace: openshift-machine-api\n", "")),
+            (&sibling, ("replicas: 1", "replicas: 2")),
+        ] {
+            sandbox.plant("dir", &untouched);
+            sandbox.edit(file, old, new);
+            let edited = sandbox.tree("dir");
+            sandbox.run(&command).exits(2).says(&dropped).says("--force");
+            assert_eq!(sandbox.tree("dir"), edited);
+        }
+        sandbox.run(&format!("{command} --force")).exits(0);
+        let forced = sandbox.tree("dir");
+        sandbox.plant("dir", &untouched);
+        sandbox.run(&command).exits(0).says("removed");
+        assert!(!sandbox.path(&dropped).exists());
+        assert_eq!(sandbox.tree("dir"), forced);
+        sandbox.run(&command).exits(0).says("nothing was changed");
+    }
+}
+
+#[test]
+fn another_runs_set_is_kept_if_its_place_or_replicas_were_edited() {
+    let sandbox = generated();
+    let leftover = sandbox.read(format!("dir/{SET}0.yaml")).replace(ID, "demo-zzzzz");
+    for (old, new) in [
+        ("replicas: 1", "replicas: 0"),
+        ("zone: \"1\"", "zone: \"2\""),
+        ("worker-subnet", "gpu-subnet"),
+        ("publicIP: false", "publicIP: true"),
+        ("westeurope1", "westeurope4"),
+    ] {
+        sandbox.write(format!("dir/{SET}9.yaml"), leftover.replace(old, new));
+        mend(&sandbox, "").exits(2).says("machineset-9.yaml").says("--force");
     }
 }

@@ -2,14 +2,14 @@
 
 use super::dropped_zones::installer_sets;
 use super::inspect::inspect_manifests;
-use super::reconcile::{Reconciled, reconcile};
+use super::planned_findings::remove_planned;
+use super::reconcile::reconcile;
 use super::same_config::plan_difference;
 use super::{Directory, before_install};
 use crate::check::{Context, Outcome, Policy, check_files};
 use crate::clouds::FactSource;
 use crate::error::{Result, refuse};
 use crate::files::FolderLock;
-use crate::finding::{Class, Finding};
 use crate::generate::manifests;
 use crate::openshift::install_config::Architecture;
 use crate::yaml::SourceFile;
@@ -60,7 +60,10 @@ impl Job<'_> {
         // What mending leaves alone, such as the user's own MachineSets, has to hold too.
         let results = fact_source.settle(|facts| {
             let mut of_files = inspect_manifests(&reconciled.directory, Some(plan), &context, facts);
-            of_files.findings.retain(|finding| !is_told_by_the_plan(finding, &reconciled, &plan_outcome));
+            if !of_files.findings.is_empty() {
+                let rendered = inspect_manifests(&reconciled.rendered, Some(plan), &context, facts);
+                remove_planned(&mut of_files.findings, &rendered.findings, &plan_outcome);
+            }
             Ok(check_files(config, &context, facts).merge(of_files))
         })?;
         let outcome = policy.apply(results, &context, fact_source)?;
@@ -96,24 +99,6 @@ impl Job<'_> {
             context.default_architecture = architecture;
         }
         Ok(context)
-    }
-}
-
-/// Whether a finding in a file that the plan has just set is one that the config was already given, and passed with.
-/// The user's own files get no such excuse.
-fn is_told_by_the_plan(finding: &Finding, reconciled: &Reconciled, plan_outcome: &Outcome) -> bool {
-    if !finding.location.as_ref().is_some_and(|at| reconciled.planned_files.contains(&at.file)) {
-        return false;
-    }
-    let accepted = plan_outcome.suppressed().iter().chain(plan_outcome.findings());
-    let mut of_same_rule = accepted.filter(|accepted| accepted.rule.id == finding.rule.id);
-    if !finding.is_error() {
-        return true;
-    }
-    match finding.class {
-        // A name that the plan only warned of, such as the release's own image. A name added by hand is another.
-        Class::Reference | Class::Existence => of_same_rule.any(|accepted| accepted.about == finding.about),
-        _ => of_same_rule.any(Finding::is_error),
     }
 }
 

@@ -14,6 +14,7 @@ mod job;
 mod merge;
 mod ownership;
 mod pin;
+mod planned_findings;
 mod reconcile;
 mod same_config;
 

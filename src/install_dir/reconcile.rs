@@ -1,9 +1,7 @@
 //! Makes an install directory agree with a verified plan. The result depends only on the plan and on what no mending
 //! changes, so a second run changes nothing.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -22,13 +20,13 @@ use crate::openshift::Kind;
 use crate::openshift::machine_api::TEMPLATE_KEY;
 use crate::provider::{Cloud, InstallPlan, PlannedMachineSet};
 use crate::yaml::edit::{self, Edit, value_of};
-use crate::yaml::{FieldPath, SourceFile};
+use crate::yaml::{FieldPath, SourceFile, to_text};
 
 pub struct Reconciled {
     /// The directory as it will be.
     pub directory: Directory,
-    /// Those of its files that the plan sets.
-    pub planned_files: HashSet<Arc<str>>,
+    /// Those of its files that the plan sets, without any hand edit.
+    pub rendered: Directory,
     pub changes: Changes,
     /// What changes, in words.
     pub notes: Vec<String>,
@@ -41,13 +39,13 @@ pub fn reconcile(
     installer_sets: &[PlannedMachineSet<Value>],
     force: bool,
 ) -> Result<Reconciled> {
-    let result = Directory {
+    let empty = || Directory {
         entries: Vec::new(),
         path: directory.path.clone(),
         infra_id: directory.infra_id.clone(),
         platform: directory.platform,
         config: directory.config.clone(),
-        other_files: directory.other_files.clone(),
+        other_files: Vec::new(),
         nested: Vec::new(),
     };
     // The directory's own files were read in order to be mended. What a link there leads to may be anything.
@@ -57,7 +55,8 @@ pub fn reconcile(
         inputs.forget(path);
     }
     let changes = Changes::protecting(inputs).forced(force);
-    let done = Reconciled { directory: result, planned_files: HashSet::new(), changes, notes: Vec::new() };
+    let result = Directory { other_files: directory.other_files.clone(), ..empty() };
+    let done = Reconciled { directory: result, rendered: empty(), changes, notes: Vec::new() };
     let plan = verified.plan()?;
     let ownership = Ownership { directory, planned_sets: &plan.sets, installer_sets };
     let mut reconciler = Reconciler { before: directory, plan, ownership, force, done };
@@ -65,8 +64,6 @@ pub fn reconcile(
     if directory.has_cluster_api() {
         reconciler.cluster_api()?;
     }
-    reconciler.done.planned_files =
-        reconciler.done.directory.entries.iter().map(|entry| entry.file.name.clone()).collect();
     reconciler.sweep();
     Ok(reconciler.done)
 }
@@ -90,6 +87,11 @@ impl<'a> Reconciler<'a> {
         let file = SourceFile::new(&path.to_string_lossy(), text.to_owned());
         self.done.directory.entries.push(InstallFile::new(folder, name.to_owned(), file));
         path
+    }
+
+    fn note_rendered(&mut self, folder: &'static str, name: &str, text: &str) {
+        let file = SourceFile::new(&self.before.path.join(folder).join(name).to_string_lossy(), text.to_owned());
+        self.done.rendered.entries.push(InstallFile::new(folder, name.to_owned(), file));
     }
 
     /// Lets `change` work on the entry's value, with stale infra IDs already replaced, and keeps the other bytes.
@@ -134,6 +136,7 @@ impl<'a> Reconciler<'a> {
             let before = self.before;
             match self.file_for(manifest, object, &desired) {
                 Some(entry) => {
+                    self.note_rendered(entry.folder, &entry.name, &manifest.file.text);
                     self.patch(entry, |value| overlay(before, &spec_schema, entry, manifest.kind, value, object))?
                 }
                 None => new_manifests.push(manifest),
@@ -176,6 +179,7 @@ impl<'a> Reconciler<'a> {
             name.insert(name.len() - ".yaml".len(), '0');
         }
         let old = existing(&name);
+        self.note_rendered(MACHINE_API, &name, &manifest.file.text);
         let text = files::stamped(&name, &manifest.file.text);
         let path = self.keep(MACHINE_API, &name, &text);
         if old.is_none_or(|old| old.file.text != text) {
@@ -216,6 +220,10 @@ impl<'a> Reconciler<'a> {
                         .map(|(_, path, right)| Edit::set(path, right)),
                 );
                 self.patch(entry, |value| edits.iter().for_each(|edit| edit.apply_to(value)))?;
+                // Nothing renders such a file. Only values that the plan has just set are checked in it.
+                if let Some(patched) = self.done.directory.entries.last() {
+                    self.note_rendered(entry.folder, &entry.name, &to_text(&patched.value)?);
+                }
             }
         }
         Ok(())

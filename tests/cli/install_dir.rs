@@ -450,3 +450,36 @@ fn another_runs_set_is_kept_if_its_place_or_replicas_were_edited() {
         mend(&sandbox, "").exits(2).says("machineset-9.yaml").says("--force");
     }
 }
+
+#[test]
+fn a_suppression_for_the_config_excuses_the_plans_values_and_no_hand_edit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shiftvet.yaml", "ignore: [{rule: aws-volume-invalid, reason: a lab, field: controlPlane}]");
+    let config = aws_config(&sandbox, 1)
+        + "controlPlane: {platform: {aws: {rootVolume: {type: gp3, size: 120, iops: 99999}}}}\n";
+    let command = format!("render --install-dir dir {}", installed(&sandbox, "aws", &config, ""));
+    sandbox.run(&command).exits(0).says("nothing was changed");
+    let untouched = sandbox.tree("dir");
+
+    let disk =
+        "          - {deviceName: /dev/xvdb, ebs: {volumeSize: 120, volumeType: gp9}}\n          credentialsSecret:";
+    sandbox.edit(&format!("dir/{SET}0.yaml"), "          credentialsSecret:", disk);
+    sandbox.run(&command).exits(1).says("aws-volume-invalid").says("gp9");
+
+    // A second document with the very fault that the first one is excused.
+    sandbox.plant("dir", &untouched);
+    let master = sandbox.read(format!("dir/{MASTER}0.yaml"));
+    sandbox.write(format!("dir/{MASTER}0.yaml"), format!("{master}---\n{}", master.replace("master-0", "spare")));
+    sandbox.run(&command).exits(1).says("aws-volume-invalid");
+}
+
+#[test]
+fn a_warning_about_a_hand_edit_is_given_as_check_gives_it() {
+    let sandbox = generated();
+    mend(&sandbox, "--strict --bootstrap-type Standard_D4s_v3").exits(0);
+    mend(&sandbox, "--strict").exits(0);
+    sandbox.edit(&format!("dir/{SET}0.yaml"), "          zone:", "          notYetKnown: 1\n          zone:");
+    assert_eq!(check(&sandbox).rules(), ["key-unknown"]);
+    assert_eq!(mend(&sandbox, "--format json").exits(0).rules(), ["key-unknown"]);
+    mend(&sandbox, "--strict").exits(1).says("key-unknown");
+}

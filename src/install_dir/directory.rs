@@ -3,25 +3,24 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
+use super::consumed_config::{consumed_config, platform_named_in};
+use super::file::{Folder, InstallFile};
 use crate::clouds::on_cloud;
 use crate::error::{Result, refuse};
 use crate::files::{FileId, names_in};
 use crate::generate::OS_STREAM_LABEL;
 use crate::input::{discover, is_manifest_name};
-use crate::openshift::machine_api::{GROUP, paths};
-use crate::openshift::{Kind, Platform, Release};
+use crate::openshift::machine_api::names::is_subdomain;
+use crate::openshift::{Kind, Platform, Release, Role};
 use crate::provider::Cloud;
 use crate::provider::installer_files::InstallerFiles;
-use crate::yaml::edit::{self, Edit, value_of};
-use crate::yaml::{Document, DocumentText, Embedding, FieldPath, NodeKind, SourceFile, member};
+use crate::yaml::SourceFile;
+use crate::yaml::edit::value_of;
 
 pub const CONFIG_FILE: &str = "install-config.yaml";
-pub const MACHINE_API: &str = "openshift";
-pub const CLUSTER_API: &str = "cluster-api/machines";
 pub const INFRASTRUCTURE: &str = "manifests/cluster-infrastructure-02-config.yml";
 const CONSUMED_CONFIG: &str = "manifests/cluster-config.yaml";
+const VERSION_RECORD: &str = "openshift/openshift-install-manifests.yaml";
 const STATE: &str = ".openshift_install_state.json";
 
 pub struct Directory {
@@ -29,22 +28,20 @@ pub struct Directory {
     pub infra_id: String,
     /// `None` for a cloud that shiftvet does not check.
     pub platform: Option<Platform>,
-    /// The install-config that the installer consumed, laid out so that its lines are those of the file that holds it.
+    /// The install-config that the installer consumed. Its lines are those of the file that holds it.
     pub config: SourceFile,
     /// The files that describe the machines of the install.
-    pub entries: Vec<InstallFile>,
-    /// Every other YAML or JSON file, at any depth. Each is judged as it would be alone.
+    pub files: Vec<InstallFile>,
+    /// Every other YAML or JSON file, at any depth. Each is checked as it would be alone.
     pub other_files: Vec<SourceFile>,
     /// Install directories further down.
     pub nested: Vec<PathBuf>,
 }
 
-pub struct InstallFile {
-    pub folder: &'static str,
-    pub name: String,
-    pub file: SourceFile,
-    /// Null if it cannot be read.
-    pub value: Value,
+/// A reason why the installer would drop what is in the directory.
+pub struct Defect {
+    pub why: String,
+    pub help: &'static str,
 }
 
 impl Directory {
@@ -54,7 +51,8 @@ impl Directory {
 
     /// Whether the installer has worked in `path` at all.
     pub fn is_used(path: &Path) -> bool {
-        Self::has_installed(path) || [STATE, CLUSTER_API, INFRASTRUCTURE].iter().any(|name| path.join(name).exists())
+        let traces = [STATE, Folder::ClusterApi.path(), INFRASTRUCTURE];
+        Self::has_installed(path) || traces.iter().any(|name| path.join(name).exists())
     }
 
     /// Whether it has gone past `create manifests` there.
@@ -75,242 +73,178 @@ impl Directory {
 
     pub fn read(path: &Path) -> Result<Self> {
         Self::require(path)?;
-        let infrastructure = SourceFile::read(&path.join(INFRASTRUCTURE))?;
-        let found = value_of(&infrastructure.text).unwrap_or_default();
-        let Some(infra_id) = found["status"]["infrastructureName"]
-            .as_str()
-            .filter(|id| crate::openshift::machine_api::names::is_subdomain(id))
-        else {
-            refuse!("{} has no valid status.infrastructureName", infrastructure.name);
-        };
-        let mut entries = Vec::new();
-        for folder in ["manifests", MACHINE_API, CLUSTER_API] {
-            for name in names_in(&path.join(folder))?.into_iter().filter(|name| is_manifest_name(Path::new(name))) {
-                let file = SourceFile::read(&path.join(folder).join(&name))?;
-                let added = folder == MACHINE_API && !name.starts_with("99_") && !name.starts_with("openshift-install");
-                if folder == CLUSTER_API
-                    || added
-                    || crate::generate::is_rendered_name(&name)
-                    || file.text.contains(&format!("{GROUP}/v1"))
-                {
-                    entries.push(InstallFile::new(folder, name, file));
-                }
-            }
-        }
+        let infra_id = read_infra_id(path)?;
+        let files = read_machine_files(path)?;
         let config = consumed_config(&SourceFile::read(&path.join(CONSUMED_CONFIG))?)?;
         let platform = platform_named_in(&value_of(&config.text).unwrap_or_default());
-        let mut nested = Vec::new();
-        let mut others = discover(&[path.to_owned()], |folder| {
-            let is_nested = folder != path && Self::is_one(folder);
+        let mut directory = Self {
+            path: path.to_owned(),
+            infra_id,
+            platform,
+            config,
+            files,
+            other_files: Vec::new(),
+            nested: Vec::new(),
+        };
+        directory.read_the_rest()?;
+        Ok(directory)
+    }
+
+    fn read_the_rest(&mut self) -> Result<()> {
+        let found = discover(std::slice::from_ref(&self.path), |folder| {
+            let is_nested = folder != self.path && Self::is_one(folder);
             if is_nested {
-                nested.push(folder.to_owned());
+                self.nested.push(folder.to_owned());
             }
             is_nested
         })?;
-        let taken: HashSet<_> = entries.iter().map(|entry| FileId::at(Path::new(&*entry.file.name))).collect();
-        others.retain(|other| !taken.contains(&FileId::at(other)) && *other != path.join(CONFIG_FILE));
-        let other_files = others.iter().map(|other| SourceFile::read(other)).collect::<Result<_>>()?;
-        Ok(Self {
-            path: path.to_owned(),
-            infra_id: infra_id.to_owned(),
-            platform,
-            config,
-            entries,
-            other_files,
-            nested,
-        })
-    }
-
-    /// Reasons why the installer would drop what is in the directory, each with what to do.
-    pub fn defects(&self) -> Vec<(String, String)> {
-        let shown = self.path.display();
-        let again = "start again in an empty directory";
-        let mut defects = Vec::new();
-        if self.path.join(CONFIG_FILE).exists() {
-            let why = format!(
-                "{shown} still holds {CONFIG_FILE}, so the installer may discard every manifest and choose a new infra ID"
-            );
-            defects.push((why, "move that file out of the directory".to_owned()));
-        }
-        for role in ["master", "worker"] {
-            let secret = format!("{MACHINE_API}/99_openshift-cluster-api_{role}-user-data-secret.yaml");
-            if !self.path.join(&secret).is_file() {
-                defects.push((
-                    format!("{shown} lacks {secret}, so the installer would ignore the {role} manifests"),
-                    format!("only the installer can make it; {again}"),
-                ));
+        let already_read: HashSet<_> = self.files.iter().map(|file| FileId::at(file.path())).collect();
+        for path in found {
+            if !already_read.contains(&FileId::at(&path)) && path != self.path.join(CONFIG_FILE) {
+                self.other_files.push(SourceFile::read(&path)?);
             }
         }
-        let state =
-            || SourceFile::read(&self.path.join(STATE)).is_ok_and(|state| state.text.contains("10_inframachine_"));
-        if !self.has_cluster_api() && state() {
-            let why = format!("{shown} lacks {CLUSTER_API}, from which this installer builds the masters");
-            defects.push((why, format!("only the installer can make it; {again}")));
+        Ok(())
+    }
+
+    /// The same install, with none of its files.
+    pub fn emptied(&self) -> Self {
+        Self {
+            path: self.path.clone(),
+            infra_id: self.infra_id.clone(),
+            platform: self.platform,
+            config: self.config.clone(),
+            files: Vec::new(),
+            other_files: Vec::new(),
+            nested: Vec::new(),
         }
-        defects
+    }
+
+    pub fn path_of(&self, folder: Folder, name: &str) -> PathBuf {
+        self.path.join(folder.path()).join(name)
+    }
+
+    /// Adds a file in memory only.
+    pub fn add(&mut self, folder: Folder, name: &str, text: &str) {
+        let source = SourceFile::new(&self.path_of(folder, name).to_string_lossy(), text.to_owned());
+        self.files.push(InstallFile::new(folder, name, source));
+    }
+
+    pub fn file(&self, folder: Folder, name: &str) -> Option<&InstallFile> {
+        self.files.iter().find(|file| file.is_at(folder, name))
+    }
+
+    /// Machine API objects of one kind, in the order of their files.
+    pub fn objects(&self, kind: Kind) -> impl Iterator<Item = &InstallFile> {
+        self.files.iter().filter(move |file| file.kind == Some(kind))
+    }
+
+    pub fn cpms(&self) -> Option<&InstallFile> {
+        self.objects(Kind::Cpms).next()
+    }
+
+    /// What the names of the Machines or MachineSets of one role start with.
+    pub fn name_prefix(&self, role: Role) -> String {
+        format!("{}-{}-", self.infra_id, role.name())
     }
 
     pub fn has_cluster_api(&self) -> bool {
         self.path.join("cluster-api").is_dir()
     }
 
-    /// Machine API objects of one kind, in the order of their files.
-    pub fn objects(&self, kind: &str) -> impl Iterator<Item = &InstallFile> {
-        self.entries.iter().filter(move |entry| entry.folder != CLUSTER_API && entry.value["kind"] == kind)
+    pub fn defects(&self) -> Vec<Defect> {
+        const START_AGAIN: &str = "only the installer can make it; start again in an empty directory";
+        let shown = self.path.display();
+        let mut defects = Vec::new();
+        if self.path.join(CONFIG_FILE).exists() {
+            let why = format!(
+                "{shown} still holds {CONFIG_FILE}, so the installer may discard every manifest and choose a new infra ID"
+            );
+            defects.push(Defect { why, help: "move that file out of the directory" });
+        }
+        for role in [Role::Master, Role::Worker].map(Role::name) {
+            let secret = format!("{}/99_openshift-cluster-api_{role}-user-data-secret.yaml", Folder::Openshift);
+            if !self.path.join(&secret).is_file() {
+                let why = format!("{shown} lacks {secret}, so the installer would ignore the {role} manifests");
+                defects.push(Defect { why, help: START_AGAIN });
+            }
+        }
+        if !self.has_cluster_api() && self.installer_wrote_cluster_api() {
+            let why = format!("{shown} lacks {}, from which this installer builds the masters", Folder::ClusterApi);
+            defects.push(Defect { why, help: START_AGAIN });
+        }
+        defects
+    }
+
+    fn installer_wrote_cluster_api(&self) -> bool {
+        SourceFile::read(&self.path.join(STATE)).is_ok_and(|state| state.text.contains("10_inframachine_"))
     }
 
     /// The release that wrote the directory: its own word, or else the newest that its files fit.
     pub fn release(&self) -> Release {
-        let record = SourceFile::read(&self.path.join(MACHINE_API).join("openshift-install-manifests.yaml")).ok();
-        let stated = record.and_then(|file| value_of(&file.text).ok()?["data"]["version"].as_str()?.parse().ok());
-        let any = |mark: &str| self.entries.iter().any(|entry| entry.file.text.contains(mark));
-        if let Some(stated) = stated {
+        if let Some(stated) = self.stated_release() {
             return stated;
         }
-        if any(OS_STREAM_LABEL) {
+        let any_file_has = |mark: &str| self.files.iter().any(|file| file.source.text.contains(mark));
+        if any_file_has(OS_STREAM_LABEL) {
             return Release(5, 0);
         }
         let old = self.platform.and_then(
-            |platform| on_cloud!(platform, C => <C as Cloud>::Spec::old_release(self.has_cluster_api(), &any)),
+            |platform| on_cloud!(platform, C => <C as Cloud>::Spec::old_release(self.has_cluster_api(), &any_file_has)),
         );
         old.unwrap_or(Release(4, 22))
     }
+
+    fn stated_release(&self) -> Option<Release> {
+        let file = SourceFile::read(&self.path.join(VERSION_RECORD)).ok()?;
+        let record = value_of(&file.text).ok()?;
+        record["data"]["version"].as_str()?.parse().ok()
+    }
 }
 
-/// The cloud of an install-config.
-pub fn platform_named_in(config: &Value) -> Option<Platform> {
-    Platform::all().find(|platform| member(member(config, "platform"), platform.key()).is_object())
+fn read_infra_id(path: &Path) -> Result<String> {
+    let file = SourceFile::read(&path.join(INFRASTRUCTURE))?;
+    let infrastructure = value_of(&file.text).unwrap_or_default();
+    match infrastructure["status"]["infrastructureName"].as_str() {
+        Some(infra_id) if is_subdomain(infra_id) => Ok(infra_id.to_owned()),
+        _ => refuse!("{} has no valid status.infrastructureName", file.name),
+    }
 }
 
-impl InstallFile {
-    pub fn new(folder: &'static str, name: String, file: SourceFile) -> Self {
-        Self { folder, name, value: value_of(&file.text).unwrap_or_default(), file }
-    }
-
-    /// The first document that has any content.
-    pub fn document(&self) -> Option<Document<'_>> {
-        self.file.documents().filter_map(|text| text.parse().ok()).find(|document| !document.root().is_null())
-    }
-
-    pub fn object_name(&self) -> &str {
-        self.value["metadata"]["name"].as_str().unwrap_or_default()
-    }
-
-    pub fn is_one_document(&self) -> bool {
-        let has_content = |chunk: &DocumentText| !chunk.parse().is_ok_and(|document| document.root().is_null());
-        self.file.documents().filter(has_content).count() == 1
-    }
-
-    /// The text with the directory's infra ID in place of any stale one.
-    pub fn text_with_own_id(&self, directory: &Directory) -> String {
-        let own = &directory.infra_id;
-        let mut text = self.file.text.clone();
-        for stale in self.stale_ids(directory).iter().filter(|stale| stale.contains('-')) {
-            // Azure's galleries spell it with underscores.
-            let renew = |part: &str| part.replace(stale, own).replace(&stale.replace('-', "_"), &own.replace('-', "_"));
-            text = text.split(own.as_str()).map(renew).collect::<Vec<_>>().join(own);
+fn read_machine_files(path: &Path) -> Result<Vec<InstallFile>> {
+    let mut files = Vec::new();
+    for folder in Folder::ALL {
+        let folder_path = path.join(folder.path());
+        for name in names_in(&folder_path)?.iter().filter(|name| is_manifest_name(Path::new(name))) {
+            let source = SourceFile::read(&folder_path.join(name))?;
+            if folder.describes_machines(name, &source.text) {
+                files.push(InstallFile::new(folder, name, source));
+            }
         }
-        text
     }
-
-    /// The dotted path of its providerSpec.
-    pub fn spec_path(&self) -> &'static str {
-        let kind = self.value["kind"].as_str().and_then(Kind::object_named);
-        kind.and_then(Kind::provider_spec_path).unwrap_or(paths::MACHINE_PROVIDER_SPEC)
-    }
-
-    pub fn provider_spec(&self) -> &Value {
-        at(&self.value, self.spec_path())
-    }
-
-    /// Infra IDs in the file that are not `own`: in its cluster's name, or shaped and used like one. A word of the user's own config is none.
-    pub fn stale_ids(&self, directory: &Directory) -> Vec<String> {
-        const BEFORE: [&str; 3] = ["cluster/", "cluster.", "openshiftClusterID="];
-        const AFTER: [&str; 16] = [
-            "ami",
-            "bootstrap",
-            "cloud",
-            "controlplane",
-            "ext",
-            "gen2",
-            "identity",
-            "int",
-            "internal",
-            "lb",
-            "master",
-            "node",
-            "rg",
-            "rhcos",
-            "subnet",
-            "vnet",
-        ];
-        let own = directory.infra_id.as_str();
-        // Kubernetes draws the suffix from letters that spell no word.
-        const ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
-        let prefix = own.trim_end_matches(|c| c != '-');
-        let labelled = [
-            &self.value["metadata"]["labels"][crate::openshift::machine_api::CLUSTER_LABEL],
-            &self.value["spec"]["clusterName"],
-        ];
-        let text = &self.file.text;
-        let shaped = text
-            .match_indices(prefix)
-            .filter(|(at, _)| !prefix.is_empty() && !text[..*at].ends_with(char::is_alphanumeric))
-            .filter_map(|(at, _)| {
-                let suffix = text[at + prefix.len()..].split(|c: char| !c.is_ascii_alphanumeric()).next()?;
-                let next = text[at + prefix.len() + suffix.len()..]
-                    .strip_prefix('-')
-                    .and_then(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric()).next());
-                let used_as_id = BEFORE.iter().any(|mark| text[..at].ends_with(mark))
-                    || next.is_some_and(|word| word == "worker" || AFTER.contains(&word));
-                (used_as_id && suffix.len() == 5 && suffix.chars().all(|c| ALPHABET.contains(c)))
-                    .then(|| format!("{prefix}{suffix}"))
-            });
-        let named =
-            ["-master-", "-bootstrap"].iter().find_map(|role| self.object_name().rsplit_once(role)).map(|(id, _)| id);
-        let named = named.filter(|_| {
-            !self.object_name().starts_with(own)
-                && self.value["kind"].as_str().is_some_and(|kind| kind.ends_with("Machine"))
-        });
-        let shaped = shaped.filter(|id| !directory.config.text.contains(id));
-        let mut ids: Vec<String> =
-            labelled.into_iter().filter_map(Value::as_str).chain(named).map(str::to_owned).chain(shaped).collect();
-        ids.retain(|id| id != own && !id.is_empty());
-        ids.sort();
-        ids.dedup();
-        ids
-    }
+    Ok(files)
 }
 
-/// The value at a dotted path, or null.
-pub fn at<'v>(value: &'v Value, path: &str) -> &'v Value {
-    FieldPath::from(path).value_in(value)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn consumed_config(holder: &SourceFile) -> Result<SourceFile> {
-    for chunk in holder.documents() {
-        let document = chunk.parse()?;
-        let Some((text, key)) = document
-            .root()
-            .find("data.install-config")
-            .filter(|it| it.kind() == NodeKind::Quoted)
-            .and_then(|it| Some((it.text(), it.key()?)))
-        else {
-            continue;
-        };
-        let text = edit::apply(text, &superseded_fields(&value_of(text)?))?;
-        let (line, column) = key.position();
-        let embedding = Embedding { lines_before: line, columns_before: 0, indent: column.min(80) + 1 };
-        return Ok(SourceFile::embedded(&holder.name, text, embedding));
+    impl Directory {
+        /// An AWS install with the infra ID `demo-b2c4d`, and these files by their folders and names.
+        pub fn in_memory(files: &[(Folder, &str, &str)]) -> Self {
+            let mut directory = Self {
+                path: "dir".into(),
+                infra_id: "demo-b2c4d".into(),
+                platform: Some(Platform::Aws),
+                config: SourceFile::new("config", String::new()),
+                files: Vec::new(),
+                other_files: Vec::new(),
+                nested: Vec::new(),
+            };
+            for (folder, name, text) in files {
+                directory.add(*folder, name, text);
+            }
+            directory
+        }
     }
-    refuse!("{} has no data.install-config", holder.name)
-}
-
-/// The installer keeps deprecated fields beside the lists that it made of them. These edits remove them.
-fn superseded_fields(config: &Value) -> Vec<Edit> {
-    let Some(platform) = platform_named_in(config) else { return Vec::new() };
-    let block = FieldPath::from("platform").key(platform.key());
-    let converted = on_cloud!(platform, C => <C as Cloud>::Spec::CONVERTED_FIELDS);
-    let doubled = converted.iter().filter(|(list, _)| at(block.value_in(config), list).get(0).is_some());
-    doubled.map(|(_, deprecated)| Edit::remove(block.clone().join(*deprecated))).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 use crate::check::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::files::{FileId, note_input};
 use crate::openshift::Release;
 use crate::openshift::install_config::Architecture;
@@ -34,33 +34,34 @@ impl Installer {
         &self.program.path
     }
 
-    fn said(&self, label: &str) -> Option<&str> {
+    /// What follows `label` in the output of `version`.
+    fn version_line(&self, label: &str) -> Option<&str> {
         self.version.lines().find_map(|line| line.strip_prefix(label)).map(str::trim)
     }
 
     /// A development build names a commit instead of a version, and its release image's tag tells more.
     fn release(&self) -> Result<Option<Release>> {
         let own = self.version.lines().next().and_then(|line| line.split_whitespace().last());
-        let tag = self.said("release image").and_then(|image| image.rsplit(':').next());
-        let is_version = |text: &&str| {
-            text.trim_start_matches('v').split_once('.').is_some_and(|(major, _)| major.parse::<u8>().is_ok())
-        };
-        let release = own.into_iter().chain(tag).find(is_version).map(str::parse).transpose();
-        release.map_err(|why| Error::Refused(format!("cannot work with {}: {why}", self.path().display())))
+        let tag = self.version_line("release image").and_then(|image| image.rsplit(':').next());
+        let Some(version) = own.into_iter().chain(tag).find(|text| is_version(text)) else { return Ok(None) };
+        match version.parse() {
+            Ok(release) => Ok(Some(release)),
+            Err(why) => refuse!("cannot work with {}: {why}", self.path().display()),
+        }
     }
 
-    /// Takes on the installer's architecture and boot images, and its release unless the user `chose` one.
+    /// Takes on the installer's architecture and boot images, and its release unless the user chose one.
     pub fn inform(&self, context: &mut Context, chose_release: bool) -> Result<()> {
         if !chose_release {
             context.release = self.release()?.unwrap_or(context.release);
         }
-        let only = self.said("release architecture").and_then(Architecture::parse);
-        let default = self.said("default architecture").and_then(Architecture::parse).or(only);
+        let only = self.version_line("release architecture").and_then(Architecture::parse);
+        let default = self.version_line("default architecture").and_then(Architecture::parse).or(only);
         context.default_architecture = default.unwrap_or_default();
         context.release_architecture = only;
         if context.stream.is_none() {
-            context.stream =
-                Some(Stream::parse("the installer's reply", &self.program.ask(&["coreos", "print-stream-json"])?)?);
+            let reply = self.program.ask(&["coreos", "print-stream-json"])?;
+            context.stream = Some(Stream::parse("the installer's reply", &reply)?);
         }
         Ok(())
     }
@@ -71,4 +72,8 @@ impl Installer {
         let variables: &[_] = if account_name.is_empty() { &[] } else { &[("OS_CLOUD", account_name)] };
         self.program.run(&arguments, variables)
     }
+}
+
+fn is_version(text: &str) -> bool {
+    text.trim_start_matches('v').split_once('.').is_some_and(|(major, _)| major.parse::<u8>().is_ok())
 }

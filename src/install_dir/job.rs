@@ -1,9 +1,9 @@
 //! Makes a directory agree with its plan: `render --install-dir`, which is also the second half of `prepare`.
 
-use super::dropped_zones::installer_sets;
+use super::directory::Defect;
 use super::inspect::inspect_manifests;
 use super::planned_findings::remove_planned;
-use super::reconcile::reconcile;
+use super::reconcile::{installer_sets, reconcile};
 use super::same_config::plan_difference;
 use super::{Directory, before_install};
 use crate::check::{Context, Outcome, Policy, check_files};
@@ -12,6 +12,7 @@ use crate::error::{Result, refuse};
 use crate::files::FolderLock;
 use crate::generate::manifests;
 use crate::openshift::install_config::Architecture;
+use crate::provider::InstallPlan;
 use crate::yaml::SourceFile;
 use crate::yaml::edit::value_of;
 
@@ -40,29 +41,24 @@ impl Job<'_> {
         let context = self.with_installers_choices(context)?;
         let policy = policy.with_override(before_install(directory));
         let config = std::slice::from_ref(self.config.unwrap_or(&directory.config));
-        let plan_outcome = policy.check_files(config, &context, fact_source)?;
-        let Some(verified) = plan_outcome.verified() else {
-            return Ok(JobOutcome { outcome: plan_outcome, changes: None });
+        let config_outcome = policy.check_files(config, &context, fact_source)?;
+        let Some(verified) = config_outcome.verified() else {
+            return Ok(JobOutcome { outcome: config_outcome, changes: None });
         };
         let plan = verified.plan()?;
         if self.config.is_some() {
-            let consumed = std::slice::from_ref(&directory.config);
-            let theirs = fact_source.settle(|facts| Ok(check_files(consumed, &context, facts)))?;
-            match theirs.plans.first() {
-                Some(theirs) => refuse_other(directory, plan_difference(plan, theirs))?,
-                None => refuse_other(directory, Some("the platform".into()))?,
-            }
+            self.refuse_other_machines(plan, &context, fact_source)?;
         }
         let installer_sets = fact_source.settle(|facts| installer_sets(directory, plan, &context, facts))?;
         let manifests = manifests(verified, &context.health_checks)?;
         let reconciled = reconcile(directory, verified, &manifests, &installer_sets, self.force)?;
 
-        // What mending leaves alone, such as the user's own MachineSets, has to hold too.
+        // What reconciling leaves alone, such as the user's own MachineSets, has to hold too.
         let results = fact_source.settle(|facts| {
-            let mut of_files = inspect_manifests(&reconciled.directory, Some(plan), &context, facts);
+            let mut of_files = inspect_manifests(&reconciled.directory, plan, &context, facts);
             if !of_files.findings.is_empty() {
-                let rendered = inspect_manifests(&reconciled.rendered, Some(plan), &context, facts);
-                remove_planned(&mut of_files.findings, &rendered.findings, &plan_outcome);
+                let rendered = inspect_manifests(&reconciled.rendered, plan, &context, facts);
+                remove_planned(&mut of_files.findings, &rendered.findings, &config_outcome);
             }
             Ok(check_files(config, &context, facts).merge(of_files))
         })?;
@@ -76,18 +72,30 @@ impl Job<'_> {
 
     fn refuse_unusable(&self, context: &Context) -> Result<()> {
         let directory = self.directory;
-        if let Some((why, help)) = directory.defects().first() {
+        if let Some(Defect { why, help }) = directory.defects().first() {
             refuse!("{why}; {help}");
         }
         if context.bootstrap_size.is_some() && !directory.has_cluster_api() {
             refuse!("{NO_CLUSTER_API}");
         }
         if self.made_earlier
-            && let Some(Ok(own)) = self.config.map(|config| value_of(&config.text))
+            && let Some(config) = self.config
+            && let Ok(own) = value_of(&config.text)
         {
             refuse_other(directory, directory.setting_difference(&own))?;
         }
         Ok(())
+    }
+
+    /// `plan` is that of the user's own config. The consumed one must come to the same machines.
+    fn refuse_other_machines(&self, plan: &InstallPlan, context: &Context, fact_source: &mut FactSource) -> Result<()> {
+        let consumed = std::slice::from_ref(&self.directory.config);
+        let results = fact_source.settle(|facts| Ok(check_files(consumed, context, facts)))?;
+        let difference = match results.plans.first() {
+            Some(consumed_plan) => plan_difference(plan, consumed_plan),
+            None => Some("the platform".into()),
+        };
+        refuse_other(self.directory, difference)
     }
 
     fn with_installers_choices(&self, mut context: Context) -> Result<Context> {

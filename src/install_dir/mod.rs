@@ -3,22 +3,22 @@
 //! That directory describes the control plane three times: as Machines, as a ControlPlaneMachineSet, and as the
 //! Cluster API machines from which masters and bootstrap are really built. Nothing in the installer keeps them in step.
 
-mod bootstrap;
 mod choices;
 mod cluster_api;
+mod consumed_config;
 mod directory;
-mod dropped_zones;
+mod file;
 mod inspect;
 mod installer;
 mod job;
-mod merge;
-mod ownership;
 mod pin;
 mod planned_findings;
 mod reconcile;
 mod same_config;
+mod stale_ids;
 
-pub use directory::{CONFIG_FILE, Directory, platform_named_in};
+pub use consumed_config::platform_named_in;
+pub use directory::{CONFIG_FILE, Directory};
 pub use inspect::{RULES, before_install, inspect};
 pub use installer::Installer;
 pub use job::{Job, JobOutcome, NO_CLUSTER_API, refuse_other};

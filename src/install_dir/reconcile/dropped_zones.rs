@@ -2,14 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::Directory;
-use super::pin::pool_block;
 use crate::check::{Context, check_files};
-use crate::clouds::Facts;
+use crate::clouds::{Facts, on_cloud};
 use crate::error::Result;
 use crate::finding::Class;
-use crate::openshift::Role;
-use crate::provider::{InstallPlan, PlannedMachineSet};
+use crate::install_dir::directory::Directory;
+use crate::install_dir::file::at;
+use crate::install_dir::pin::pool_block;
+use crate::openshift::{Kind, Role};
+use crate::provider::installer_files::InstallerFiles;
+use crate::provider::{Cloud, InstallPlan, PlannedMachineSet};
 use crate::yaml::edit::{Edit, value_of};
 use crate::yaml::{SourceFile, to_text};
 
@@ -25,9 +27,9 @@ pub fn installer_sets(
     let Some(found) = context.installer_choices.pools.get(&Role::Worker) else { return Ok(Vec::new()) };
 
     let mut zones = planned.clone();
-    for zone in &found.zones {
-        if !zone.is_empty() && !zones.contains(zone) && is_failing_default(zone, &directory.config, context, facts) {
-            zones.push(zone.clone());
+    for zone in on_cloud!(plan.platform, C => zones_of_regular_sets::<C>(directory)) {
+        if !zones.contains(&zone) && is_failing_default(&zone, &directory.config, context, facts) {
+            zones.push(zone);
         }
     }
     if zones.len() == planned.len() {
@@ -43,6 +45,22 @@ pub fn installer_sets(
     let config = SourceFile::new(&directory.config.name, to_text(&config)?);
     let sets = check_files(&[config], context, facts).plans.into_iter().flat_map(|plan| plan.sets);
     Ok(sets.filter(|set| set.role == Role::Worker).collect())
+}
+
+/// The zones of the worker sets that are named as those for default zones are: by the region and one more character.
+fn zones_of_regular_sets<C: Cloud>(directory: &Directory) -> Vec<String> {
+    let Some(region_path) = C::Spec::REGION_PATH else { return Vec::new() };
+    let prefix = directory.name_prefix(Role::Worker);
+    let mut zones = Vec::new();
+    for set in directory.objects(Kind::MachineSet) {
+        if let Some(suffix) = set.object_name().strip_prefix(&prefix)
+            && let Some(region) = at(set.provider_spec(), region_path).as_str()
+            && suffix.strip_prefix(region).is_some_and(|rest| rest.len() == 1)
+        {
+            zones.push(C::Spec::zone_in_set_name(suffix, set.provider_spec()).to_owned());
+        }
+    }
+    zones
 }
 
 /// Whether the installer would choose `zone` for the workers, and they would fail there. A cloud's planner reports just

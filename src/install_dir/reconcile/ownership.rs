@@ -1,0 +1,221 @@
+//! Whose a file in an install directory is, going by what it holds.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::clouds::on_cloud;
+use crate::files::{self, Owner};
+use crate::generate::{CONTROL_PLANE_FILE, is_numbered_name, was_rendered};
+use crate::install_dir::directory::Directory;
+use crate::install_dir::file::{Folder, InstallFile, at, means_the_same};
+use crate::openshift::Kind;
+use crate::openshift::machine_api::SET_LABEL;
+use crate::provider::installer_files::InstallerFiles;
+use crate::provider::{Cloud, PlannedMachineSet, ProviderSpec};
+use crate::yaml::{FieldPath, edit, is_zero};
+
+/// Keys in whose values, or in whose presence, the installer's files of one kind differ among themselves.
+const PER_MACHINE: [&str; 6] = ["availabilityZone", SET_LABEL, "replicas", "status", "subnet", "zone"];
+/// Further such keys of Cluster API machines, among which the bootstrap is unlike the masters.
+const PER_CLUSTER_API_MACHINE: [&str; 5] =
+    ["dataSecretName", "failureDomain", "ignition", "publicIP", "uncompressedUserData"];
+/// Where a machine has its own name. Any other `name` refers to something that its pool shares.
+const OWN_NAMES: [&str; 2] = ["metadata.name", "spec.infrastructureRef.name"];
+
+/// Decides about the files that the plan has no place for.
+pub struct Ownership<'a> {
+    pub directory: &'a Directory,
+    pub planned_sets: &'a [PlannedMachineSet<Value>],
+    /// The sets that the installer made, if the plan drops some of them.
+    pub installer_sets: &'a [PlannedMachineSet<Value>],
+}
+
+impl Ownership<'_> {
+    /// Whether the file was generated, edited since or not. What the user added stays.
+    pub fn is_surplus(&self, file: &InstallFile) -> bool {
+        if file.kind == Some(Kind::MachineSet) {
+            let is_for_a_dropped_zone = self.installer_sets.iter().any(|set| set.name == file.object_name());
+            return self.has_generated_name(file) && (self.is_stale(file) || is_for_a_dropped_zone);
+        }
+        self.has_generated_name(file)
+            || (file.folder == Folder::Openshift && was_rendered(&file.name, &file.source.text))
+    }
+
+    /// The installer signs nothing. But it writes the machines of a pool alike, so a surplus file is its own if it has
+    /// nothing that the `kept` files of its kind do not have too: no other value, no comment and no second document.
+    pub fn owner(&self, file: &InstallFile, kept: &[InstallFile]) -> Owner {
+        if Owner::of(&file.name, &file.source.text) == Owner::Shiftvet {
+            return Owner::Shiftvet;
+        }
+        let siblings: Vec<&InstallFile> =
+            kept.iter().filter(|other| other.folder == file.folder && other.kind_name() == file.kind_name()).collect();
+        let known_comments: BTreeSet<String> = siblings.iter().flat_map(|sibling| comments(sibling)).collect();
+        let is_untouched = self.has_generated_name(file)
+            && file.is_one_document()
+            && comments(file).is_subset(&known_comments)
+            && self.has_generated_values(file, &siblings);
+        if is_untouched { Owner::Installer } else { Owner::User }
+    }
+
+    fn is_stale(&self, file: &InstallFile) -> bool {
+        !self.directory.stale_ids(file).is_empty()
+    }
+
+    /// Whether the file, and the object in it, are named as the installer names its own.
+    fn has_generated_name(&self, file: &InstallFile) -> bool {
+        if file.folder == Folder::ClusterApi {
+            return file.name.starts_with("10_") && file.name.ends_with(&format!("_{}.yaml", file.object_name()));
+        }
+        match file.kind {
+            Some(Kind::Machine) => is_numbered_name(&file.name) && file.object_name().contains("-master-"),
+            Some(Kind::MachineSet) => is_numbered_name(&file.name) && self.has_generated_set_name(file),
+            Some(Kind::Cpms) => file.name == CONTROL_PLANE_FILE,
+            Some(Kind::HealthCheck | Kind::InstallConfig) | None => false,
+        }
+    }
+
+    /// `<infra ID>-worker-<zone>`, where the zone is a number on OpenStack, and the region and a number on Azure.
+    fn has_generated_set_name(&self, set: &InstallFile) -> bool {
+        let Some(platform) = self.directory.platform else { return false };
+        let name = set.object_name();
+        let Some((_, suffix)) = name.rsplit_once("-worker-").or(name.rsplit_once("-edge-")) else { return false };
+        on_cloud!(platform, C => <C as Cloud>::Spec::is_generated_suffix(suffix, set.provider_spec()))
+    }
+
+    fn has_generated_values(&self, file: &InstallFile, siblings: &[&InstallFile]) -> bool {
+        let renewed = file.with_text(self.directory.text_with_own_id(file));
+        let values = pool_values(&renewed);
+        if file.kind != Some(Kind::MachineSet) {
+            // In this run the installer made no machine that the plan lacks.
+            let known_values = siblings.iter().flat_map(|sibling| pool_values(sibling)).collect();
+            return self.is_stale(file) && values.is_subset(&known_values);
+        }
+        let is_placed_as_made = if self.is_stale(file) {
+            self.planned_sets.iter().any(|set| self.is_placed_like(&renewed, set))
+        } else {
+            self.installer_sets_are_as_made()
+        };
+        is_placed_as_made && siblings.iter().any(|sibling| pool_values(sibling) == values)
+    }
+
+    /// One set alone proves nothing: a user's copy may have the installer's share by chance. Its siblings then do not.
+    fn installer_sets_are_as_made(&self) -> bool {
+        self.installer_sets.iter().all(|set| {
+            let mut files = self.directory.objects(Kind::MachineSet).filter(|file| file.object_name() == set.name);
+            files.all(|file| self.is_placed_like(file, set))
+        })
+    }
+
+    /// Whether the file has the set's name, replicas, zone and subnet.
+    fn is_placed_like(&self, file: &InstallFile, set: &PlannedMachineSet<Value>) -> bool {
+        let Some(platform) = self.directory.platform else { return false };
+        let domain_fields = on_cloud!(platform, C => <C as Cloud>::Spec::DOMAIN_FIELDS);
+        file.object_name() == set.name
+            && file.replicas() == Some(set.replicas.value)
+            && domain_fields.iter().all(|field| means_the_same(at(file.provider_spec(), *field), at(&set.spec, *field)))
+    }
+}
+
+fn comments(file: &InstallFile) -> BTreeSet<String> {
+    edit::comments(&file.source).into_iter().map(|(_, text)| text).filter(|text| !files::is_stamp(text)).collect()
+}
+
+/// `path=value` for each value that is not empty, and not one machine's own. The order of a list does not count.
+fn pool_values(file: &InstallFile) -> BTreeSet<String> {
+    let own_names = OWN_NAMES.map(FieldPath::from);
+    let mut found = BTreeSet::new();
+    let mut pending = vec![(FieldPath::default(), &file.value)];
+    while let Some((path, value)) = pending.pop() {
+        if is_zero(value) || own_names.contains(&path) {
+            continue;
+        }
+        match value {
+            Value::Object(fields) => {
+                let shared = fields.iter().filter(|(key, _)| !is_per_machine(key, file.folder));
+                pending.extend(shared.map(|(key, field)| (path.clone().key(key), field)));
+            }
+            Value::Array(items) => pending.extend(items.iter().map(|item| (path.clone(), item))),
+            scalar => {
+                found.insert(format!("{path}={scalar}"));
+            }
+        }
+    }
+    found
+}
+
+fn is_per_machine(key: &str, folder: Folder) -> bool {
+    PER_MACHINE.contains(&key) || (folder == Folder::ClusterApi && PER_CLUSTER_API_MACHINE.contains(&key))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::generate::SET_PREFIX;
+    use crate::openshift::Role;
+    use crate::yaml::{Int, to_text};
+
+    fn planned(zone: &str, replicas: i64) -> PlannedMachineSet<Value> {
+        PlannedMachineSet {
+            name: format!("demo-b2c4d-worker-{zone}"),
+            role: Role::Worker,
+            replicas: Int::derived(replicas),
+            spec: json!({"instanceType": "large", "placement": {"availabilityZone": zone}, "subnet": {"id": format!("in-{zone}")}}),
+            node_labels: Default::default(),
+        }
+    }
+
+    fn text(zone: &str, replicas: i64) -> String {
+        let set = planned(zone, replicas);
+        let template = json!({"spec": {"providerSpec": {"value": set.spec}}});
+        let spec = json!({"replicas": replicas, "template": template});
+        to_text(&json!({"kind": "MachineSet", "metadata": {"name": set.name}, "spec": spec})).unwrap()
+    }
+
+    /// The installer used 1a and 1b, and the plan keeps 1a. `None` if the `second` file stays.
+    fn owner_of(first: &str, second: &str) -> Option<Owner> {
+        let names = [0, 1].map(|number| format!("{SET_PREFIX}{number}.yaml"));
+        let directory =
+            Directory::in_memory(&[(Folder::Openshift, &names[0], first), (Folder::Openshift, &names[1], second)]);
+        let planned_sets = &[planned("1a", 3)];
+        let installer_sets = &[planned("1a", 2), planned("1b", 1)];
+        let ownership = Ownership { directory: &directory, planned_sets, installer_sets };
+        let file = &directory.files[1];
+        ownership.is_surplus(file).then(|| ownership.owner(file, &directory.files[..1]))
+    }
+
+    #[test]
+    fn a_dropped_zones_set_is_the_installers_until_it_is_edited() {
+        let made = text("1b", 1);
+        assert_eq!(owner_of(&text("1a", 2), &made), Some(Owner::Installer));
+        for edited in [
+            text("1b", 0),
+            made.replace("in-1b", "other"),
+            made.replace("large", "small"),
+            format!("# mine\n{made}"),
+            format!("{made}\n---\nkind: Secret"),
+        ] {
+            assert_eq!(owner_of(&text("1a", 2), &edited), Some(Owner::User), "{edited}");
+        }
+    }
+
+    #[test]
+    fn a_set_added_after_the_replicas_were_shared_anew_is_the_users() {
+        assert_eq!(owner_of(&text("1a", 3), &text("1b", 1)), Some(Owner::User));
+    }
+
+    #[test]
+    fn a_set_in_another_zone_is_not_surplus() {
+        assert_eq!(owner_of(&text("1a", 2), &text("1c", 1)), None);
+    }
+
+    #[test]
+    fn another_runs_set_is_the_installers_only_if_the_plan_has_its_like() {
+        let owner = |zone, replicas| owner_of(&text("1a", 3), &text(zone, replicas).replace("b2c4d", "zzzzz"));
+        assert_eq!(owner("1a", 3), Some(Owner::Installer));
+        assert_eq!(owner("1a", 2), Some(Owner::User));
+        assert_eq!(owner("1c", 3), Some(Owner::User));
+    }
+}

@@ -3,7 +3,7 @@
 // A build without some clients leaves their plumbing unused.
 #![cfg_attr(not(feature = "default"), allow(dead_code))]
 
-#[cfg(any(feature = "azure", feature = "openstack"))]
+#[cfg(feature = "http")]
 pub mod http;
 #[cfg(feature = "azure")]
 pub mod jwt;

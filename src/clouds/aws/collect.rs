@@ -121,8 +121,9 @@ impl Regional {
             .max_results(1000);
         let types = async { pages!(self, "ec2:DescribeInstanceTypes", types, instance_types) };
         let offerings = async { pages!(self, "ec2:DescribeInstanceTypeOfferings", offerings, instance_type_offerings) };
-        let (types, offerings) = futures::try_join!(types, offerings)?;
-        Ok(replies::instance_types(types, offerings))
+        // Both are awaited, so that the failure told does not depend on which reply came first.
+        let (types, offerings) = futures::join!(types, offerings);
+        Ok(replies::instance_types(types?, offerings?))
     }
 
     async fn images(&self, ids: Vec<String>) -> Result<BTreeMap<String, Image>, String> {

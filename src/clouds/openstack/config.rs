@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::provider_spec::Filter;
 use crate::facts::Scope;
 use crate::provider::PlatformBlock;
 use crate::yaml::{Field, Int, List, StringMap, Text};
@@ -144,6 +145,12 @@ enum ServerGroupPolicy {
     SoftAffinity,
     AntiAffinity,
     Affinity,
+}
+
+impl Field<IdOrName> {
+    pub(super) fn to_filter(&self) -> Field<Filter> {
+        self.with(Filter { id: self.id.or_absent(), name: self.name.or_absent(), ..Filter::default() })
+    }
 }
 
 impl PoolConfig {

@@ -3,7 +3,7 @@
 use super::clouds_yaml::configured_region;
 use super::facts::{Facts, Flavor};
 use super::rules::{compute, quota};
-use crate::facts::{AccountInfo, Fact, Scope};
+use crate::facts::{AccountInfo, Scope};
 use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
@@ -22,12 +22,17 @@ impl AccountFacts for Facts {
         self.subnets.want();
         self.security_groups.want();
         self.floating_ips.want();
-        [&self.compute_quota, &self.volume_quota, &self.network_quota].into_iter().for_each(Fact::want);
+        self.compute_quota.want();
+        self.volume_quota.want();
+        self.network_quota.want();
     }
 
     /// The input names no region; clouds.yaml does, where there is one.
     fn conflict_with_local_settings(recording: &AccountInfo) -> Option<String> {
-        let region = configured_region(&recording.name).filter(|region| *region != recording.region)?;
+        let region = configured_region(&recording.name)?;
+        if region == recording.region {
+            return None;
+        }
         Some(format!("clouds.yaml puts that cloud in region {region:?}"))
     }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::OpenStack;
-use super::config::{IdOrName, PlatformConfig, PoolConfig};
+use super::config::{PlatformConfig, PoolConfig};
 use super::facts::Facts;
 use super::provider_spec::{DomainVolume, FailureDomain, Filter, Network, RootVolume, SecurityGroup, Spec, Subnet};
-use super::rules::{install, pool};
+use super::rules::{control_plane_port, deprecated, install, pool};
 use crate::finding::Report;
 use crate::openshift::Role;
 use crate::openshift::machine_api::SecretReference;
@@ -19,19 +19,20 @@ pub struct PoolPlanner<'a> {
     /// With its deprecated fields converted.
     platform: PlatformConfig,
     /// The network of the control-plane port's first subnet, where the cloud has told.
-    subnets_network: Option<String>,
+    port_network_id: Option<String>,
 }
 
 impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
     fn new(install: &'a Install<'a, OpenStack>, facts: &'a Facts, report: &mut Report) -> Self {
-        let mut platform = install::upconvert(install.platform, report);
-        let subnets_network = install::check(install, &platform, facts, report);
+        let mut platform = deprecated::upconvert(install.platform, report);
+        control_plane_port::require_uuids(&mut platform.control_plane_port, report);
+        let port_network_id = install::check(install, &platform, facts, report);
         platform.default_machine_platform.value = pool::read_layer(&platform.default_machine_platform, report);
-        Self { install, platform, subnets_network }
+        Self { install, platform, port_network_id }
     }
 
     fn control_plane(&mut self, pool: &MachinePool<OpenStack>, report: &mut Report) -> ControlPlanePlan<OpenStack> {
-        let (template, mut domains) = self.pool(pool, report);
+        let (template, mut domains) = self.read_pool(pool, report);
         let bootstrap = domains.first().map_or_else(|| template.clone(), |first| template.in_domain(first));
         if domains.iter().all(|domain| !domain.availability_zone.is_present() && !domain.root_volume.is_present()) {
             domains.clear();
@@ -40,7 +41,7 @@ impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
     }
 
     fn machine_sets(&mut self, pool: &MachinePool<OpenStack>, report: &mut Report) -> Vec<PlannedMachineSet<Spec>> {
-        let (template, domains) = self.pool(pool, report);
+        let (template, domains) = self.read_pool(pool, report);
         let mut named_specs = Vec::new();
         for (index, domain) in domains.iter().enumerate() {
             let mut spec = template.in_domain(domain);
@@ -68,10 +69,11 @@ impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
 }
 
 impl PoolPlanner<'_> {
-    fn pool(&self, pool: &MachinePool<OpenStack>, report: &mut Report) -> (Spec, Vec<FailureDomain>) {
+    /// The template of its machines, and their failure domains.
+    fn read_pool(&self, pool: &MachinePool<OpenStack>, report: &mut Report) -> (Spec, Vec<FailureDomain>) {
         let merged = pool::read_layer(&pool.platform, report).merged(&self.platform.default_machine_platform);
         pool::check_merged(&merged, &self.platform.default_machine_platform, report);
-        (self.template(pool.role, &merged), domains(&merged))
+        (self.template(pool.role, &merged), failure_domains(&merged))
     }
 
     fn cluster_tag(&self) -> String {
@@ -80,49 +82,54 @@ impl PoolPlanner<'_> {
 
     fn uploads_image(&self) -> bool {
         let image = &self.platform.cluster_os_image;
-        image.is_empty() || image.starts_with('/') || url::Url::parse(image).is_ok_and(|url| !url.cannot_be_a_base())
+        image.is_empty() || image.starts_with('/') || install::image_url(image).is_some()
+    }
+
+    fn image(&self) -> Text {
+        if self.uploads_image() {
+            Text::derived(self.install.name("rhcos"))
+        } else {
+            self.platform.cluster_os_image.clone()
+        }
     }
 
     fn template(&self, role: Role, pool: &PoolConfig) -> Spec {
-        let (install, port) = (self.install, &self.platform.control_plane_port);
-        let group = install.name(role.base());
-        let image = if self.uploads_image() {
-            Text::derived(install.name("rhcos"))
-        } else {
-            self.platform.cluster_os_image.clone()
-        };
+        // The security group and the server group share a name.
+        let group = self.install.name(role.base());
         let volume =
-            RootVolume { source: image.clone(), disk_size: pool.root_volume.size.clone(), ..RootVolume::default() };
-        let extra_networks = pool.additional_network_ids.iter().map(|id| Network {
-            uuid: id.clone(),
-            no_allowed_address_pairs: Field::derived(true),
-            ..Network::default()
-        });
-        let own_group = SecurityGroup { name: Text::derived(&group), ..SecurityGroup::default() };
-        let extra_groups = pool
-            .additional_security_group_ids
-            .iter()
-            .map(|id| SecurityGroup { uuid: id.clone(), ..SecurityGroup::default() });
-        let metadata = [("Name", group.as_str()), ("openshiftClusterID", install.infra_id)];
-        let ipv6_only = matches!(install.config.machine_networks().as_slice(), [only] if only.addr().is_ipv6());
+            RootVolume { source: self.image(), disk_size: pool.root_volume.size.clone(), ..RootVolume::default() };
+        let first_fixed_ip = self.platform.control_plane_port.fixed_ips.first();
+        let metadata = [("Name", group.as_str()), ("openshiftClusterID", self.install.infra_id)];
         Spec {
             api_version: Text::derived("machine.openshift.io/v1alpha1"),
             kind: Text::derived(Spec::KIND),
             clouds_secret: SecretReference::in_machine_api("openstack-cloud-credentials"),
             cloud_name: Text::derived("openstack"),
             flavor: pool.flavor.clone(),
-            image: if pool.root_volume.is_absent() { image } else { Text::derived("") },
+            image: if pool.root_volume.is_absent() { self.image() } else { Text::derived("") },
             root_volume: pool.root_volume.with(volume),
-            networks: List::of(std::iter::once(self.machine_network()).chain(extra_networks)),
-            primary_subnet: port.fixed_ips.first().map(|first| first.subnet.id.or_absent()).unwrap_or_default(),
-            security_groups: List::of(std::iter::once(own_group).chain(extra_groups)),
+            networks: self.networks(pool),
+            primary_subnet: first_fixed_ip.map(|fixed_ip| fixed_ip.subnet.id.or_absent()).unwrap_or_default(),
+            security_groups: security_groups(&group, pool),
             server_group_name: Text::derived(&group),
             server_metadata: Field::derived(metadata.map(|(key, value)| (key.to_owned(), Text::derived(value)))),
-            config_drive: Field::derived(ipv6_only),
+            config_drive: Field::derived(install::is_ipv6_only(self.install.config)),
             tags: List::of([self.cluster_tag()]),
             user_data_secret: SecretReference::local(format!("{}-user-data", role.base())),
             ..Spec::default()
         }
+    }
+
+    fn networks(&self, pool: &PoolConfig) -> List<Network> {
+        let mut networks = vec![self.machine_network()];
+        for id in pool.additional_network_ids.iter() {
+            networks.push(Network {
+                uuid: id.clone(),
+                no_allowed_address_pairs: Field::derived(true),
+                ..Network::default()
+            });
+        }
+        List::of(networks)
     }
 
     fn machine_network(&self) -> Network {
@@ -132,52 +139,110 @@ impl PoolPlanner<'_> {
             let tagged = Filter { tags: Text::derived(self.cluster_tag()), ..Filter::default() };
             return Network { subnets: List::of([subnet(Field::derived(tagged))]), ..Network::default() };
         }
-        let mut network = filter(&port.network);
+        let mut network = port.network.to_filter();
         // Without a network, two subnets would make two ports.
-        if let (Some(id), true, 2) = (&self.subnets_network, port.network.is_blank(), port.fixed_ips.len()) {
+        if port.network.is_blank()
+            && port.fixed_ips.len() == 2
+            && let Some(id) = &self.port_network_id
+        {
             network = Field::derived(Filter { id: Text::derived(id), ..Filter::default() });
         }
-        let subnets = List::of(port.fixed_ips.iter().map(|fixed| subnet(filter(&fixed.subnet))));
+        let subnets = List::of(port.fixed_ips.iter().map(|fixed_ip| subnet(fixed_ip.subnet.to_filter())));
         Network { filter: network, subnets, ..Network::default() }
     }
 
     /// The installer's own estimate, and the bootstrap's floating IP.
     fn quota_uses(&self) -> Vec<QuotaUse> {
-        let platform = &self.platform;
-        let (own_network, external) =
-            (platform.control_plane_port.is_absent(), platform.external_network.is_non_empty());
+        let creates_network = self.platform.control_plane_port.is_absent();
+        let has_external_network = self.platform.external_network.is_non_empty();
         let amounts = [
             ("port", 4),
             ("security_group", 2),
             ("security_group_rule", 56),
-            ("floatingip", i64::from(external)),
-            ("network", i64::from(own_network)),
-            ("subnet", i64::from(own_network)),
-            ("router", i64::from(own_network && external)),
+            ("floatingip", i64::from(has_external_network)),
+            ("network", i64::from(creates_network)),
+            ("subnet", i64::from(creates_network)),
+            ("router", i64::from(creates_network && has_external_network)),
         ];
         amounts.map(|(quota, amount)| QuotaUse::new(quota, amount)).into()
     }
 }
 
-pub fn filter(reference: &Field<IdOrName>) -> Field<Filter> {
-    reference.with(Filter { id: reference.id.or_absent(), name: reference.name.or_absent(), ..Filter::default() })
+fn security_groups(own_group: &str, pool: &PoolConfig) -> List<SecurityGroup> {
+    let mut groups = vec![SecurityGroup { name: Text::derived(own_group), ..SecurityGroup::default() }];
+    for id in pool.additional_security_group_ids.iter() {
+        groups.push(SecurityGroup { uuid: id.clone(), ..SecurityGroup::default() });
+    }
+    List::of(groups)
 }
 
-/// The three lists are zipped, not multiplied. A list of one applies to every domain.
-fn domains(pool: &PoolConfig) -> Vec<FailureDomain> {
+/// The three lists are zipped, not multiplied. There is always at least one domain.
+fn failure_domains(pool: &PoolConfig) -> Vec<FailureDomain> {
     let volume = &pool.root_volume;
-    let count = [&pool.zones, &volume.zones, &volume.types].iter().map(|list| list.len()).fold(1, usize::max);
-    let nth =
-        |list: &List<String>, index: usize| list.get(index).or(list.first()).map(Text::or_absent).unwrap_or_default();
-    let domain = |index: usize| FailureDomain {
-        availability_zone: nth(&pool.zones, index),
-        root_volume: match volume.if_present() {
-            Some(_) => Field::derived(DomainVolume {
-                availability_zone: nth(&volume.zones, index),
-                volume_type: nth(&volume.types, index),
-            }),
-            None => Field::default(),
-        },
-    };
-    (0..count).map(domain).collect()
+    let count = pool.zones.len().max(volume.zones.len()).max(volume.types.len()).max(1);
+    let mut domains = Vec::new();
+    for index in 0..count {
+        let mut domain =
+            FailureDomain { availability_zone: nth_or_first(&pool.zones, index), ..FailureDomain::default() };
+        if volume.is_present() {
+            domain.root_volume = Field::derived(DomainVolume {
+                availability_zone: nth_or_first(&volume.zones, index),
+                volume_type: nth_or_first(&volume.types, index),
+            });
+        }
+        domains.push(domain);
+    }
+    domains
+}
+
+/// A list of one applies to every domain.
+fn nth_or_first(list: &List<String>, index: usize) -> Text {
+    list.get(index).or(list.first()).map(Text::or_absent).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clouds::openstack::config;
+
+    fn list(names: &[&str]) -> List<String> {
+        List::of(names.iter().map(|name| name.to_string()))
+    }
+
+    /// Each domain as `compute zone/volume zone/volume type`.
+    fn zipped(zones: &[&str], volume_zones: &[&str], types: &[&str]) -> Vec<String> {
+        let volume = config::RootVolume { zones: list(volume_zones), types: list(types), ..Default::default() };
+        let mut pool = PoolConfig::default();
+        pool.zones = list(zones);
+        pool.root_volume = Field::derived(volume);
+        let describe = |domain: &FailureDomain| {
+            let volume = &domain.root_volume;
+            [&domain.availability_zone, &volume.availability_zone, &volume.volume_type]
+                .map(|text| text.as_str())
+                .join("/")
+        };
+        failure_domains(&pool).iter().map(describe).collect()
+    }
+
+    #[test]
+    fn lists_are_zipped_by_position() {
+        assert_eq!(zipped(&["a", "b"], &["va", "vb"], &["fast", "slow"]), ["a/va/fast", "b/vb/slow"]);
+    }
+
+    #[test]
+    fn a_list_of_one_applies_to_every_domain() {
+        assert_eq!(zipped(&["a", "b"], &["nova"], &["fast"]), ["a/nova/fast", "b/nova/fast"]);
+    }
+
+    #[test]
+    fn volume_types_alone_make_domains() {
+        assert_eq!(zipped(&[], &[], &["fast", "slow"]), ["//fast", "//slow"]);
+    }
+
+    #[test]
+    fn a_pool_without_zones_or_a_volume_has_one_empty_domain() {
+        let domains = failure_domains(&PoolConfig::default());
+        assert_eq!(domains.len(), 1);
+        assert!(domains[0].availability_zone.is_absent() && domains[0].root_volume.is_absent());
+    }
 }

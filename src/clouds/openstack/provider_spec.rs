@@ -129,7 +129,7 @@ pub struct Storage {
 pub struct Volume {
     /// A Cinder volume type.
     #[serde(rename = "type")]
-    pub kind: Text,
+    pub volume_type: Text,
     /// The volume zone. Default: the name of the compute zone.
     pub availability_zone: Text,
 }
@@ -281,6 +281,13 @@ pub struct DomainVolume {
     pub volume_type: Text,
 }
 
+impl Spec {
+    /// The further disks that are Cinder volumes.
+    pub(super) fn volume_devices(&self) -> impl Iterator<Item = &Field<BlockDevice>> {
+        self.additional_block_devices.iter().filter(|device| device.storage.kind.as_str() == "Volume")
+    }
+}
+
 impl ProviderSpec for Spec {
     const KIND: &'static str = "OpenstackProviderSpec";
     const SIZE_KEY: &'static str = "flavor";
@@ -297,15 +304,13 @@ impl ProviderSpec for Spec {
     }
 
     fn shape(&self) -> Shape {
-        let volume = &self.root_volume;
-        let disk = match volume.if_present() {
-            Some(_) => {
-                let zone = volume
-                    .availability_zone
-                    .if_non_empty()
-                    .map(|zone| format!(" in {}", zone.value))
-                    .unwrap_or_default();
-                volume.with(format!("{} GiB {}{zone}", volume.disk_size, volume.volume_type.value))
+        let disk = match self.root_volume.if_present() {
+            Some(volume) => {
+                let mut description = format!("{} GiB {}", volume.disk_size, volume.volume_type.value);
+                if let Some(zone) = volume.availability_zone.if_non_empty() {
+                    description.push_str(&format!(" in {}", zone.value));
+                }
+                volume.with(description)
             }
             None => self.flavor.with("from the flavor".into()),
         };

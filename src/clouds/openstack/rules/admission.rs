@@ -1,5 +1,6 @@
 //! What the API server and the machine controller refuse. OpenStack has no defaulting webhook.
 
+use crate::clouds::openstack::provider_spec::BlockDevice;
 use crate::clouds::openstack::{FailureDomain, Spec};
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Reason, Report};
@@ -7,53 +8,26 @@ use crate::openshift::Kind;
 use crate::openshift::machine_api::rules::control_plane::DOMAINS;
 use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
 use crate::provider::Admission;
-use crate::yaml::{List, Node, Text};
+use crate::yaml::{Field, List, Node, Text};
 
 impl Admission for Spec {
     fn check_admission(&mut self, _: &str, kind: Kind, report: &mut Report) {
-        check_spec(self, kind == Kind::Cpms, report);
+        check_spec(self, kind, report);
     }
 
     fn check_domains(domains: &List<FailureDomain>, template: Option<Node>, report: &mut Report) {
         if domains.is_present() && domains.is_empty() {
             report.add(&REFUSED, domains, "is empty; leave `failureDomains` out instead");
         }
-        let fits = |text: &Text, longest: usize, banned: &[char]| {
-            (1..=longest).contains(&text.chars().count()) && !text.contains(banned)
-        };
         for domain in domains.iter() {
-            let (zone, volume) = (&domain.availability_zone, &domain.root_volume);
-            if zone.is_absent() && volume.is_absent() {
-                report.add(&NOT_ALLOWED, domain, "is empty; it needs `availabilityZone` or `rootVolume`");
-            }
-            report.allow(zone, fits(zone, 63, &[' ', ':']), "1 to 63 characters without a space or colon");
-            if volume.is_present() {
-                report.require_present(&volume.volume_type);
-                report.allow(&volume.volume_type, fits(&volume.volume_type, 255, &[]), "1 to 255 characters");
-                report.allow(
-                    &volume.availability_zone,
-                    fits(&volume.availability_zone, 63, &[' ']),
-                    "1 to 63 characters without a space",
-                );
-                if zone.is_present() {
-                    report.require_present(&volume.availability_zone);
-                }
-            }
+            check_domain(domain, report);
         }
-        // The operator writes all domains into one shared volume, so a blank inherits from an earlier domain.
-        let keys = |it: &FailureDomain| [it.root_volume.is_absent(), it.root_volume.availability_zone.is_absent()];
-        if let Some(first) = domains.first().filter(|_| !report.is_unresolved_at(domains)) {
-            for domain in domains.iter().filter(|domain| keys(first) != keys(domain)) {
-                let text =
-                    "sets other `rootVolume` keys than the first failure domain, and may get another domain's values";
-                report.add(&DOMAINS, domain, text);
-            }
-        }
+        check_same_volume_keys(domains, report);
         check_volumes_take_effect(domains, template, report);
     }
 }
 
-fn check_spec(spec: &Spec, in_control_plane_set: bool, report: &mut Report) {
+fn check_spec(spec: &Spec, kind: Kind, report: &mut Report) {
     report.require_reference(&REFUSED, &spec.flavor, "");
     for field in [&spec.clouds_secret.name, &spec.cloud_name] {
         report.require_as(&REFUSED, field, "for the controller to sign in");
@@ -74,13 +48,58 @@ fn check_spec(spec: &Spec, in_control_plane_set: bool, report: &mut Report) {
         report.require_reference(&REFUSED, &port.network_id, "");
     }
     for device in spec.additional_block_devices.iter() {
-        let kind = &device.storage.kind;
-        if report.require_reference(&REFUSED, kind, "") && !["Local", "Volume"].contains(&kind.as_str()) {
-            report.add(&REFUSED, kind, format!("{kind} is not allowed; it must be Local or Volume")).unresolved();
-        }
-        let least = if in_control_plane_set && device.name.as_str() == "etcd" { 10 } else { 1 };
-        if report.require_as(&REFUSED, &device.size, "") {
-            report.within(&REFUSED, &device.size, least, i64::MAX);
+        check_block_device(device, kind, report);
+    }
+}
+
+fn check_block_device(device: &BlockDevice, kind: Kind, report: &mut Report) {
+    let storage = &device.storage.kind;
+    if report.require_reference(&REFUSED, storage, "") && !["Local", "Volume"].contains(&storage.as_str()) {
+        report.add(&REFUSED, storage, format!("{storage} is not allowed; it must be Local or Volume")).unresolved();
+    }
+    let least_gib = if kind == Kind::Cpms && device.name.as_str() == "etcd" { 10 } else { 1 };
+    if report.require_as(&REFUSED, &device.size, "") {
+        report.within(&REFUSED, &device.size, least_gib, i64::MAX);
+    }
+}
+
+fn check_domain(domain: &Field<FailureDomain>, report: &mut Report) {
+    let zone = &domain.availability_zone;
+    if zone.is_absent() && domain.root_volume.is_absent() {
+        report.add(&NOT_ALLOWED, domain, "is empty; it needs `availabilityZone` or `rootVolume`");
+    }
+    let is_zone_name = has_length_up_to(zone, 63) && !zone.contains([' ', ':']);
+    report.allow(zone, is_zone_name, "1 to 63 characters without a space or colon");
+
+    let Some(volume) = domain.root_volume.if_present() else { return };
+    report.require_present(&volume.volume_type);
+    report.allow(&volume.volume_type, has_length_up_to(&volume.volume_type, 255), "1 to 255 characters");
+    let volume_zone = &volume.availability_zone;
+    let is_volume_zone_name = has_length_up_to(volume_zone, 63) && !volume_zone.contains(' ');
+    report.allow(volume_zone, is_volume_zone_name, "1 to 63 characters without a space");
+    if zone.is_present() {
+        report.require_present(volume_zone);
+    }
+}
+
+fn has_length_up_to(text: &Text, longest: usize) -> bool {
+    (1..=longest).contains(&text.chars().count())
+}
+
+/// The operator writes all domains into one shared volume, so a blank inherits from an earlier domain.
+fn check_same_volume_keys(domains: &List<FailureDomain>, report: &mut Report) {
+    let Some(first) = domains.first() else { return };
+    if report.is_unresolved_at(domains) {
+        return;
+    }
+    for domain in domains.iter() {
+        let volume = &domain.root_volume;
+        let has_same_keys = volume.is_absent() == first.root_volume.is_absent()
+            && volume.availability_zone.is_absent() == first.root_volume.availability_zone.is_absent();
+        if !has_same_keys {
+            let text =
+                "sets other `rootVolume` keys than the first failure domain, and may get another domain's values";
+            report.add(&DOMAINS, domain, text);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::clouds::openstack::Spec;
 use crate::clouds::openstack::facts::{Facts, Flavor, Image, Zone};
-use crate::finding::{Report, Rule, rules, suggest};
+use crate::finding::{Lookup, Report, Rule, rules, suggest};
 use crate::openshift::install_config::Architecture;
 use crate::openshift::install_config::rules::check_disk_size;
 use crate::openshift::machine_api::rules::machine::REFUSED;
@@ -59,6 +59,7 @@ rules! {
     }
 }
 
+/// The least disk that the boot image fits on.
 const BOOT_IMAGE_GIB: i64 = 16;
 
 pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
@@ -68,8 +69,11 @@ pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report)
     if spec.root_volume.disk_size.is_non_empty() {
         check_disk_size(&spec.root_volume.disk_size, image_gib, report);
     }
-    let flavor = check_flavor(machine, image_gib, facts, report);
-    if let Some((flavor, image)) = flavor.zip(image).filter(|(flavor, image)| flavor.ram_mib < image.min_ram_mib) {
+    let flavor = FlavorCheck { machine, facts, image_gib }.run(report);
+    if let Some(flavor) = flavor
+        && let Some(image) = image
+        && flavor.ram_mib < image.min_ram_mib
+    {
         let text = format!(
             "flavor {} has {} MiB of memory, and image {:?} needs {}",
             spec.flavor, flavor.ram_mib, image.name, image.min_ram_mib
@@ -86,102 +90,141 @@ pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report)
 /// Returns whether the zone can be used.
 pub fn check_zone(rule: &'static Rule, noun: &str, name: &Text, zones: &[Zone], report: &mut Report) -> bool {
     let available = zones.iter().filter(|zone| zone.available).map(|zone| zone.name.as_str());
-    match zones.iter().find(|zone| zone.name == name.value) {
-        Some(zone) if zone.available => return true,
-        Some(_) => report
-            .add(rule, name, format!("{noun} {name} is not available"))
-            .help(format!("available: {}", suggest::list(available))),
-        None => report.not_found(rule, noun, name, available),
+    let Some(zone) = zones.iter().find(|zone| zone.name == name.value) else {
+        report.not_found(rule, noun, name, available);
+        return false;
     };
-    false
+    if !zone.available {
+        report
+            .add(rule, name, format!("{noun} {name} is not available"))
+            .help(format!("available: {}", suggest::list(available)));
+    }
+    zone.available
 }
 
 /// The one match, or a finding that lists the ids of several.
-pub fn only<'f, T>(
+pub fn only_match<'f, T>(
     noun: &str,
     name: &Text,
     matches: &[&'f T],
     id: impl Fn(&T) -> &str,
     report: &mut Report,
 ) -> Option<&'f T> {
-    if matches.len() > 1 {
-        let ids = suggest::list(matches.iter().map(|it| id(it)));
-        report
-            .add(&AMBIGUOUS, name, format!("{name} is ambiguous: it matches {} {noun}s", matches.len()))
-            .help(format!("their ids are {ids}"));
+    match matches {
+        [] => None,
+        [only] => Some(only),
+        several => {
+            let ids = suggest::list(several.iter().map(|object| id(object)));
+            report
+                .add(&AMBIGUOUS, name, format!("{name} is ambiguous: it matches {} {noun}s", several.len()))
+                .help(format!("their ids are {ids}"));
+            None
+        }
     }
-    matches.first().copied().filter(|_| matches.len() == 1)
 }
 
-fn check_flavor<'f>(
-    machine: &MachineRequest<Spec>,
-    image_gib: i64,
+/// The check of one machine's flavor.
+struct FlavorCheck<'a, 'f> {
+    machine: &'a MachineRequest<'a, Spec>,
     facts: &'f Facts,
-    report: &mut Report,
-) -> Option<&'f Flavor> {
-    let (name, role) = (&machine.spec.flavor, machine.role);
-    let flavors = machine.look_up("flavor", name, |_| facts.flavors.get(), report)?;
-    let least_disk = if machine.spec.root_volume.is_absent() { LEAST_DISK_GIB.max(image_gib) } else { 0 };
-    let smallest = || {
-        let fitting =
-            Needs::of(machine, |_| false).types_that_fit(facts, |other| i64::from(other.disk_gib) >= least_disk);
-        match fitting.into_iter().min_by_key(|(_, other)| (other.dimensions(), other.disk_gib)) {
+    /// The disk that the image asks for.
+    image_gib: i64,
+}
+
+impl<'f> FlavorCheck<'_, 'f> {
+    /// Returns the flavor, if its figures can be relied on.
+    fn run(&self, report: &mut Report) -> Option<&'f Flavor> {
+        let name = &self.machine.spec.flavor;
+        let flavor = self.find(report)?;
+        let below_minimum = sizes::below_minimum(self.machine.role, flavor);
+        let disk_gib = i64::from(flavor.disk_gib);
+        let least_disk_gib = self.least_disk_gib();
+        let disk_is_below_advice = least_disk_gib > 0 && disk_gib < least_disk_gib.max(ADVISED_DISK_GIB);
+        if below_minimum.is_none() && !disk_is_below_advice {
+            return Some(flavor);
+        }
+        // A bare-metal flavor's figures say nothing about the hardware.
+        let bare_metal = self.is_bare_metal(flavor);
+        if bare_metal == Ok(true) {
+            return None;
+        }
+        if let Some(reason) = below_minimum {
+            report.require_fact(bare_metal, "the extra specs of flavor", name)?;
+            // A disk that boots is part of the same fault, and is accepted with it. One that does not boot is another.
+            let boots = disk_gib >= self.image_gib.max(BOOT_IMAGE_GIB);
+            if boots && disk_gib < least_disk_gib {
+                let text = format!("flavor {name} {reason}. Its {disk_gib} GiB disk is too small too");
+                report.add(&FLAVOR_TOO_SMALL, name, text).help(self.suggest_smallest());
+                return Some(flavor);
+            }
+            report.add(&FLAVOR_TOO_SMALL, name, format!("flavor {name} {reason}")).help(self.suggest_smallest());
+        }
+        if disk_is_below_advice {
+            self.report_disk(disk_gib, report);
+        }
+        Some(flavor)
+    }
+
+    fn find(&self, report: &mut Report) -> Option<&'f Flavor> {
+        let name = &self.machine.spec.flavor;
+        let flavors = self.machine.look_up("flavor", name, |_| self.facts.flavors.get(), report)?;
+        let matches: Vec<&Flavor> = flavors.iter().filter(|flavor| flavor.name == name.value).collect();
+        if matches.is_empty() {
+            let help = if let Some(flavor) = flavors.iter().find(|flavor| flavor.id == name.value) {
+                format!("that is the id of {:?}; write the name", flavor.name)
+            } else {
+                let names = flavors.iter().map(|flavor| flavor.name.as_str());
+                format!("{}; {}", suggest::choices(name, "the cloud has", names), self.suggest_smallest())
+            };
+            report.not_found(&FLAVOR_NOT_FOUND, "flavor", name, []).help(help);
+        }
+        only_match("flavor", name, &matches, |flavor| &flavor.id, report)
+    }
+
+    /// Zero with a root volume, which takes the place of the flavor's disk.
+    fn least_disk_gib(&self) -> i64 {
+        if self.machine.spec.root_volume.is_absent() { LEAST_DISK_GIB.max(self.image_gib) } else { 0 }
+    }
+
+    fn is_bare_metal(&self, flavor: &Flavor) -> Lookup<bool> {
+        match flavor.bare_metal {
+            Some(listed) => Ok(listed),
+            None => Ok(self.facts.bare_metal.get(&flavor.id)? == Some(&true)),
+        }
+    }
+
+    fn report_disk(&self, disk_gib: i64, report: &mut Report) {
+        let name = &self.machine.spec.flavor;
+        let least_gib = self.least_disk_gib();
+        if disk_gib < least_gib {
+            let has = if disk_gib == 0 { "no disk".to_owned() } else { format!("a disk of only {disk_gib} GiB") };
+            let text = format!("flavor {name} has {has}, and there is no `rootVolume`; {least_gib} GiB are needed");
+            let help = format!("add a `rootVolume`; without one, {}", self.suggest_smallest());
+            report.add(&FLAVOR_DISK, name, text).help(help);
+        } else {
+            let text = format!(
+                "flavor {name} has a {disk_gib} GiB disk, less than the {ADVISED_DISK_GIB} GiB that OpenShift advises"
+            );
+            report.add(&FLAVOR_DISK, name, text).warning();
+        }
+    }
+
+    fn suggest_smallest(&self) -> String {
+        let has_the_disk = |flavor: &Flavor| i64::from(flavor.disk_gib) >= self.least_disk_gib();
+        let fitting = Needs::of(self.machine, |_| false).types_that_fit(self.facts, has_the_disk);
+        match fitting.into_iter().min_by_key(|(_, flavor)| (flavor.dimensions(), flavor.disk_gib)) {
             Some((name, _)) => format!("the smallest flavor that fits is {name:?}"),
             None => "no flavor of this project fits".to_owned(),
         }
-    };
-    let matches: Vec<&Flavor> = flavors.iter().filter(|flavor| flavor.name == name.value).collect();
-    if matches.is_empty() {
-        let help = match flavors.iter().find(|flavor| flavor.id == name.value) {
-            Some(flavor) => format!("that is the id of {:?}; write the name", flavor.name),
-            None => format!(
-                "{}; {}",
-                suggest::choices(name, "the cloud has", flavors.iter().map(|it| it.name.as_str())),
-                smallest()
-            ),
-        };
-        report.not_found(&FLAVOR_NOT_FOUND, "flavor", name, []).help(help);
     }
-    let flavor = only("flavor", name, &matches, |flavor| &flavor.id, report)?;
-    let below_minimum = sizes::below_minimum(role, flavor);
-    let disk = i64::from(flavor.disk_gib);
-    let disk_is_scant = least_disk > 0 && disk < least_disk.max(ADVISED_DISK_GIB);
-    if below_minimum.is_none() && !disk_is_scant {
-        return Some(flavor);
-    }
-    // A bare-metal flavor's figures say nothing about the hardware.
-    let asked = || facts.bare_metal.get(&flavor.id).map(|found| found == Some(&true));
-    let bare_metal = flavor.bare_metal.map_or_else(asked, Ok);
-    if bare_metal == Ok(true) {
-        return None;
-    }
-    if let Some(reason) = below_minimum {
-        report.require_fact(bare_metal, "the extra specs of flavor", name)?;
-        // A disk that boots is part of the same fault, and is accepted with it. One that does not boot is another.
-        let disk_is_small = (image_gib.max(BOOT_IMAGE_GIB)..least_disk).contains(&disk);
-        let of_disk = if disk_is_small { format!(". Its {disk} GiB disk is too small too") } else { String::new() };
-        report.add(&FLAVOR_TOO_SMALL, name, format!("flavor {name} {reason}{of_disk}")).help(smallest());
-        if disk_is_small {
-            return Some(flavor);
-        }
-    }
-    if disk < least_disk {
-        let has = if disk == 0 { "no disk".to_owned() } else { format!("a disk of only {disk} GiB") };
-        let text = format!("flavor {name} has {has}, and there is no `rootVolume`; {least_disk} GiB are needed");
-        report.add(&FLAVOR_DISK, name, text).help(format!("add a `rootVolume`; without one, {}", smallest()));
-    } else if disk_is_scant {
-        let text =
-            format!("flavor {name} has a {disk} GiB disk, less than the {ADVISED_DISK_GIB} GiB that OpenShift advises");
-        report.add(&FLAVOR_DISK, name, text).warning();
-    }
-    Some(flavor)
 }
 
 fn check_image<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Option<&'f Image> {
     let spec = machine.spec;
-    let (name, why) = match spec.root_volume.is_absent() {
-        true => (&spec.image, "unless there is a `rootVolume`"),
-        false => (&spec.root_volume.source, "to name the image; `image` is unused with a root volume"),
+    let (name, why) = if spec.root_volume.is_absent() {
+        (&spec.image, "unless there is a `rootVolume`")
+    } else {
+        (&spec.root_volume.source, "to name the image; `image` is unused with a root volume")
     };
     report.require_reference(&REFUSED, name, why);
     let images = machine.look_up("image", name, |_| facts.images.get(), report)?;
@@ -192,24 +235,22 @@ fn check_image<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mu
             draft.help(format!("that is the id of {:?}; write the name", image.name));
         }
     }
-    let image = only("image", name, &matches, |image| &image.id, report)?;
-    let built_for = image.architecture.as_deref().and_then(Architecture::parse);
+    let image = only_match("image", name, &matches, |image| &image.id, report)?;
     if image.status != "active" {
         report.add(&IMAGE_UNUSABLE, name, format!("image {name} is {}, not active", image.status));
-    } else if let Some((built_for, pool)) =
-        built_for.zip(machine.architecture).filter(|(image, pool)| *image != pool.value)
+    } else if let Some(built_for) = image.architecture.as_deref().and_then(Architecture::parse)
+        && let Some(pool) = machine.architecture
+        && built_for != pool.value
     {
-        report.add(
-            &IMAGE_UNUSABLE,
-            name,
-            format!("image {name} is for {}, but the pool is {}", built_for.name(), pool.name()),
-        );
+        let text = format!("image {name} is for {}, but the pool is {}", built_for.name(), pool.name());
+        report.add(&IMAGE_UNUSABLE, name, text);
     }
     Some(image)
 }
 
 fn check_server_group(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
-    let (id, name) = (&machine.spec.server_group_id, &machine.spec.server_group_name);
+    let id = &machine.spec.server_group_id;
+    let name = &machine.spec.server_group_name;
     if let Some(groups) = machine.look_up("server group", id, |_| facts.server_groups.get(), report) {
         match groups.iter().find(|group| group.id == id.value) {
             None => {
@@ -227,6 +268,6 @@ fn check_server_group(machine: &MachineRequest<Spec>, facts: &Facts, report: &mu
         let groups =
             report.optional_fact(facts.server_groups.get(), format_args!("that server group {name} is unique"));
         let matches: Vec<_> = groups.into_iter().flatten().filter(|group| group.name == name.value).collect();
-        only("server group", name, &matches, |group| &group.id, report);
+        only_match("server group", name, &matches, |group| &group.id, report);
     }
 }

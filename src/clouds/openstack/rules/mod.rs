@@ -1,12 +1,17 @@
 //! OpenStack's rules.
 
-pub mod admission;
+mod admission;
 pub mod compute;
+pub mod control_plane_port;
+pub mod deprecated;
+mod floating_ip;
 pub mod install;
-pub mod network;
+mod network;
 pub mod pool;
 pub mod quota;
-pub mod storage;
+mod selection;
+mod storage;
+mod vips;
 
 use super::Spec;
 use super::facts::Facts;
@@ -14,8 +19,16 @@ use crate::finding::{Report, Rule};
 use crate::provider::quota::QuotaUse;
 use crate::provider::{MachineRequest, MachineRules};
 
-pub const ALL: &[&[&Rule]] =
-    &[compute::RULES, storage::RULES, network::RULES, pool::RULES, install::RULES, quota::RULES];
+pub const ALL: &[&[&Rule]] = &[
+    compute::RULES,
+    storage::RULES,
+    selection::RULES,
+    pool::RULES,
+    install::RULES,
+    floating_ip::RULES,
+    vips::RULES,
+    quota::RULES,
+];
 
 impl MachineRules for Spec {
     fn check_machine(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {

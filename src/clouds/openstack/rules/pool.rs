@@ -2,10 +2,11 @@
 
 use super::compute::FLAVOR_NOT_FOUND;
 use crate::clouds::openstack::PoolConfig;
+use crate::clouds::openstack::config::RootVolume;
 use crate::finding::{Report, rules};
 use crate::openshift::install_config::rules::{CONFLICT, DISK_TOO_SMALL, distinct_zones};
 use crate::openshift::machine_api::names::is_uuid;
-use crate::yaml::Text;
+use crate::yaml::{List, Text};
 
 rules! {
     FAILURE_DOMAINS = Error "openstack-failure-domains" {
@@ -18,7 +19,19 @@ rules! {
 /// Checks one layer by itself, as the installer does, and returns it with the deprecated spelling converted.
 pub fn read_layer(layer: &PoolConfig, report: &mut Report) -> PoolConfig {
     let mut layer = layer.clone();
-    let volume = &mut layer.root_volume.value;
+    upconvert_volume_type(&mut layer.root_volume, report);
+    if let Some(volume) = layer.root_volume.if_present() {
+        report.require_as(&FAILURE_DOMAINS, &volume.types, "with a root volume");
+        report.require_reference(&DISK_TOO_SMALL, &volume.size, "with a root volume, and is never inherited");
+        require_volume_zones(&layer, report);
+    }
+    for id in layer.additional_network_ids.iter_mut().chain(layer.additional_security_group_ids.iter_mut()) {
+        require_uuid(id, report);
+    }
+    layer
+}
+
+fn upconvert_volume_type(volume: &mut RootVolume, report: &mut Report) {
     if volume.single_type.is_non_empty() && volume.types.is_non_empty() {
         report
             .add(&CONFLICT, &volume.single_type, "cannot stand beside `types`, which replaces it")
@@ -26,27 +39,13 @@ pub fn read_layer(layer: &PoolConfig, report: &mut Report) -> PoolConfig {
     } else if !volume.single_type.is_blank() {
         volume.types = volume.single_type.with(vec![volume.single_type.clone()]);
     }
-    if layer.root_volume.is_present() {
-        report.require_as(&FAILURE_DOMAINS, &layer.root_volume.types, "with a root volume");
-        report.require_reference(
-            &DISK_TOO_SMALL,
-            &layer.root_volume.size,
-            "with a root volume, and is never inherited",
-        );
-        if layer.zones.iter().any(Text::is_non_empty) {
-            report.require_as(
-                &FAILURE_DOMAINS,
-                &layer.root_volume.zones,
-                "when a pool with a root volume has compute zones",
-            );
-        }
+}
+
+fn require_volume_zones(pool: &PoolConfig, report: &mut Report) {
+    if pool.zones.iter().any(Text::is_non_empty) {
+        let why = "when a pool with a root volume has compute zones";
+        report.require_as(&FAILURE_DOMAINS, &pool.root_volume.zones, why);
     }
-    layer
-        .additional_network_ids
-        .iter_mut()
-        .chain(layer.additional_security_group_ids.iter_mut())
-        .for_each(|id| require_uuid(id, report));
-    layer
 }
 
 /// An id that is refused is not looked up as well.
@@ -58,7 +57,7 @@ pub fn require_uuid(id: &mut Text, report: &mut Report) {
 
 pub fn check_merged(pool: &PoolConfig, defaults: &PoolConfig, report: &mut Report) {
     if pool.flavor.is_blank() {
-        // One line there would mend every pool, so it is one finding.
+        // One line there would fix every pool, so it is one finding.
         let why = "here or in each pool: OpenStack has no default flavor";
         report.missing(&FLAVOR_NOT_FOUND, defaults.flavor.origin, why);
     }
@@ -67,23 +66,32 @@ pub fn check_merged(pool: &PoolConfig, defaults: &PoolConfig, report: &mut Repor
     if volume.zones.len() < 2 && volume.types.len() < 2 {
         distinct_zones(&pool.zones, true, report);
     }
-    if !volume.is_present() || pool.zones.is_unread() {
+    if volume.is_present() && !pool.zones.is_unread() {
+        require_volume_zones(pool, report);
+        check_list_lengths(pool, report);
+    }
+}
+
+/// The lists are zipped into failure domains, so each has one entry or one for each domain.
+fn check_list_lengths(pool: &PoolConfig, report: &mut Report) {
+    let volume = &pool.root_volume;
+    if volume.zones.len() > 1 && volume.zones.len() != pool.zones.len() {
+        report_length(&volume.zones, "volume zones", pool, report);
+    }
+    // With one zone or none, the types alone make the domains.
+    let zone_count = pool.zones.len().max(volume.zones.len());
+    if volume.types.len() > 1 && zone_count > 1 && volume.types.len() != zone_count {
+        report_length(&volume.types, "volume types", pool, report);
+    }
+}
+
+fn report_length(list: &List<String>, noun: &str, pool: &PoolConfig, report: &mut Report) {
+    if report.is_unresolved_at(&pool.root_volume.zones) {
         return;
     }
-    let zones = pool.zones.len();
-    if pool.zones.iter().any(Text::is_non_empty) {
-        report.require_as(&FAILURE_DOMAINS, &volume.zones, "when a pool with a root volume has compute zones");
-    }
-    for (list, noun, expected) in
-        [(&volume.zones, "volume zones", zones.max(1)), (&volume.types, "volume types", zones.max(volume.zones.len()))]
-    {
-        let free = noun == "volume types" && expected <= 1;
-        if list.len() > 1 && list.len() != expected && !free && !report.is_unresolved_at(&volume.zones) {
-            let text = format!("{} {noun} cannot be paired with {zones} compute zones", list.len());
-            report
-                .add(&FAILURE_DOMAINS, list, text)
-                .related(&pool.zones, "the compute zones")
-                .help("give one, or one for each compute zone");
-        }
-    }
+    let text = format!("{} {noun} cannot be paired with {} compute zones", list.len(), pool.zones.len());
+    report
+        .add(&FAILURE_DOMAINS, list, text)
+        .related(&pool.zones, "the compute zones")
+        .help("give one, or one for each compute zone");
 }

@@ -2,6 +2,7 @@
 
 use crate::clouds::openstack::Spec;
 use crate::clouds::openstack::facts::Facts;
+use crate::clouds::openstack::provider_spec::Network;
 use crate::finding::{Lookup, Reason, rules};
 use crate::provider::quota::{Quota, QuotaUse};
 
@@ -15,34 +16,41 @@ rules! {
 }
 
 pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
-    // Subnets without a network get a port each.
-    let ports = spec.networks.iter().map(|it| {
-        if it.uuid.is_non_empty() || it.filter.id.is_non_empty() || it.filter.name.is_non_empty() {
-            1
-        } else {
-            it.subnets.len().max(1)
-        }
-    });
-    let mut quota_uses =
-        vec![QuotaUse::new("instances", 1), QuotaUse::new("port", (ports.sum::<usize>() + spec.ports.len()) as i64)];
-    if let Some(flavor) =
-        facts.flavors.get().ok().and_then(|flavors| flavors.iter().find(|it| it.name == spec.flavor.value))
+    let ports = spec.networks.iter().map(|network| port_count(network)).sum::<usize>() + spec.ports.len();
+    let mut uses = vec![QuotaUse::new("instances", 1), QuotaUse::new("port", ports as i64)];
+    if let Ok(flavors) = facts.flavors.get()
+        && let Some(flavor) = flavors.iter().find(|flavor| flavor.name == spec.flavor.value)
     {
-        quota_uses.extend([QuotaUse::new("cores", flavor.vcpus.into()), QuotaUse::new("ram", flavor.ram_mib.into())]);
+        uses.push(QuotaUse::new("cores", flavor.vcpus.into()));
+        uses.push(QuotaUse::new("ram", flavor.ram_mib.into()));
     }
-    let root = spec.root_volume.if_present().map(|volume| (&volume.volume_type, volume.disk_size.value));
-    let devices = spec.additional_block_devices.iter().filter(|device| device.storage.kind.as_str() == "Volume");
-    for (kind, size) in root.into_iter().chain(devices.map(|device| (&device.storage.volume.kind, device.size.value))) {
-        for (quota, amount) in [("volumes", 1), ("gigabytes", size)] {
-            quota_uses.push(QuotaUse::new(quota, amount));
-            // Cinder can also limit each volume type.
-            let of_type = format!("{quota}_{}", kind.value);
-            if facts.volume_quota.get().is_ok_and(|quotas| quotas.contains_key(&of_type)) {
-                quota_uses.push(QuotaUse::new(of_type, amount));
-            }
+    if let Some(root) = spec.root_volume.if_present() {
+        uses.extend(volume_uses(&root.volume_type, root.disk_size.value, facts));
+    }
+    for device in spec.volume_devices() {
+        uses.extend(volume_uses(&device.storage.volume.volume_type, device.size.value, facts));
+    }
+    uses
+}
+
+/// Subnets without a network get a port each.
+fn port_count(network: &Network) -> usize {
+    let is_named =
+        network.uuid.is_non_empty() || network.filter.id.is_non_empty() || network.filter.name.is_non_empty();
+    if is_named { 1 } else { network.subnets.len().max(1) }
+}
+
+fn volume_uses(volume_type: &str, size_gib: i64, facts: &Facts) -> Vec<QuotaUse> {
+    let mut uses = Vec::new();
+    for (quota, amount) in [("volumes", 1), ("gigabytes", size_gib)] {
+        uses.push(QuotaUse::new(quota, amount));
+        // Cinder can also limit each volume type.
+        let quota_of_type = format!("{quota}_{volume_type}");
+        if facts.volume_quota.get().is_ok_and(|quotas| quotas.contains_key(&quota_of_type)) {
+            uses.push(QuotaUse::new(quota_of_type, amount));
         }
     }
-    quota_uses
+    uses
 }
 
 pub fn find(quota: &str, facts: &Facts) -> Lookup<Quota> {

@@ -1,5 +1,7 @@
 //! OpenStack.
 
+#[cfg(feature = "openstack")]
+mod catalog;
 mod change;
 #[cfg(feature = "openstack")]
 mod client;
@@ -7,12 +9,16 @@ mod clouds_yaml;
 #[cfg(feature = "openstack")]
 mod collect;
 mod config;
+#[cfg(feature = "openstack")]
+mod credentials;
 mod defaults;
 mod facts;
 mod installer_files;
 mod offerings;
 mod plan;
 mod provider_spec;
+#[cfg(feature = "openstack")]
+mod replies;
 mod rules;
 #[cfg(feature = "openstack")]
 mod sign_in;

@@ -1,5 +1,5 @@
-//! Signs in to Keystone. The `openstack` crate's own sign-in takes no domain ids and no `v3password`, and fails on a
-//! catalog entry without a region, so its session is given this one.
+//! Signs in to Keystone. The `openstack` crate's own sign-in takes no id for a user's domain and no `v3password`, and
+//! fails on a catalog entry without a region, so its session is given this one.
 
 use std::fmt;
 use std::time::Duration;
@@ -9,159 +9,118 @@ use openstack::{EndpointFilters, Error, ErrorKind};
 use reqwest::header::HeaderValue;
 use reqwest::{Certificate, Client, Identity, RequestBuilder, Url};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::catalog::{Catalog, ListedService};
 use super::clouds_yaml::CloudEntry;
+use super::clouds_yaml::settings::{Auth, Settings};
+use super::credentials::sign_in_body;
 use crate::files::read_input;
 use crate::net::http;
 use crate::net::retry::{Failure, retry};
 use crate::yaml::Scalar;
 use crate::yaml::credentials::{remember, remember_user_info, shown_path};
 
-pub const TRUST: &str = "set `cacert` in clouds.yaml to your cloud's CA file";
+/// What to do about a certificate that is not trusted.
+pub const TRUST_HELP: &str = "set `cacert` in clouds.yaml to your cloud's CA file";
 
 pub struct Token {
     secret: HeaderValue,
-    pub project: String,
-    pub region: String,
-    interface: String,
-    catalog: Vec<Service>,
+    pub catalog: Catalog,
 }
 
-#[derive(Deserialize)]
-struct Service {
-    #[serde(rename = "type")]
-    kind: String,
-    endpoints: Vec<Endpoint>,
-}
-
-#[derive(Deserialize)]
-struct Endpoint {
-    interface: String,
-    region: Option<String>,
-    region_id: Option<String>,
-    url: String,
-}
-
-pub fn client(entry: &CloudEntry) -> Result<Client, String> {
-    let read = |path: &str| {
-        read_input(path).map_err(|cause| format!("cannot read {}, named in clouds.yaml: {cause}", shown_path(path)))
-    };
-    let unverified = entry.get("/verify").is_some_and(|text| Scalar::resolve(text) == Scalar::Bool(false));
-    let mut builder = http::client().danger_accept_invalid_certs(unverified);
-    if let Some(path) = entry.get("/cacert") {
-        let certificates = Certificate::from_pem_bundle(&read(path)?).ok().filter(|found| !found.is_empty());
-        let certificates = certificates.ok_or_else(|| format!("`cacert` {path} holds no PEM certificate"))?;
-        builder = certificates.into_iter().fold(builder, reqwest::ClientBuilder::add_root_certificate);
+/// A client with the cloud's TLS settings.
+pub fn http_client(settings: &Settings) -> Result<Client, String> {
+    let skips_verification = settings.verify.as_deref().map(Scalar::resolve) == Some(Scalar::Bool(false));
+    let mut builder = http::client().danger_accept_invalid_certs(skips_verification);
+    if let Some(path) = &settings.cacert {
+        let certificates = Certificate::from_pem_bundle(&read_pem(path)?).unwrap_or_default();
+        if certificates.is_empty() {
+            return Err(format!("`cacert` {path} holds no PEM certificate"));
+        }
+        for certificate in certificates {
+            builder = builder.add_root_certificate(certificate);
+        }
     }
-    if let Some(path) = entry.get("/cert") {
-        let key = entry.get("/key").map(read).transpose()?;
-        let pem = [read(path)?, b"\n".to_vec(), key.unwrap_or_default()].concat();
-        builder = builder
-            .identity(Identity::from_pem(&pem).map_err(|_| "`cert` and `key` are not a PEM certificate and key")?);
+    if let Some(path) = &settings.cert {
+        builder = builder.identity(client_identity(path, settings.key.as_deref())?);
     }
     builder.build().map_err(|cause| format!("cannot set up TLS from clouds.yaml: {cause}"))
 }
 
-pub async fn sign_in(entry: &CloudEntry, client: &Client, timeout: Duration) -> Result<Token, String> {
-    let incomplete = |what: &str| format!("no credentials: cloud {:?} in clouds.yaml has {what}", entry.name);
-    let base = entry.get("/auth/auth_url").ok_or_else(|| incomplete("no auth.auth_url"))?.trim_end_matches('/');
-    remember_user_info(base);
-    let secrets = ["/auth/password", "/auth/token", "/auth/application_credential_secret"];
-    secrets.into_iter().filter_map(|setting| entry.get(setting)).for_each(remember);
-    if base.ends_with("/v2.0") {
-        return Err(incomplete("an Identity v2 auth_url; shiftvet needs v3"));
-    }
-    let url = Url::parse(&format!("{}/v3/auth/tokens", base.trim_end_matches("/v3"))).ok().filter(Url::has_host);
-    let url = url.ok_or_else(|| incomplete("an auth_url that is no URL"))?;
-    let body = json!({"auth": credentials(entry).map_err(incomplete)?});
-    let call = format!("signing in to cloud {:?} ({})", entry.name, http::call("POST", &url));
-    let reply = retry(&call, timeout, || async {
-        let mut reply = http::send(client.post(url.clone()).json(&body), TRUST).await?;
-        // A refusal may quote the request, password and all.
-        if reply.status >= 300 {
-            reply.body = Value::Null;
-        }
-        match reply.status {
-            401 => Err(Failure::Permanent(
-                "the credentials were refused (HTTP 401); check the entry in clouds.yaml".into(),
-            )),
-            _ => reply.accepted(),
-        }
-    })
-    .await?;
-
-    let token = &reply.body["token"];
-    let (Some(mut secret), Some(project), Ok(catalog)) = (
-        reply.headers.get("x-subject-token").cloned(),
-        token["project"]["id"].as_str(),
-        Vec::<Service>::deserialize(&token["catalog"]),
-    ) else {
-        return Err(format!("{call}: the reply has no token for a project; set auth.project_name or auth.project_id"));
+/// Without a file of its own, the key is in the certificate's.
+fn client_identity(certificate_path: &str, key_path: Option<&str>) -> Result<Identity, String> {
+    let key = match key_path {
+        Some(path) => read_pem(path)?,
+        None => Vec::new(),
     };
+    let pem = [read_pem(certificate_path)?, key].join(&b'\n');
+    Identity::from_pem(&pem).map_err(|_| "`cert` and `key` are not a PEM certificate and key".to_owned())
+}
+
+fn read_pem(path: &str) -> Result<Vec<u8>, String> {
+    read_input(path).map_err(|cause| format!("cannot read {}, named in clouds.yaml: {cause}", shown_path(path)))
+}
+
+pub async fn sign_in(entry: &CloudEntry, client: &Client, timeout: Duration) -> Result<Token, String> {
+    let settings = &entry.settings;
+    remember_secrets(&settings.auth);
+    let incomplete = |what: &str| format!("no credentials: cloud {:?} in clouds.yaml has {what}", entry.name);
+    let url = tokens_url(&settings.auth).map_err(incomplete)?;
+    let body = sign_in_body(settings).map_err(incomplete)?;
+    let call = format!("signing in to cloud {:?} ({})", entry.name, http::call("POST", &url));
+    let reply = retry(&call, timeout, || post_credentials(client, &url, &body)).await?;
+    read_token(&reply, settings).ok_or_else(|| {
+        format!("{call}: the reply has no token for a project; set auth.project_name or auth.project_id")
+    })
+}
+
+fn remember_secrets(auth: &Auth) {
+    if let Some(url) = &auth.auth_url {
+        remember_user_info(url);
+    }
+    for secret in [&auth.password, &auth.token, &auth.application_credential_secret].into_iter().flatten() {
+        remember(secret);
+    }
+}
+
+/// The error completes "the cloud has …".
+fn tokens_url(auth: &Auth) -> Result<Url, &'static str> {
+    let base = auth.auth_url.as_deref().ok_or("no auth.auth_url")?.trim_end_matches('/');
+    if base.ends_with("/v2.0") {
+        return Err("an Identity v2 auth_url; shiftvet needs v3");
+    }
+    match Url::parse(&format!("{}/v3/auth/tokens", base.trim_end_matches("/v3"))) {
+        Ok(url) if url.has_host() => Ok(url),
+        _ => Err("an auth_url that is no URL"),
+    }
+}
+
+async fn post_credentials(client: &Client, url: &Url, body: &Value) -> Result<http::Reply, Failure> {
+    let mut reply = http::send(client.post(url.clone()).json(body), TRUST_HELP).await?;
+    if reply.status == 401 {
+        let why = "the credentials were refused (HTTP 401); check the entry in clouds.yaml";
+        return Err(Failure::Permanent(why.into()));
+    }
+    // A refusal may quote the request, password and all.
+    if reply.status >= 300 {
+        reply.body = Value::Null;
+    }
+    reply.accepted()
+}
+
+fn read_token(reply: &http::Reply, settings: &Settings) -> Option<Token> {
+    let mut secret = reply.headers.get("x-subject-token")?.clone();
     secret.set_sensitive(true);
     remember(&String::from_utf8_lossy(secret.as_bytes()));
-    catalog.iter().flat_map(|service| &service.endpoints).for_each(|endpoint| remember_user_info(&endpoint.url));
-    let interface =
-        entry.get("/interface").or(entry.get("/endpoint_type")).unwrap_or("public").trim_end_matches("URL").to_owned();
-    let compute = catalog.iter().filter(|service| service.kind == "compute").flat_map(|service| &service.endpoints);
-    let first_region = compute.filter(|endpoint| endpoint.interface == interface).find_map(Endpoint::region);
-    let region = entry.get("/region_name").or(first_region).unwrap_or_default().to_owned();
-    Ok(Token { secret, project: project.to_owned(), region, interface, catalog })
-}
 
-/// The method is chosen from the fields that are present.
-fn credentials(entry: &CloudEntry) -> Result<Value, &'static str> {
-    let auth = |key: &str| entry.get(&format!("/auth/{key}"));
-    let domain = |owner: &str| {
-        let by_id = |id: &str| json!({"id": id});
-        let named = |prefix: &str| {
-            auth(&format!("{prefix}_id"))
-                .map(by_id)
-                .or(auth(&format!("{prefix}_name")).map(|name| json!({"name": name})))
-        };
-        named(&format!("{owner}_domain"))
-            .or_else(|| named("domain"))
-            .unwrap_or_else(|| by_id(auth("default_domain").unwrap_or("default")))
-    };
-    let identify = |id: Option<&str>, name: Option<&str>, owner: &str| {
-        id.map(|id| json!({"id": id})).or_else(|| Some(json!({"name": name?, "domain": domain(owner)})))
-    };
-    let user = identify(auth("user_id"), auth("username"), "user");
-    let identity = |method: &str, details: Value| json!({"methods": [method], method: details});
-
-    if let Some(secret) = auth("application_credential_secret") {
-        let details = match (auth("application_credential_id"), auth("application_credential_name"), user) {
-            (Some(id), ..) => json!({"id": id, "secret": secret}),
-            (None, Some(name), Some(user)) => json!({"name": name, "user": user, "secret": secret}),
-            _ => return Err("an application credential without an id, or a name and a user"),
-        };
-        // It is bound to its project, and Keystone refuses a scope beside it.
-        return Ok(json!({"identity": identity("application_credential", details)}));
+    let token = &reply.body["token"];
+    let project_id = token["project"]["id"].as_str()?;
+    let services = Vec::<ListedService>::deserialize(&token["catalog"]).ok()?;
+    for endpoint in services.iter().flat_map(|service| &service.endpoints) {
+        remember_user_info(&endpoint.url);
     }
-    let identity = match (auth("token"), auth("password"), user) {
-        (Some(token), ..) => identity("token", json!({"id": token})),
-        _ if entry.get("/auth_type").is_some_and(|kind| !kind.contains("password") || kind.contains("oidc")) => {
-            return Err(
-                "an auth_type that lacks its secret or is not supported; use a password, token or application credential",
-            );
-        }
-        (None, Some(password), Some(mut user)) => {
-            user["password"] = password.into();
-            identity("password", json!({"user": user}))
-        }
-        _ => return Err("no user and password, token or application credential (secure.yaml is read too)"),
-    };
-    let project =
-        identify(auth("project_id").or(auth("tenant_id")), auth("project_name").or(auth("tenant_name")), "project");
-    Ok(project
-        .map_or(json!({"identity": identity}), |project| json!({"identity": identity, "scope": {"project": project}})))
-}
-
-impl Endpoint {
-    fn region(&self) -> Option<&str> {
-        self.region.as_deref().or(self.region_id.as_deref())
-    }
+    Some(Token { secret, catalog: Catalog::new(services, project_id, settings) })
 }
 
 impl fmt::Debug for Token {
@@ -176,35 +135,33 @@ impl AuthType for Token {
         Ok(request.header("x-auth-token", self.secret.clone()))
     }
 
-    /// The service's URL with its API version, which catalogs give or leave out as they please.
     async fn get_endpoint(&self, _: &Client, service: &str, _: &EndpointFilters) -> Result<Url, Error> {
-        let (kinds, version): (&[&str], _) = match service {
-            "compute" => (&["compute"], "v2.1".to_owned()),
-            "network" => (&["network"], "v2.0".to_owned()),
-            "image" => (&["image"], "v2".to_owned()),
-            _ => (&["volumev3", "block-storage", "block-store", "volume"], format!("v3/{}", self.project)),
-        };
-        let services = kinds.iter().flat_map(|kind| self.catalog.iter().filter(move |service| service.kind == *kind));
-        let mut usable = services.flat_map(|service| &service.endpoints).filter(|endpoint| {
-            endpoint.interface == self.interface
-                && endpoint.region().is_none_or(|region| self.region.is_empty() || region == self.region)
-        });
-        let url = usable.find_map(|endpoint| {
-            let base = Url::parse(&endpoint.url).ok()?;
-            let versioned = base
-                .path_segments()?
-                .any(|part| part.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric)));
-            let base = base.as_str().trim_end_matches('/');
-            Url::parse(&if versioned { base.to_owned() } else { format!("{base}/{version}") }).ok()
-        });
-        url.ok_or_else(|| {
-            let text =
-                format!("the catalog has no {} endpoint for {service} in region {:?}", self.interface, self.region);
-            Error::new(ErrorKind::EndpointNotFound, text)
-        })
+        self.catalog.url(service).map_err(|why| Error::new(ErrorKind::EndpointNotFound, why))
     }
 
     async fn refresh(&self, _: &Client) -> Result<(), Error> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url_for(auth_url: &str) -> Result<String, &'static str> {
+        tokens_url(&Auth { auth_url: Some(auth_url.to_owned()), ..Auth::default() }).map(String::from)
+    }
+
+    #[test]
+    fn an_auth_url_may_leave_out_the_version() {
+        for auth_url in ["https://id.test/identity", "https://id.test/identity/v3", "https://id.test/identity/v3/"] {
+            assert_eq!(url_for(auth_url).unwrap(), "https://id.test/identity/v3/auth/tokens");
+        }
+    }
+
+    #[test]
+    fn identity_v2_and_a_bare_host_are_refused() {
+        assert_eq!(url_for("https://id.test/v2.0/"), Err("an Identity v2 auth_url; shiftvet needs v3"));
+        assert_eq!(url_for("id.test:5000"), Err("an auth_url that is no URL"));
     }
 }

@@ -1,118 +1,182 @@
 //! Finds and merges clouds.yaml, secure.yaml and clouds-public.yaml as the installer does.
 //! Like the installer, it ignores `OS_AUTH_URL`, `OS_PASSWORD` and their kin.
 
+mod file;
+mod mapping;
+pub mod settings;
+
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use crate::error::Error;
+use self::file::CloudsFile;
+use self::settings::Settings;
 use crate::finding::suggest;
-use crate::yaml::{Node, NodeKind, SourceFile};
 
-/// One cloud's settings. It has no `Debug`, since it holds a password.
+const DEFAULT_CLOUD: &str = "openstack";
+
+/// One cloud of clouds.yaml. None of its settings is an empty string.
 pub struct CloudEntry {
     #[cfg_attr(not(feature = "openstack"), expect(dead_code))]
     pub name: String,
-    settings: Value,
+    pub settings: Settings,
 }
 
 impl CloudEntry {
     /// An empty `name` means the installer's default.
     pub fn load(name: &str) -> Result<Self, String> {
-        let chosen = env::var_os("OS_CLIENT_CONFIG_FILE").map(PathBuf::from).filter(|path| path.is_file());
-        let Some(path) = chosen.or_else(|| find("clouds")) else {
+        let named_file = env::var_os("OS_CLIENT_CONFIG_FILE").map(PathBuf::from).filter(|path| path.is_file());
+        let Some(clouds_path) = named_file.or_else(|| find("clouds")) else {
             let places = "$OS_CLIENT_CONFIG_FILE, the working directory, ~/.config/openstack and /etc/openstack";
             return Err(format!("no credentials: there is no clouds.yaml in {places}; add one, or use --facts"));
         };
-        let (clouds, secure) = (read(Some(&path))?, read(find("secure").as_ref())?);
-        let name = if name.is_empty() { "openstack" } else { name };
-        if clouds["clouds"][name].is_null() && secure["clouds"][name].is_null() {
-            let known = clouds["clouds"].as_object().into_iter().flat_map(|clouds| clouds.keys());
-            let (path, known) = (path.display(), suggest::list(known));
+        Self::from_files(or_default(name), &clouds_path, find("secure").as_deref(), find("clouds-public").as_deref())
+    }
+
+    fn from_files(
+        name: &str,
+        clouds_path: &Path,
+        secure_path: Option<&Path>,
+        public_path: Option<&Path>,
+    ) -> Result<Self, String> {
+        let clouds = CloudsFile::read(clouds_path, name)?.clouds;
+        let secure = match secure_path {
+            Some(path) => CloudsFile::read(path, name)?.clouds.entry,
+            None => None,
+        };
+        if clouds.entry.is_none() && secure.is_none() {
+            let known = suggest::list(&clouds.names);
             return Err(format!(
-                "cloud {name:?} is not in {path}, which lists {known}; name one in `cloud`, --os-cloud or OS_CLOUD"
+                "cloud {name:?} is not in {}, which lists {known}; name one in `cloud`, --os-cloud or OS_CLOUD",
+                clouds_path.display()
             ));
         }
-        let own = &clouds["clouds"][name];
-        let mut settings = match own["profile"].as_str().or(own["cloud"].as_str()) {
-            Some(profile) => {
-                let public = read(find("clouds-public").as_ref())?;
-                public.get("public-clouds").unwrap_or(&public["clouds"])[profile].clone()
-            }
-            None => Value::Null,
+        let profile = match (clouds.entry.as_ref().and_then(Settings::profile_name), public_path) {
+            (Some(profile_name), Some(path)) => CloudsFile::read(path, profile_name)?.into_profile(),
+            _ => None,
         };
-        overlay(&mut settings, own);
-        overlay(&mut settings, &secure["clouds"][name]);
+        let settings = Settings::merged([profile, clouds.entry, secure].into_iter().flatten());
         Ok(Self { name: name.to_owned(), settings })
     }
 
     /// From openstack-cloud-credentials. Its `cacert` key replaces the path in clouds.yaml, which is a node's.
     #[cfg(feature = "openstack")]
-    pub fn from_secret(folder: &std::path::Path, name: &str) -> Result<Self, String> {
-        let (path, authority) = (folder.join("clouds.yaml"), folder.join("cacert"));
-        let name = if name.is_empty() { "openstack" } else { name };
-        let mut settings = read(Some(&path)).map_err(|why| format!("no credentials: {why}"))?["clouds"][name].clone();
-        if !settings.is_object() {
+    pub fn from_secret(folder: &Path, name: &str) -> Result<Self, String> {
+        let name = or_default(name);
+        let path = folder.join("clouds.yaml");
+        let file = CloudsFile::read(&path, name).map_err(|why| format!("no credentials: {why}"))?;
+        let Some(written) = file.clouds.entry else {
             return Err(format!("no credentials: cloud {name:?} is not in {}", path.display()));
-        }
+        };
+        let mut settings = Settings::merged([written]);
         if crate::facts::secret_key(folder, "cacert").is_some() {
-            settings["cacert"] = authority.to_string_lossy().into();
+            settings.cacert = Some(folder.join("cacert").to_string_lossy().into_owned());
         }
         Ok(Self { name: name.to_owned(), settings })
-    }
-
-    /// A setting that is not empty, by a path such as `/auth/username`.
-    pub fn get(&self, pointer: &str) -> Option<&str> {
-        self.settings.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
     }
 }
 
 /// The region that clouds.yaml gives this cloud, if there is such a file and it gives one.
 pub fn configured_region(name: &str) -> Option<String> {
-    CloudEntry::load(name).ok()?.get("/region_name").map(str::to_owned)
+    CloudEntry::load(name).ok()?.settings.region_name
+}
+
+fn or_default(name: &str) -> &str {
+    if name.is_empty() { DEFAULT_CLOUD } else { name }
 }
 
 fn find(stem: &str) -> Option<PathBuf> {
-    let folders = [
-        Some(PathBuf::new()),
-        env::home_dir().map(|home| home.join(".config/openstack")),
-        Some("/etc/openstack".into()),
-    ];
-    let paths = folders
-        .into_iter()
-        .flatten()
-        .flat_map(|folder| ["yaml", "yml"].map(|end| folder.join(stem).with_extension(end)));
-    paths.into_iter().find(|path| path.is_file())
-}
-
-fn read(path: Option<&PathBuf>) -> Result<Value, String> {
-    let Some(path) = path else { return Ok(Value::Null) };
-    let file = SourceFile::read(path).map_err(|error| error.to_string())?;
-    for chunk in file.documents() {
-        let document = chunk.parse().map_err(|error| Error::from(error).to_string())?;
-        if !document.root().is_null() {
-            return Ok(as_written(document.root()));
+    let working_directory = Some(PathBuf::new());
+    let user_config = env::home_dir().map(|home| home.join(".config/openstack"));
+    let system_config = Some(PathBuf::from("/etc/openstack"));
+    for folder in [working_directory, user_config, system_config].into_iter().flatten() {
+        for extension in ["yaml", "yml"] {
+            let path = folder.join(stem).with_extension(extension);
+            if path.is_file() {
+                return Some(path);
+            }
         }
     }
-    Ok(Value::Null)
+    None
 }
 
-/// Every scalar stays the text that was typed, so that a password such as `0123` or `no` survives.
-fn as_written(node: Node) -> Value {
-    match node.kind() {
-        NodeKind::Mapping => node.entries().map(|(key, value)| (key.text(), as_written(value))).collect(),
-        _ if node.is_null() => Value::Null,
-        _ => node.text().into(),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn overlay(base: &mut Value, over: &Value) {
-    match (base, over) {
-        (Value::Object(base), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+    /// The cloud `lab`, from the texts of the three files.
+    fn load(clouds: impl AsRef<[u8]>, secure: &str, public: &str) -> Result<Settings, String> {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, bytes: &[u8]| {
+            let path = folder.path().join(name);
+            std::fs::write(&path, bytes).unwrap();
+            path
+        };
+        let clouds = write("clouds.yaml", clouds.as_ref());
+        let secure = write("secure.yaml", secure.as_bytes());
+        let public = write("clouds-public.yaml", public.as_bytes());
+        match CloudEntry::from_files("lab", &clouds, Some(&secure), Some(&public)) {
+            Ok(entry) => Ok(entry.settings),
+            Err(why) => Err(why.replace(&format!("{}/", folder.path().display()), "")),
         }
-        (base, over) if !over.is_null() && over != "" => *base = over.clone(),
-        _ => {}
+    }
+
+    #[test]
+    fn secure_yaml_lies_over_clouds_yaml_which_lies_over_the_profile() {
+        let settings = load(
+            "clouds: {lab: {profile: acme, region_name: own, auth: {username: me, password: old}}}",
+            "clouds: {lab: {auth: {password: new}}}",
+            "public-clouds: {acme: {region_name: shared, auth: {auth_url: 'https://acme.test'}}}",
+        )
+        .unwrap();
+        assert_eq!(settings.region_name.as_deref(), Some("own"));
+        assert_eq!(settings.auth.auth_url.as_deref(), Some("https://acme.test"));
+        assert_eq!(settings.auth.username.as_deref(), Some("me"));
+        assert_eq!(settings.auth.password.as_deref(), Some("new"));
+    }
+
+    #[test]
+    fn an_empty_or_null_value_overrides_nothing_and_counts_as_unset() {
+        let clouds = "clouds: {lab: {cacert: '', auth: {username: me, password: pw}}}";
+        let settings = load(clouds, "clouds: {lab: {auth: {username: '', password: null}}}", "").unwrap();
+        assert_eq!(settings.auth.username.as_deref(), Some("me"));
+        assert_eq!(settings.auth.password.as_deref(), Some("pw"));
+        assert_eq!(settings.cacert, None);
+    }
+
+    #[test]
+    fn a_profile_may_go_by_its_older_keys() {
+        let settings = load("clouds: {lab: {cloud: acme}}", "", "clouds: {acme: {interface: internal}}").unwrap();
+        assert_eq!(settings.interface.as_deref(), Some("internal"));
+    }
+
+    #[test]
+    fn clouds_public_yaml_is_read_only_for_a_profile() {
+        assert!(load("clouds: {lab: {region_name: north}}", "", "[broken").is_ok());
+        assert!(load("clouds: {lab: {profile: acme}}", "", "[broken").is_err());
+    }
+
+    #[test]
+    fn a_cloud_may_be_in_secure_yaml_alone() {
+        let settings = load("", "clouds: {lab: {region_name: north}}", "").unwrap();
+        assert_eq!(settings.region_name.as_deref(), Some("north"));
+    }
+
+    #[test]
+    fn an_unknown_cloud_is_told_with_those_that_are_listed() {
+        let why = load("clouds: {prod: {}, dev: {}}", "", "").err().unwrap();
+        assert!(why.starts_with("cloud \"lab\" is not in clouds.yaml, which lists dev and prod;"), "{why}");
+    }
+
+    #[test]
+    fn utf_16_is_decoded() {
+        let text = "\u{feff}clouds:\r\n  lab:\r\n    region_name: nörd\r\n";
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(load(bytes, "", "").unwrap().region_name.as_deref(), Some("nörd"));
+    }
+
+    #[test]
+    fn a_password_in_another_encoding_is_refused_rather_than_sent_damaged() {
+        let why = load(b"clouds:\n  lab: {auth: {password: p\xe4ss}}", "", "").err().unwrap();
+        assert_eq!(why, "clouds.yaml:2:27: the file is not UTF-8 text; save it as UTF-8");
     }
 }

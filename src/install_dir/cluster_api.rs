@@ -105,7 +105,7 @@ impl<'d> ClusterApiMachine<'d> {
     }
 
     pub fn file_with(self, mapping: &FieldMapping) -> &'d InstallFile {
-        if mapping.in_paired { self.paired } else { self.infrastructure }
+        if mapping.is_in_machine_file { self.paired } else { self.infrastructure }
     }
 
     pub fn value(self, mapping: &FieldMapping) -> &'d Value {

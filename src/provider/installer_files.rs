@@ -52,13 +52,13 @@ pub trait InstallerFiles: ProviderSpec {
 pub struct FieldMapping {
     /// Below `spec` of the infrastructure machine, or of its paired `Machine`.
     pub own: String,
-    pub in_paired: bool,
+    pub is_in_machine_file: bool,
     pub provider_spec: String,
 }
 
 impl FieldMapping {
     pub fn new(own: impl Into<String>, provider_spec: impl Into<String>) -> Self {
-        Self { own: own.into(), in_paired: false, provider_spec: provider_spec.into() }
+        Self { own: own.into(), is_in_machine_file: false, provider_spec: provider_spec.into() }
     }
 }
 

@@ -7,7 +7,7 @@ use super::facts::Facts;
 use super::rules::subnets::{ExistingVpc, ListedSubnet, Network};
 use super::rules::zones::ZONE_NOT_FOUND;
 use super::{Aws, defaults};
-use crate::finding::{Report, rules, suggest};
+use crate::finding::{Report, Severity, rules, suggest};
 use crate::openshift::Role;
 use crate::openshift::install_config::rules::distinct_zones;
 use crate::provider::zones::DefaultZones;
@@ -144,7 +144,7 @@ impl Placer<'_> {
 
     /// A zone that is refused here is marked invalid, so that it is not checked again.
     fn listed_zones(&self, role: Role, merged: &PoolConfig, report: &mut Report) -> Vec<Text> {
-        let mut zones = distinct_zones(&merged.zones, false, report);
+        let mut zones = distinct_zones(&merged.zones, Severity::Error, report);
         for zone in &mut zones {
             if !self.check_listed_zone(role, zone, report) {
                 zone.invalidate();

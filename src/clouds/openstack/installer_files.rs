@@ -11,7 +11,7 @@ impl InstallerFiles for Spec {
         let mut mappings = vec![
             FieldMapping::new("flavor", "flavor"),
             FieldMapping::new("image.filter.name", if has_volume { "rootVolume.sourceUUID" } else { "image" }),
-            FieldMapping { in_paired: true, ..FieldMapping::new("failureDomain", "availabilityZone") },
+            FieldMapping { is_in_machine_file: true, ..FieldMapping::new("failureDomain", "availabilityZone") },
         ];
         if has_volume {
             mappings.extend([

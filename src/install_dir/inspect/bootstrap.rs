@@ -47,7 +47,7 @@ impl Inspector<'_> {
         // Any other finding is the master's own, and has been reported there.
         report.move_findings("in the bootstrap, ", |path| {
             let mapping = mappings.iter().find(|mapping| path.starts_with(mapping.provider_spec.as_str()))?;
-            let document = if mapping.in_paired { &paired } else { &infrastructure };
+            let document = if mapping.is_in_machine_file { &paired } else { &infrastructure };
             Some(document.root().nearest(&own_path(mapping)))
         });
         let has_errors = report.has_errors();

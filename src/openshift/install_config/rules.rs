@@ -8,7 +8,7 @@ use ipnet::IpNet;
 use super::{InstallConfig, InstallLimits, InstallTarget, MAX_REPLICAS, Publish};
 use crate::error::{Result, refuse};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
-use crate::finding::{Report, Rule, rules, suggest};
+use crate::finding::{Report, Rule, Severity, rules, suggest};
 use crate::openshift::machine_api::names::{MAX_SUBDOMAIN_LENGTH, is_subdomain};
 use crate::openshift::platform::PLATFORM_KEYS;
 use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Role};
@@ -258,14 +258,14 @@ fn check_capabilities(config: &InstallConfig, report: &mut Report) {
 }
 
 /// Returns the zones without repeats. Where a repeat is `harmless`, it is only a warning.
-pub fn distinct_zones(zones: &List<String>, harmless: bool, report: &mut Report) -> Vec<Text> {
+pub fn distinct_zones(zones: &List<String>, severity: Severity, report: &mut Report) -> Vec<Text> {
     let mut seen = HashMap::new();
     let mut distinct = Vec::new();
     for zone in zones.iter() {
         match seen.entry(zone.as_str()) {
             Entry::Occupied(first) => {
                 let draft = report.add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"));
-                draft.related(*first.get(), "first here").warning_if(harmless);
+                draft.related(*first.get(), "first here").warning_if(severity == Severity::Warning);
             }
             Entry::Vacant(place) => {
                 place.insert(zone);

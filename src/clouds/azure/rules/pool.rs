@@ -7,7 +7,7 @@ use crate::clouds::azure::config::{
 use crate::clouds::azure::facts::{Facts, Size};
 use crate::clouds::azure::{Azure, PoolConfig, defaults};
 use crate::finding::schema_rules::REQUIRED;
-use crate::finding::{Report, rules, suggest};
+use crate::finding::{Report, Severity, rules, suggest};
 use crate::openshift::Role;
 use crate::openshift::install_config::rules::{CONFLICT, distinct_zones};
 use crate::openshift::machine_api::names::is_uuid;
@@ -136,7 +136,7 @@ pub fn zones(
     report: &mut Report,
 ) -> Vec<Text> {
     let installer_sorts = install.release >= defaults::SORTED_ZONES;
-    let mut zones = distinct_zones(&pool.zones, false, report);
+    let mut zones = distinct_zones(&pool.zones, Severity::Error, report);
     if installer_sorts && !role.is_control_plane() {
         zones.sort_by(|a, b| a.value.cmp(&b.value));
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::de::{DeserializeSeed, MapAccess};
-use serde_saphyr::granit_parser::{Scanner, StrInput, TokenType};
 
 use super::mapping::{Mapping, ReadInto, skip_value};
+use super::respell::respelt_for_serde_yaml;
 use super::settings::Settings;
 use crate::yaml::{DocumentText, SourceFile};
 
@@ -33,8 +33,8 @@ impl<'a> CloudsFile<'a> {
         let empty = || Self { clouds: Clouds::new(wanted), public_clouds: None };
         for document in file.documents() {
             refuse_undecoded_bytes(document)?;
-            refuse_repeated_anchor(document)?;
-            let Some(yaml) = serde_yaml::Deserializer::from_str(document.text).next() else { continue };
+            let text = respelt_for_serde_yaml(document.text);
+            let Some(yaml) = serde_yaml::Deserializer::from_str(&text).next() else { continue };
             let parsed = ReadInto(empty()).deserialize(yaml).map_err(|error| unreadable(document, &error))?;
             if let Some(parsed) = parsed {
                 return Ok(parsed);
@@ -91,21 +91,6 @@ fn refuse_undecoded_bytes(document: DocumentText) -> Result<(), String> {
         let line = before.matches('\n').count() + 1;
         let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
         return Err(format!("{}: the file is not UTF-8 text; save it as UTF-8", place(document, line, column)));
-    }
-    Ok(())
-}
-
-/// Once an anchor's name is used again, serde_yaml gives its aliases the value of the next anchor, which may be another
-/// cloud's password. It does not show its anchors, so our own parser's scanner finds them.
-fn refuse_repeated_anchor(document: DocumentText) -> Result<(), String> {
-    let mut names = BTreeSet::new();
-    // serde_yaml is the one to report broken text.
-    for token in Scanner::new(StrInput::new(document.text)).map_while(Result::ok) {
-        let (span, TokenType::Anchor { name, .. }) = token.into_parts() else { continue };
-        if !names.insert(name) {
-            let place = place(document, span.start.line(), span.start.col() + 1);
-            return Err(format!("{place}: an earlier anchor has this name too; rename one of them"));
-        }
     }
     Ok(())
 }
@@ -169,13 +154,20 @@ mod tests {
     }
 
     #[test]
-    fn a_repeated_anchor_is_refused_rather_than_given_another_clouds_password() {
+    fn an_alias_takes_the_latest_anchor_of_its_name() {
         let text = "x: [&pw old, &pw new]\nclouds: {lab: {auth: {password: *pw}}, prod: {auth: {password: &b other}}}";
-        assert_eq!(
-            lab(text).err().unwrap(),
-            "clouds.yaml:1:14: an earlier anchor has this name too; rename one of them"
-        );
+        assert_eq!(password(text).unwrap(), "new");
+        let text = "x: &pw old\nclouds: {lab: {auth: {password: *pw}}, prod: {auth: {password: &pw other}}}";
+        assert_eq!(password(text).unwrap(), "old");
         assert_eq!(password("# &pw\nclouds: {lab: {auth: {password: &pw 'a &pw'}}}").unwrap(), "a &pw");
+    }
+
+    #[test]
+    fn a_binary_value_is_decoded() {
+        for written in ["!!binary cMOkc3M=", "!!binary 'cMOkc3M='", "!!binary &pw |\n        cMOk\n        c3M="] {
+            let text = format!("# é\nclouds:\n  lab:\n    auth:\n      password: {written}\n      username: me\n");
+            assert_eq!(password(&text).unwrap(), "päss", "{written}");
+        }
     }
 
     #[test]

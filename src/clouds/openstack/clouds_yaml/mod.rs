@@ -3,6 +3,7 @@
 
 mod file;
 mod mapping;
+mod respell;
 pub mod settings;
 
 use std::env;

@@ -3,7 +3,7 @@
 use super::compute::FLAVOR_NOT_FOUND;
 use crate::clouds::openstack::PoolConfig;
 use crate::clouds::openstack::config::RootVolume;
-use crate::finding::{Report, rules};
+use crate::finding::{Report, Severity, rules};
 use crate::openshift::install_config::rules::{CONFLICT, DISK_TOO_SMALL, distinct_zones};
 use crate::openshift::machine_api::names::is_uuid;
 use crate::yaml::{List, Text};
@@ -64,7 +64,7 @@ pub fn check_merged(pool: &PoolConfig, defaults: &PoolConfig, report: &mut Repor
     let volume = &pool.root_volume;
     // With a root volume, a repeated compute zone may still make a domain of its own.
     if volume.zones.len() < 2 && volume.types.len() < 2 {
-        distinct_zones(&pool.zones, true, report);
+        distinct_zones(&pool.zones, Severity::Warning, report);
     }
     if volume.is_present() && !pool.zones.is_unread() {
         require_volume_zones(pool, report);

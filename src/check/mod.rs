@@ -23,7 +23,7 @@ pub use results::Results;
 pub use schema::schema_of;
 
 use crate::clouds::Facts;
-use crate::finding::{Finding, Reason, Report, suppression};
+use crate::finding::{Finding, suppression};
 use crate::input::{self, Definition};
 use crate::openshift::Kind;
 use crate::openshift::install_config::rules::IGNORED_DOCUMENT;
@@ -33,14 +33,7 @@ use crate::yaml::{DocumentText, Location, SourceFile};
 /// need different numbers, and can be dropped afterwards.
 pub fn check_group(group: &[Definition], context: &Context, facts: &Facts, results: &mut Results) {
     for definition in group {
-        let mut report = Report::new(definition.node).among(group.iter().map(|other| other.node.document));
-        if definition.unknowns.is_partial {
-            report.unverified("the fields that it leaves out", Reason::Partial, definition.node);
-        }
-        match kinds::check(definition, context, facts, &mut report, results) {
-            Ok(()) => results.absorb(report, context),
-            Err(refusal) => results.refusals.push(refusal),
-        }
+        kinds::check(definition, group, context, facts, results);
     }
 }
 
@@ -97,6 +90,7 @@ mod tests {
 
     use super::*;
     use crate::decode::Unknowns;
+    use crate::finding::Reason;
     use crate::openshift::Release;
     use crate::yaml::{Document, Origin};
 

@@ -156,3 +156,61 @@ fn left_unverified(suppressed: &[Finding], context: &Context) -> Vec<Unverified>
     }
     unverified
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Status;
+    use crate::finding::Topic;
+    use crate::openshift::Release;
+    use crate::openshift::machine_api::rules::health_check::{DURATION, RULES, TOO_EAGER};
+
+    /// One error, of `DURATION`, on the line that gets the comment.
+    fn outcome(policy: Policy, comment: &str, offline: bool) -> Outcome {
+        let text = format!(
+            "apiVersion: machine.openshift.io/v1beta1\nkind: MachineHealthCheck\nmetadata: {{name: a}}\nspec:\n  \
+             selector: {{matchLabels: {{a: b}}}}\n  nodeStartupTimeout: soon {comment}\n"
+        );
+        let context = Context { offline, ..Context::new(Release::NEWEST) };
+        policy.check_files(&[SourceFile::new("a.yaml", text)], &context, &mut FactSource::offline()).unwrap()
+    }
+
+    fn catalogue() -> Catalogue {
+        Catalogue { topics: vec![Topic { name: "", rules: RULES.to_vec() }], needing_facts: vec![&TOO_EAGER] }
+    }
+
+    fn rules(outcome: &Outcome) -> Vec<String> {
+        outcome.findings().iter().map(|finding| finding.rule.id.to_string()).collect()
+    }
+
+    fn lenient(finding: &Finding) -> Option<Adjustment> {
+        (*finding.rule == DURATION).then_some(Adjustment { severity: Severity::Warning, help: None })
+    }
+
+    #[test]
+    fn an_override_changes_the_verdict_unless_the_run_is_strict() {
+        for (strict, status) in [(false, Status::Passed), (true, Status::Wrong)] {
+            let (catalogue, settings) = (catalogue(), Settings { strict, ..Settings::default() });
+            let outcome = outcome(Policy::new(&catalogue, &settings).with_override(lenient), "", false);
+            assert_eq!((outcome.status(), outcome.warnings().count()), (status, 1));
+        }
+    }
+
+    #[test]
+    fn only_a_suppression_with_a_reason_hides_a_finding() {
+        let (catalogue, settings) = (catalogue(), Settings::default());
+        let with = |comment| outcome(Policy::new(&catalogue, &settings), comment, false);
+        assert_eq!(with("# ignore[health-check-duration] why").status(), Status::Passed);
+        assert_eq!(rules(&with("# ignore[health-check-duration]")), ["health-check-duration", "suppression-invalid"]);
+    }
+
+    #[test]
+    fn a_suppression_is_unused_only_if_its_rule_had_its_chance() {
+        let (catalogue, settings) = (catalogue(), Settings::default());
+        let policy = || Policy::new(&catalogue, &settings);
+        let comment = "# ignore[health-check-duration,health-check-too-eager] why";
+        assert_eq!(rules(&outcome(policy(), comment, false)), ["suppression-unused"]);
+        assert_eq!(rules(&outcome(policy(), comment, true)), [""; 0]);
+        assert_eq!(rules(&outcome(policy().for_some_objects(), comment, false)), [""; 0]);
+    }
+}

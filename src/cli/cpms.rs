@@ -174,37 +174,45 @@ impl Cpms {
             (Some(proposal), Some(verified)) => Some(proposal.result(verified, self.patch)),
             _ => None,
         };
-        let is_accepted = result.is_some();
-        if status == Status::Passed && !is_accepted {
+        if status == Status::Passed && result.is_none() {
             refuse!("the change cannot be made, and the finding that says why is suppressed");
         }
-        let mut to_print = String::new();
-        let mut write_note = String::new();
-        match (result, &self.out) {
-            (None, _) => write_note.push_str("Nothing was written.\n"),
+        let delivery = match (result, &self.out) {
+            (None, _) => Delivery::Withheld,
+            (Some(result), None) => Delivery::ToPrint(result),
             (Some(result), Some(out)) => {
                 write(out, result, allowed)?;
-                write_note = format!("Wrote {}. Nothing was applied.\n", one_line(&out.to_string_lossy()));
+                Delivery::Written(out)
             }
-            (Some(result), None) => to_print = result,
-        }
-
+        };
         // A set that is wrong has no rollout. A lack of quota is explained by it, though.
         let cpms_is_invalid = outcome.errors().any(|error| error.class != Class::Quota);
-        let proposal = if cpms_is_invalid { None } else { proposal };
+        self.print(outcome, if cpms_is_invalid { None } else { proposal }, &delivery, shared)?;
+        Ok(status)
+    }
+
+    fn print(
+        &self,
+        outcome: &Outcome,
+        proposal: Option<&Proposal>,
+        delivery: &Delivery,
+        shared: &Shared,
+    ) -> Result<()> {
         let forecast = proposal.map(show::text).unwrap_or_default();
+        let write_note = delivery.note();
         match shared.format {
             Format::Text => {
-                if self.patch {
-                    terminal::print_json(&to_print)?;
-                } else {
-                    terminal::print_verbatim(&to_print)?;
+                match delivery {
+                    Delivery::ToPrint(patch) if self.patch => terminal::print_json(patch)?,
+                    Delivery::ToPrint(manifest) => terminal::print_verbatim(manifest)?,
+                    Delivery::Withheld | Delivery::Written(_) => {}
                 }
                 let problems = text::problems(outcome);
                 let summary = text::summary(outcome);
                 terminal::note(&format!("{forecast}{problems}{summary}\n{write_note}"));
             }
             Format::Json => {
+                let is_accepted = !matches!(delivery, Delivery::Withheld);
                 let report = json::document(outcome, Some(json_change(proposal, is_accepted)));
                 terminal::print_json(&format!("{report:#}\n"))?;
             }
@@ -213,7 +221,24 @@ impl Cpms {
                 terminal::note(&format!("{forecast}{write_note}"));
             }
         }
-        Ok(status)
+        Ok(())
+    }
+}
+
+/// What becomes of the resulting manifest or patch.
+enum Delivery<'a> {
+    Withheld,
+    ToPrint(String),
+    Written(&'a Path),
+}
+
+impl Delivery<'_> {
+    fn note(&self) -> String {
+        match self {
+            Self::Withheld => "Nothing was written.\n".to_owned(),
+            Self::ToPrint(_) => String::new(),
+            Self::Written(out) => format!("Wrote {}. Nothing was applied.\n", one_line(&out.to_string_lossy())),
+        }
     }
 }
 

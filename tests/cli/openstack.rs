@@ -313,3 +313,12 @@ fn an_entry_that_selects_nothing_is_reported() {
         ],
     );
 }
+
+#[test]
+fn facts_of_another_region_are_refused_whatever_stands_for_the_credentials() {
+    for other_keys in ["auth: {password: [REDACTED]}", "auth: []", "verify: [a]", "cacert: !!null"] {
+        let sandbox = crate::support::Sandbox::new();
+        sandbox.write("clouds.yaml", format!("clouds:\n  example:\n    region_name: south\n    {other_keys}\n"));
+        sandbox.check("openstack", "examples/openstack/install-config.yaml").exits(2).says("in region \"south\"");
+    }
+}

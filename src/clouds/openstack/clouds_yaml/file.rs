@@ -7,8 +7,15 @@ use serde::de::{DeserializeSeed, MapAccess};
 
 use super::mapping::{Mapping, ReadInto, skip_value};
 use super::respell::respelt_for_serde_yaml;
-use super::settings::Settings;
+use super::settings::{Extent, Settings};
 use crate::yaml::{DocumentText, SourceFile};
+
+/// Which cloud to read, and how much of it.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub name: &'a str,
+    pub extent: Extent,
+}
 
 pub struct CloudsFile<'a> {
     pub clouds: Clouds<'a>,
@@ -17,19 +24,19 @@ pub struct CloudsFile<'a> {
 
 /// A mapping from names to clouds, of which one is wanted.
 pub struct Clouds<'a> {
-    wanted: &'a str,
+    wanted: Wanted<'a>,
     pub names: BTreeSet<String>,
     pub entry: Option<Settings>,
 }
 
 impl<'a> CloudsFile<'a> {
-    pub fn read(path: &Path, wanted: &'a str) -> Result<Self, String> {
+    pub fn read(path: &Path, wanted: Wanted<'a>) -> Result<Self, String> {
         let file = SourceFile::read(path).map_err(|error| error.to_string())?;
         Self::parse(&file, wanted)
     }
 
     /// Reads the first document that is not empty.
-    fn parse(file: &SourceFile, wanted: &'a str) -> Result<Self, String> {
+    fn parse(file: &SourceFile, wanted: Wanted<'a>) -> Result<Self, String> {
         let empty = || Self { clouds: Clouds::new(wanted), public_clouds: None };
         for document in file.documents() {
             refuse_undecoded_bytes(document)?;
@@ -50,11 +57,11 @@ impl<'a> CloudsFile<'a> {
 }
 
 impl<'a> Clouds<'a> {
-    fn new(wanted: &'a str) -> Self {
+    fn new(wanted: Wanted<'a>) -> Self {
         Self { wanted, names: BTreeSet::new(), entry: None }
     }
 
-    fn read<'de, A: MapAccess<'de>>(wanted: &'a str, entries: &mut A) -> Result<Self, A::Error> {
+    fn read<'de, A: MapAccess<'de>>(wanted: Wanted<'a>, entries: &mut A) -> Result<Self, A::Error> {
         let clouds = entries.next_value_seed(ReadInto(Self::new(wanted)))?;
         Ok(clouds.unwrap_or_else(|| Self::new(wanted)))
     }
@@ -75,10 +82,10 @@ impl Mapping for CloudsFile<'_> {
 impl Mapping for Clouds<'_> {
     fn read_value<'de, A: MapAccess<'de>>(&mut self, name: &str, entries: &mut A) -> Result<(), A::Error> {
         self.names.insert(name.to_owned());
-        if name != self.wanted {
+        if name != self.wanted.name {
             return skip_value(entries);
         }
-        self.entry = entries.next_value_seed(ReadInto(Settings::default()))?;
+        self.entry = entries.next_value_seed(ReadInto(Settings::to_read(self.wanted.extent)))?;
         Ok(())
     }
 }
@@ -114,7 +121,7 @@ mod tests {
 
     fn lab(text: &str) -> Result<Option<Settings>, String> {
         let file = SourceFile::new("clouds.yaml", text.to_owned());
-        Ok(CloudsFile::parse(&file, "lab")?.clouds.entry)
+        Ok(CloudsFile::parse(&file, Wanted { name: "lab", extent: Extent::Whole })?.clouds.entry)
     }
 
     fn password(text: &str) -> Option<String> {
@@ -190,6 +197,7 @@ mod tests {
             plain.replace('\n', "\r\n"),
             format!("---\n---\n# nothing\n---\n{plain}"),
             format!("%YAML 1.1\n---\n{plain}...\n"),
+            format!("{plain}    cacert: !!null\n    cert: !!null ''\n"),
             format!("{plain}---\n[broken"),
             format!("cache: {{expiration: [1]}}\n{plain}    regions: [{{name: a}}]\n    cacert:\n    verify: ~\n"),
             format!("{plain}  a: text\n  b: [1]\n  c:\n  7: {{auth: {{password: [x], password: {{}}}}}}\n"),

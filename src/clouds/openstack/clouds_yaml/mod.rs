@@ -9,8 +9,8 @@ pub mod settings;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use self::file::CloudsFile;
-use self::settings::Settings;
+use self::file::{CloudsFile, Wanted};
+use self::settings::{Extent, Settings};
 use crate::finding::suggest;
 
 const DEFAULT_CLOUD: &str = "openstack";
@@ -24,24 +24,31 @@ pub struct CloudEntry {
 
 impl CloudEntry {
     /// An empty `name` means the installer's default.
+    #[cfg(feature = "openstack")]
     pub fn load(name: &str) -> Result<Self, String> {
+        Self::find_and_read(name, Extent::Whole)
+    }
+
+    fn find_and_read(name: &str, extent: Extent) -> Result<Self, String> {
         let named_file = env::var_os("OS_CLIENT_CONFIG_FILE").map(PathBuf::from).filter(|path| path.is_file());
         let Some(clouds_path) = named_file.or_else(|| find("clouds")) else {
             let places = "$OS_CLIENT_CONFIG_FILE, the working directory, ~/.config/openstack and /etc/openstack";
             return Err(format!("no credentials: there is no clouds.yaml in {places}; add one, or use --facts"));
         };
-        Self::from_files(or_default(name), &clouds_path, find("secure").as_deref(), find("clouds-public").as_deref())
+        let wanted = Wanted { name: or_default(name), extent };
+        Self::from_files(wanted, &clouds_path, find("secure").as_deref(), find("clouds-public").as_deref())
     }
 
     fn from_files(
-        name: &str,
+        wanted: Wanted,
         clouds_path: &Path,
         secure_path: Option<&Path>,
         public_path: Option<&Path>,
     ) -> Result<Self, String> {
-        let clouds = CloudsFile::read(clouds_path, name)?.clouds;
+        let name = wanted.name;
+        let clouds = CloudsFile::read(clouds_path, wanted)?.clouds;
         let secure = match secure_path {
-            Some(path) => CloudsFile::read(path, name)?.clouds.entry,
+            Some(path) => CloudsFile::read(path, wanted)?.clouds.entry,
             None => None,
         };
         if clouds.entry.is_none() && secure.is_none() {
@@ -52,7 +59,9 @@ impl CloudEntry {
             ));
         }
         let profile = match (clouds.entry.as_ref().and_then(Settings::profile_name), public_path) {
-            (Some(profile_name), Some(path)) => CloudsFile::read(path, profile_name)?.into_profile(),
+            (Some(profile_name), Some(path)) => {
+                CloudsFile::read(path, Wanted { name: profile_name, ..wanted })?.into_profile()
+            }
             _ => None,
         };
         let settings = Settings::merged([profile, clouds.entry, secure].into_iter().flatten());
@@ -64,7 +73,8 @@ impl CloudEntry {
     pub fn from_secret(folder: &Path, name: &str) -> Result<Self, String> {
         let name = or_default(name);
         let path = folder.join("clouds.yaml");
-        let file = CloudsFile::read(&path, name).map_err(|why| format!("no credentials: {why}"))?;
+        let file = CloudsFile::read(&path, Wanted { name, extent: Extent::Whole })
+            .map_err(|why| format!("no credentials: {why}"))?;
         let Some(written) = file.clouds.entry else {
             return Err(format!("no credentials: cloud {name:?} is not in {}", path.display()));
         };
@@ -78,7 +88,7 @@ impl CloudEntry {
 
 /// The region that clouds.yaml gives this cloud, if there is such a file and it gives one.
 pub fn configured_region(name: &str) -> Option<String> {
-    CloudEntry::load(name).ok()?.settings.region_name
+    CloudEntry::find_and_read(name, Extent::Region).ok()?.settings.region_name
 }
 
 fn or_default(name: &str) -> &str {
@@ -115,7 +125,12 @@ mod tests {
         let clouds = write("clouds.yaml", clouds.as_ref());
         let secure = write("secure.yaml", secure.as_bytes());
         let public = write("clouds-public.yaml", public.as_bytes());
-        match CloudEntry::from_files("lab", &clouds, Some(&secure), Some(&public)) {
+        match CloudEntry::from_files(
+            Wanted { name: "lab", extent: Extent::Whole },
+            &clouds,
+            Some(&secure),
+            Some(&public),
+        ) {
             Ok(entry) => Ok(entry.settings),
             Err(why) => Err(why.replace(&format!("{}/", folder.path().display()), "")),
         }

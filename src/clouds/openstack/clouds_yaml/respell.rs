@@ -1,7 +1,7 @@
-//! Respells the two forms that serde_yaml reads otherwise than the installer does. Files that programs write have both.
+//! Respells the forms that serde_yaml reads otherwise than the installer does. Programs that write YAML use them.
 //!
 //! Once an anchor's name is used again, serde_yaml gives its aliases the value of the next anchor, which may be another
-//! cloud's password. And it leaves a `!!binary` value in base64.
+//! cloud's password. It leaves a `!!binary` value in base64, and refuses an empty `!!null`.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -38,6 +38,9 @@ fn replacements(text: &str) -> Vec<(Range<usize>, String)> {
             }
             TokenType::Alias { name, .. } => name,
             TokenType::Tag { handle, suffix, .. } => {
+                if handle == "!!" && suffix == "null" {
+                    replacements.push((span.start.byte_offset().unwrap_or(end)..end, String::new()));
+                }
                 binary_value_from = (handle == "!!" && suffix == "binary").then_some(end);
                 continue;
             }

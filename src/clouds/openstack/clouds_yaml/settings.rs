@@ -5,8 +5,18 @@ use serde::de::MapAccess;
 
 use super::mapping::{Mapping, ReadInto, skip_value};
 
+/// How much of an entry is read.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Extent {
+    #[default]
+    Whole,
+    /// A file that is kept where there are no credentials may have anything in their place, such as `[REDACTED]`.
+    Region,
+}
+
 #[derive(Default)]
 pub struct Settings {
+    pub extent: Extent,
     pub auth: Auth,
     /// An entry of clouds-public.yaml, which gives defaults.
     pub profile: Option<String>,
@@ -54,6 +64,10 @@ pub struct Auth {
 type Setting<'a> = (&'static str, &'a mut Option<String>);
 
 impl Settings {
+    pub fn to_read(extent: Extent) -> Self {
+        Self { extent, ..Self::default() }
+    }
+
     /// A later layer wins, key by key. An empty value counts as none.
     pub fn merged(layers: impl IntoIterator<Item = Self>) -> Self {
         let mut merged = Self::default();
@@ -112,6 +126,9 @@ impl Auth {
 
 impl Mapping for Settings {
     fn read_value<'de, A: MapAccess<'de>>(&mut self, key: &str, entries: &mut A) -> Result<(), A::Error> {
+        if self.extent == Extent::Region && !["region_name", "profile", "cloud"].contains(&key) {
+            return skip_value(entries);
+        }
         if key == "auth" {
             self.auth = entries.next_value_seed(ReadInto(Auth::default()))?.unwrap_or_default();
             return Ok(());

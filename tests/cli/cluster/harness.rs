@@ -165,6 +165,7 @@ pub struct Call {
     pub url: String,
     /// Names are in lower case.
     pub headers: Vec<(String, String)>,
+    #[cfg_attr(not(feature = "openstack"), expect(dead_code, reason = "only the proxy to the lab passes it on"))]
     pub body: String,
 }
 

@@ -182,7 +182,7 @@ impl<C: Listed> Forecaster<'_, '_, C> {
 
     fn note_boot_image(&mut self, steps: &[Step]) {
         let Some(image) = C::Spec::COMPARISON.boot_image else { return };
-        let is_in_image = |path: &String| path.split('.').next() == Some(image);
+        let is_in_image = |path: &String| C::Spec::COMPARISON.is_in_boot_image(path);
         if self.release.is_none() && steps.iter().flat_map(|step| &step.differences).any(is_in_image) {
             self.notes.push(format!(
                 "The boot image (`{image}`) differs. That replaces machines before OpenShift 4.21 only; the forecast \

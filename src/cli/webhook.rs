@@ -20,7 +20,7 @@ pub struct Webhook {
     /// The certificate's PEM key
     #[arg(long, value_name = "FILE")]
     tls_key: PathBuf,
-    /// Ask only this AWS or Azure region; may repeat [default: any region of the provider's public cloud]
+    /// Ask only this region, on a cloud that has public ones; may repeat [default: any region of the provider's public cloud]
     #[arg(long, value_name = "NAME")]
     region: Vec<String>,
     /// How long an answer from the cloud may admit objects; a refusal always asks again

@@ -44,8 +44,8 @@ impl Directory {
             {
                 zones.resize(place, String::new());
             }
-            zones.push(C::Spec::zone_in_set_name(suffix, set.provider_spec()).to_owned());
-            images.push(image::<C>(set.provider_spec()));
+            zones.push(C::Spec::zone_in_set_name(suffix, set.provider_spec()));
+            images.push(C::Spec::COMPARISON.boot_image_of(set.provider_spec()));
         }
         // The masters break a tie, but a pool may have another architecture and so none of their image.
         if images.contains(master_image) {
@@ -80,7 +80,8 @@ impl Directory {
 
     fn master_image<C: Cloud>(&self) -> Value {
         let described = self.objects(Kind::Machine).chain(self.cpms());
-        let mut images: Vec<Value> = described.map(|file| image::<C>(file.provider_spec())).collect();
+        let mut images: Vec<Value> =
+            described.map(|file| C::Spec::COMPARISON.boot_image_of(file.provider_spec())).collect();
         for name in [MachineName::master(0), MachineName::Bootstrap] {
             images.extend(self.infrastructure_spec(&name).map(C::Spec::boot_image));
         }
@@ -122,10 +123,6 @@ impl<'d> ZoneClaim<'d> {
 /// Of a providerSpec or a failure domain.
 fn zone_of<C: Cloud>(description: &Value) -> &str {
     C::Spec::DOMAIN_FIELDS.first().and_then(|path| at(description, *path).as_str()).unwrap_or_default()
-}
-
-fn image<C: Cloud>(provider_spec: &Value) -> Value {
-    C::Spec::COMPARISON.boot_image.map(|key| provider_spec[key].clone()).unwrap_or_default()
 }
 
 /// Only a small number counts, so that a file's name cannot make the list of zones vast.

@@ -156,7 +156,8 @@ impl<'d> ClusterApiMachine<'d> {
     pub fn as_provider_spec(self, platform: Platform, base: &Value) -> Value {
         let mut provider_spec = base.clone();
         for mapping in self.differences(platform, base) {
-            set_or_remove(mapping.provider_spec.as_str(), self.value(&mapping)).apply_to(&mut provider_spec);
+            let value = mapping.translation.as_ref().map_or(self.value(&mapping), |it| &it.for_provider_spec);
+            set_or_remove(mapping.provider_spec.as_str(), value).apply_to(&mut provider_spec);
         }
         provider_spec
     }
@@ -167,8 +168,12 @@ pub fn own_path(mapping: &FieldMapping) -> FieldPath {
     FieldPath::from("spec").join(mapping.own.as_str())
 }
 
-pub fn mapped_value<'v>(mapping: &FieldMapping, provider_spec: &'v Value) -> &'v Value {
-    at(provider_spec, mapping.provider_spec.as_str())
+/// The providerSpec's value, as a Cluster API machine would have it.
+pub fn mapped_value<'v>(mapping: &'v FieldMapping, provider_spec: &'v Value) -> &'v Value {
+    match &mapping.translation {
+        Some(translation) => &translation.for_machine,
+        None => at(provider_spec, mapping.provider_spec.as_str()),
+    }
 }
 
 /// Makes `path` hold `value`, or nothing if that is empty.

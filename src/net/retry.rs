@@ -27,7 +27,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn from_status(status: u16, detail: &str, retry_after: Option<&str>) -> Self {
-        let detail = in_one_short_line(&hide_in_complaint(detail));
+        let detail = Self::detail(detail);
         let reply = if detail.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {detail}") };
         let pause = retry_after.and_then(|seconds| seconds.trim().parse().ok()).map(Duration::from_secs);
         match status {
@@ -37,6 +37,11 @@ impl Failure {
             408 | 500 | 502..=504 => Self::Transient(reply, pause),
             _ => Self::Permanent(reply),
         }
+    }
+
+    /// A server's own words, fit to be shown.
+    pub fn detail(words: &str) -> String {
+        in_one_short_line(&hide_in_complaint(words))
     }
 
     /// A request that got no whole reply. `trust` says how to add a certificate authority.

@@ -1,4 +1,4 @@
-//! What a machine is for, and how large that needs it to be. The figures are the same on every cloud.
+//! What a machine is for, and how large that needs it to be.
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -12,7 +12,7 @@ const IGNORES_BOOT_IMAGE_SINCE: Release = Release(4, 21);
 
 /// A cloud's particulars. Paths are keys joined by dots, without list indexes.
 pub struct Comparison {
-    /// Fields for which an absent value differs from an empty one, because Go holds them by pointer.
+    /// Fields for which an absent value differs from an empty one: Go holds them by pointer, or writes them when empty.
     pub presence_matters: &'static [&'static str],
     /// Fields that are maps rather than structs.
     pub maps: &'static [&'static str],
@@ -98,12 +98,23 @@ impl Comparable {
 }
 
 impl Comparison {
+    /// The boot image of a providerSpec, or null. Of a list on the way to it, the first item counts.
+    pub fn boot_image_of(&self, spec: &Value) -> Value {
+        let Some(path) = self.boot_image else { return Value::Null };
+        path.split('.').fold(spec, |value, key| &value.get(0).unwrap_or(value)[key]).clone()
+    }
+
+    /// Whether one of the [`Comparable::differences`] is in the boot image.
+    pub fn is_in_boot_image(&self, difference: &str) -> bool {
+        let mut keys = difference.split('.').filter_map(|step| step.split('[').next());
+        self.boot_image.is_some_and(|path| path.split('.').all(|key| keys.next() == Some(key)))
+    }
+
     fn reduce(&self, mut spec: Value, release: Release, empty: EmptyCollections) -> Value {
         if release >= IGNORES_BOOT_IMAGE_SINCE
             && let Some(boot_image) = self.boot_image
-            && let Some(fields) = spec.as_object_mut()
         {
-            fields.remove(boot_image);
+            remove_everywhere(&mut spec, boot_image);
         }
         self.drop_zero_fields(&mut spec, "", empty);
         spec
@@ -132,6 +143,20 @@ impl Comparison {
         }
         let is_collection = field.is_array() || self.maps.contains(&path);
         is_collection && empty == EmptyCollections::Kept
+    }
+}
+
+/// Removes the field at `path`, from every item of a list on the way to it.
+fn remove_everywhere(value: &mut Value, path: &str) {
+    match (value, path.split_once('.')) {
+        (Value::Array(items), _) => items.iter_mut().for_each(|item| remove_everywhere(item, path)),
+        (Value::Object(fields), None) => drop(fields.remove(path)),
+        (Value::Object(fields), Some((key, below))) => {
+            if let Some(field) = fields.get_mut(key) {
+                remove_everywhere(field, below);
+            }
+        }
+        _ => {}
     }
 }
 
@@ -228,6 +253,19 @@ mod tests {
         let reduced = |release| COMPARISON.reduce(json!({"image": "a", "size": "b"}), release, EmptyCollections::Kept);
         assert_eq!(reduced(Release(4, 20)), json!({"image": "a", "size": "b"}));
         assert_eq!(reduced(Release(4, 21)), json!({"size": "b"}));
+    }
+
+    #[test]
+    fn a_boot_image_may_be_a_field_of_every_disk() {
+        let comparison = Comparison { boot_image: Some("disks.image"), ..COMPARISON };
+        let spec = json!({"disks": [{"image": "a", "size": 1}, {"image": "b"}], "image": "c"});
+        assert_eq!(comparison.boot_image_of(&spec), "a");
+        assert_eq!(
+            comparison.reduce(spec, Release(4, 21), EmptyCollections::Kept),
+            json!({"disks": [{"size": 1}, {}], "image": "c"})
+        );
+        let differences = ["disks[1].image", "disks", "disks[0].size", "image"];
+        assert_eq!(differences.map(|path| comparison.is_in_boot_image(path)), [true, false, false, false]);
     }
 
     #[test]

@@ -7,11 +7,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::installer_files::InstallerFiles;
 use super::plan::Plan;
 use super::{Cloud, Install, PlannedMachineSet, PlatformBlock, ProviderSpec, Shape};
 use crate::finding::Report;
 use crate::openshift::install_config::MAX_REPLICAS;
 use crate::openshift::{Platform, Release, Role};
+use crate::yaml::edit::Edit;
 use crate::yaml::{Text, without_nulls};
 
 pub struct InstallPlan {
@@ -22,7 +24,10 @@ pub struct InstallPlan {
     pub account_name: String,
     /// The value of the OS-stream label, in releases that have it.
     pub os_stream: Option<String>,
+    /// Without its zone, if that is the implied one.
     pub bootstrap: Value,
+    /// See [`super::Planner::implied_bootstrap_zone`].
+    pub implied_bootstrap_zone: Option<String>,
     pub masters: Vec<Value>,
     pub template: Value,
     /// Null when the control plane has none.
@@ -42,9 +47,9 @@ pub struct Choice {
 }
 
 impl Choice {
-    fn new(role: Role, shapes: Vec<Shape>) -> Option<Self> {
+    fn new<C: Cloud>(role: Role, shapes: Vec<Shape>) -> Option<Self> {
         let chosen = |field: &Text| (field.is_non_empty() && !field.is_written()).then(|| field.value.clone());
-        let size = chosen(&shapes.first()?.size);
+        let size = chosen(&shapes.first()?.size).filter(|_| C::Spec::PINS_DEFAULT_TYPE);
         let zones: Option<Vec<String>> = shapes.iter().map(|shape| chosen(&shape.zone)).collect();
         (size.is_some() || zones.is_some()).then_some(Self { role, size, zones })
     }
@@ -73,7 +78,12 @@ pub struct Origins {
 }
 
 impl InstallPlan {
-    pub fn new<C: Cloud>(install: &Install<C>, plan: Plan<C>, report: &Report) -> Self {
+    pub fn new<C: Cloud>(
+        install: &Install<C>,
+        plan: Plan<C>,
+        implied_bootstrap_zone: Option<String>,
+        report: &Report,
+    ) -> Self {
         let control_plane = &plan.control_plane;
         let specs_by_domain = control_plane.specs_by_domain();
         let master_count = install.config.control_plane.replicas.clamp(0, MAX_REPLICAS) as usize;
@@ -94,8 +104,8 @@ impl InstallPlan {
         // An edge pool may have another type in each zone, which install-config cannot say.
         let workers = plan.sets.iter().filter(|set| set.role == Role::Worker);
         let choices = [
-            Choice::new(Role::Master, specs_by_domain.iter().map(ProviderSpec::shape).collect()),
-            Choice::new(Role::Worker, workers.map(|set| set.spec.shape()).collect()),
+            Choice::new::<C>(Role::Master, specs_by_domain.iter().map(ProviderSpec::shape).collect()),
+            Choice::new::<C>(Role::Worker, workers.map(|set| set.spec.shape()).collect()),
         ];
         let failure_domains = match control_plane.domains.as_slice() {
             [] => Value::Null,
@@ -115,7 +125,8 @@ impl InstallPlan {
             infra_id: install.infra_id.to_owned(),
             account_name: install.platform.scope("").name,
             os_stream: (install.release >= Release(5, 0)).then(|| os_stream.to_owned()),
-            bootstrap: without_nulls(&control_plane.bootstrap),
+            bootstrap: without_implied_zone(&control_plane.bootstrap, implied_bootstrap_zone.as_ref()),
+            implied_bootstrap_zone,
             masters: masters.into_iter().map(without_nulls).collect(),
             template: without_nulls(&control_plane.template),
             failure_domains,
@@ -131,6 +142,15 @@ impl InstallPlan {
     pub fn has_default_zones(&self, role: Role) -> bool {
         self.choices.iter().any(|choice| choice.role == role && choice.zones.is_some())
     }
+}
+
+/// The installer's files then need no edit.
+fn without_implied_zone<S: ProviderSpec>(bootstrap: &S, implied: Option<&String>) -> Value {
+    let mut value = without_nulls(bootstrap);
+    if implied == Some(&bootstrap.shape().zone.value) {
+        Edit::remove(S::DOMAIN_FIELDS[0]).apply_to(&mut value);
+    }
+    value
 }
 
 /// The machines of one role, numbered across their sets.

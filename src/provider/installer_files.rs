@@ -10,8 +10,8 @@ use crate::openshift::Release;
 pub trait InstallerFiles: ProviderSpec {
     /// Lists below `platform.<cloud>`, each with a deprecated field that the installer makes it from and then keeps.
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] = &[];
-    /// The providerSpec's region, where the names of MachineSets have it.
-    const REGION_PATH: Option<&'static str> = None;
+    /// Whether `prepare` writes the type into a pool that has none. Not where that would change another default.
+    const PINS_DEFAULT_TYPE: bool = true;
 
     /// The values that a Cluster API machine with the spec `own` shares with the providerSpec.
     fn field_mappings(own: &Value, spec: &Value) -> Vec<FieldMapping>;
@@ -33,8 +33,13 @@ pub trait InstallerFiles: ProviderSpec {
     }
 
     /// The zone that a MachineSet's name ends in. `suffix` is what follows `-worker-`.
-    fn zone_in_set_name<'n>(suffix: &'n str, _spec: &Value) -> &'n str {
-        suffix
+    fn zone_in_set_name(suffix: &str, _spec: &Value) -> String {
+        suffix.to_owned()
+    }
+
+    /// Whether the suffix is like those of the sets for default zones.
+    fn is_like_a_default_zone(_suffix: &str, _spec: &Value) -> bool {
+        false
     }
 
     /// Whether the installer could have ended the name of the MachineSet with this providerSpec so.
@@ -54,12 +59,25 @@ pub struct FieldMapping {
     pub own: String,
     pub is_in_machine_file: bool,
     pub provider_spec: String,
+    /// Where the two spell the value differently.
+    pub translation: Option<Translation>,
+}
+
+/// Each side's value, in the spelling of the other.
+pub struct Translation {
+    pub for_machine: Value,
+    pub for_provider_spec: Value,
 }
 
 impl FieldMapping {
     pub fn new(own: impl Into<String>, provider_spec: impl Into<String>) -> Self {
-        Self { own: own.into(), is_in_machine_file: false, provider_spec: provider_spec.into() }
+        Self { own: own.into(), is_in_machine_file: false, provider_spec: provider_spec.into(), translation: None }
     }
+}
+
+/// Whether a suffix is the region and one more character.
+pub fn is_region_and_one_more(suffix: &str, region: &Value) -> bool {
+    region.as_str().and_then(|region| suffix.strip_prefix(region)).is_some_and(|rest| rest.len() == 1)
 }
 
 /// Indexes into either of two lists.

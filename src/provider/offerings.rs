@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use super::quota::Quota;
 use crate::facts::{AccountInfo, Scope};
 use crate::finding::{Lookup, Rule};
-use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
+use crate::openshift::{Dimensions, Role};
 
 /// The answers for one account. Its fields are the facts file's format.
 pub trait AccountFacts: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {
@@ -45,6 +45,11 @@ pub trait Offerings {
 
 /// An instance type, VM size or flavor. `None` means that the cloud does not say.
 pub trait MachineType {
+    /// The least that the installer takes on this cloud.
+    fn minimum(role: Role) -> Dimensions {
+        role.minimum()
+    }
+
     fn dimensions(&self) -> Option<Dimensions>;
 
     fn runs(&self, architecture: Architecture) -> Option<bool>;

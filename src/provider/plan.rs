@@ -17,6 +17,12 @@ pub trait Planner<'a, C: Cloud>: Sized {
 
     fn machine_sets(&mut self, pool: &MachinePool<C>, report: &mut Report) -> Vec<PlannedMachineSet<C::Spec>>;
 
+    /// The zone of a bootstrap machine whose files name none, on a cloud where it then has one all the same. Empty if
+    /// it is not known. It is asked when all pools are expanded.
+    fn implied_bootstrap_zone(&self) -> Option<String> {
+        None
+    }
+
     /// Adds what the install needs besides its pools, and checks what they need together.
     fn finish(
         self,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Offerings;
-use crate::finding::Report;
+use crate::finding::{Reason, Report};
 use crate::yaml::{NodeId, Origin};
 
 /// An amount of one quota, named as its cloud names it.
@@ -26,17 +26,23 @@ pub struct Quota {
     /// Its name as the cloud's console shows it.
     label: String,
     limit: Option<i64>,
-    used: i64,
+    /// `None` where the cloud tells the limit alone.
+    used: Option<i64>,
 }
 
 impl Quota {
     /// The clouds give a negative `limit` where there is none.
     pub fn new(label: impl Into<String>, limit: i64, used: i64) -> Self {
-        Self { label: label.into(), limit: (limit >= 0).then_some(limit), used }
+        Self { label: label.into(), limit: (limit >= 0).then_some(limit), used: Some(used) }
+    }
+
+    /// One of which the cloud does not say how much is in use.
+    pub fn limit_only(label: impl Into<String>, limit: i64) -> Self {
+        Self { used: None, ..Self::new(label, limit, 0) }
     }
 
     fn free(&self) -> Option<i64> {
-        Some(self.limit?.saturating_sub(self.used).max(0))
+        Some(self.limit?.saturating_sub(self.used?).max(0))
     }
 }
 
@@ -114,12 +120,19 @@ impl Ledger {
                 rows.push(QuotaRow { quota: name.clone(), needed, free: None });
                 continue;
             };
-            let total = needed.saturating_add(quota.used);
-            if let Some((limit, free)) = quota.limit.zip(quota.free())
+            if quota.limit.is_some() && quota.used.is_none() {
+                let why = Reason::Limitation("the cloud tells its limit only");
+                report.not_checked(format!("how much of quota {name} is in use"), why, Origin::NOWHERE);
+            }
+            let total = needed.saturating_add(quota.used.unwrap_or(0));
+            if let Some(limit) = quota.limit
                 && total > limit
             {
-                let text =
-                    format!("quota {} is too low: {needed} needed {when}, and {free} of {limit} are free", quota.label);
+                let room = match quota.free() {
+                    Some(free) => format!("{free} of {limit} are free"),
+                    None => format!("the limit is {limit}"),
+                };
+                let text = format!("quota {} is too low: {needed} needed {when}, and {room}", quota.label);
                 let help = format!("ask for a limit of at least {total}, or use fewer or smaller machines");
                 report.add(F::QUOTA_EXCEEDED, largest_claimant(claims), text).about(name).help(help);
             }

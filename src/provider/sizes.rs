@@ -9,9 +9,9 @@ use crate::yaml::Text;
 const MOST_SUGGESTED: usize = 3;
 
 /// Completes "flavor X …", if the type is known to be too small for the role.
-pub fn below_minimum(role: Role, machine_type: &impl MachineType) -> Option<String> {
+pub fn below_minimum<T: MachineType>(role: Role, machine_type: &T) -> Option<String> {
     let has = machine_type.dimensions()?;
-    let needs = role.minimum();
+    let needs = T::minimum(role);
     if has.meets(needs) {
         return None;
     }
@@ -51,8 +51,8 @@ impl<'a> Needs<'a> {
         Self { role: machine.role, architecture: None, zones }
     }
 
-    pub fn are_met_by(&self, machine_type: &impl MachineType) -> bool {
-        machine_type.dimensions().is_some_and(|has| has.meets(self.role.minimum()))
+    pub fn are_met_by<T: MachineType>(&self, machine_type: &T) -> bool {
+        machine_type.dimensions().is_some_and(|has| has.meets(T::minimum(self.role)))
             && self.architecture.is_none_or(|wanted| machine_type.runs(wanted) != Some(false))
             && self.zones.iter().all(|zone| machine_type.is_open_in(zone))
     }

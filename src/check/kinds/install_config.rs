@@ -87,10 +87,10 @@ fn check_on<C: Listed>(checker: &Checker, config: &InstallConfig, report: &mut R
     };
     let account = C::accounts(checker.facts).get(blocks.platform.scope(&context.account_name));
     let facts = &account.facts;
-    let plan = expand_pools(&install, &blocks, facts, report);
+    let (plan, implied_bootstrap_zone) = expand_pools(&install, &blocks, facts, report);
     check_planned_machines(config, &plan, facts, report);
     claims(config, &plan, facts, report).balance(INSTALL_PEAK, facts, report);
-    Ok(Some(InstallPlan::new(&install, plan, report)))
+    Ok(Some(InstallPlan::new(&install, plan, implied_bootstrap_zone, report)))
 }
 
 /// Each zone, or volume type, gets a copy of its pool.
@@ -106,24 +106,26 @@ fn refuse_vast_spread(report: &Report) -> Result<()> {
     Ok(())
 }
 
+/// Returns the plan, and the planner's implied zone for the bootstrap.
 fn expand_pools<'a, C: Cloud>(
     install: &'a Install<'a, C>,
     blocks: &CloudBlocks<C>,
     facts: &'a C::Facts,
     report: &mut Report,
-) -> Plan<C> {
+) -> (Plan<C>, Option<String>) {
     let mut planner = C::Planner::new(install, facts, report);
     let control_plane = planner.control_plane(&blocks.control_plane, report);
     let mut sets = Vec::new();
     for pool in &blocks.compute {
         sets.extend(planner.machine_sets(pool, report));
     }
+    let implied_bootstrap_zone = planner.implied_bootstrap_zone();
     let mut plan = planner.finish(control_plane, sets, report);
     if let Some(size) = install.bootstrap_size {
         let origin = report.absent_keys(Origin::NOWHERE, &["--bootstrap-type"]).with_state(State::Derived);
         plan.control_plane.bootstrap.set_size(Text { value: size.to_owned(), origin });
     }
-    plan
+    (plan, implied_bootstrap_zone)
 }
 
 fn check_planned_machines<C: Cloud>(config: &InstallConfig, plan: &Plan<C>, facts: &C::Facts, report: &mut Report) {

@@ -6,7 +6,7 @@ use super::Spec;
 use super::facts::Facts;
 use crate::facts::{Accounts, Scope};
 use crate::openshift::Release;
-use crate::provider::installer_files::{FieldMapping, InstallerFiles};
+use crate::provider::installer_files::{FieldMapping, InstallerFiles, is_region_and_one_more};
 
 /// Each field's path in an AWSMachine, and in a providerSpec.
 const SHARED_FIELDS: [(&str, &str); 10] = [
@@ -24,7 +24,6 @@ const SHARED_FIELDS: [(&str, &str); 10] = [
 
 impl InstallerFiles for Spec {
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] = &[("vpc.subnets", "subnets")];
-    const REGION_PATH: Option<&'static str> = Some("placement.region");
 
     fn field_mappings(aws_machine: &Value, spec: &Value) -> Vec<FieldMapping> {
         let mut mappings =
@@ -44,6 +43,10 @@ impl InstallerFiles for Spec {
 
     fn boot_image(aws_machine: &Value) -> Value {
         aws_machine["ami"].clone()
+    }
+
+    fn is_like_a_default_zone(suffix: &str, spec: &Value) -> bool {
+        is_region_and_one_more(suffix, &spec["placement"]["region"])
     }
 
     fn is_generated_suffix(suffix: &str, spec: &Value) -> bool {

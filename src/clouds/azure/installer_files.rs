@@ -4,14 +4,13 @@ use serde_json::Value;
 
 use super::Spec;
 use crate::openshift::Release;
-use crate::provider::installer_files::{FieldMapping, InstallerFiles};
+use crate::provider::installer_files::{FieldMapping, InstallerFiles, is_region_and_one_more};
 
 const LATEST_VERSION: &str = "/versions/latest";
 
 impl InstallerFiles for Spec {
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] =
         &[("subnets", "controlPlaneSubnet"), ("subnets", "computeSubnet")];
-    const REGION_PATH: Option<&'static str> = Some("location");
 
     fn field_mappings(machine_spec: &Value, _: &Value) -> Vec<FieldMapping> {
         let same_paths = [
@@ -51,8 +50,12 @@ impl InstallerFiles for Spec {
     }
 
     /// The name has the region before the zone.
-    fn zone_in_set_name<'n>(suffix: &'n str, spec: &Value) -> &'n str {
-        spec["location"].as_str().and_then(|region| suffix.strip_prefix(region)).unwrap_or(suffix)
+    fn zone_in_set_name(suffix: &str, spec: &Value) -> String {
+        spec["location"].as_str().and_then(|region| suffix.strip_prefix(region)).unwrap_or(suffix).to_owned()
+    }
+
+    fn is_like_a_default_zone(suffix: &str, spec: &Value) -> bool {
+        is_region_and_one_more(suffix, &spec["location"])
     }
 
     fn old_release(has_cluster_api: bool, any_file_has: &dyn Fn(&str) -> bool) -> Option<Release> {

@@ -8,10 +8,12 @@ use crate::check::check_provider_spec;
 use crate::clouds::Listed;
 use crate::finding::Report;
 use crate::install_dir::cluster_api::{ClusterApiMachine, mapped_value, own_path};
+use crate::install_dir::file::at;
 use crate::openshift::Role;
 use crate::provider::ProviderSpec;
 use crate::provider::installer_files::{FieldMapping, InstallerFiles};
-use crate::yaml::Document;
+use crate::yaml::edit::Edit;
+use crate::yaml::{Document, is_zero};
 
 impl Inspector<'_> {
     /// Returns the bootstrap as a providerSpec.
@@ -19,11 +21,23 @@ impl Inspector<'_> {
         let mut provider_spec = bootstrap.as_provider_spec(C::PLATFORM, master);
         let mut mappings = bootstrap.mappings(C::PLATFORM, master);
         mappings.extend(C::Spec::derive_zone(&mut provider_spec, C::accounts(self.facts)));
+        self.imply_zone::<C>(&mut provider_spec, master);
         let has_errors = self.check_own_values::<C>(bootstrap, &provider_spec, &mappings);
         if !has_errors {
             self.report_differences::<C>(bootstrap, master);
         }
         provider_spec
+    }
+
+    /// Where the implied zone is not known, the master's stands in for it.
+    fn imply_zone<C: Listed>(&self, provider_spec: &mut Value, master: &Value) {
+        let path = C::Spec::DOMAIN_FIELDS[0];
+        if let Some(implied) = &self.plan.implied_bootstrap_zone
+            && is_zero(at(provider_spec, path))
+        {
+            let zone = if implied.is_empty() { at(master, path).clone() } else { implied.as_str().into() };
+            Edit::set(path, zone).apply_to(provider_spec);
+        }
     }
 
     /// Returns whether there are errors in them.

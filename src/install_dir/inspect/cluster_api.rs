@@ -108,8 +108,8 @@ impl<'a> Inspector<'a> {
 
         // A single master has no ControlPlaneMachineSet to list its subnets.
         let is_of_the_pool = |subnet: &SubnetReference| {
-            let is_created = subnet.id_or_name().is_some_and(|name| self.context.creates.contains(name));
-            listed.contains(subnet) || (self.masters.len() == 1 && is_created)
+            let Some(name) = subnet.id_or_name() else { return false };
+            listed.contains(subnet) || (self.masters.len() == 1 && self.context.creates.contains(name))
         };
         built.len() == described.len() && built.union(&described).all(is_of_the_pool)
     }

@@ -7,7 +7,6 @@ use crate::clouds::{Facts, on_cloud};
 use crate::error::Result;
 use crate::finding::Class;
 use crate::install_dir::directory::Directory;
-use crate::install_dir::file::at;
 use crate::install_dir::pin::pool_block;
 use crate::openshift::{Kind, Role};
 use crate::provider::installer_files::InstallerFiles;
@@ -47,17 +46,15 @@ pub fn installer_sets(
     Ok(sets.filter(|set| set.role == Role::Worker).collect())
 }
 
-/// The zones of the worker sets that are named as those for default zones are: by the region and one more character.
+/// The zones of the worker sets that are named as those for default zones are.
 fn zones_of_regular_sets<C: Cloud>(directory: &Directory) -> Vec<String> {
-    let Some(region_path) = C::Spec::REGION_PATH else { return Vec::new() };
     let prefix = directory.name_prefix(Role::Worker);
     let mut zones = Vec::new();
     for set in directory.objects(Kind::MachineSet) {
         if let Some(suffix) = set.object_name().strip_prefix(&prefix)
-            && let Some(region) = at(set.provider_spec(), region_path).as_str()
-            && suffix.strip_prefix(region).is_some_and(|rest| rest.len() == 1)
+            && C::Spec::is_like_a_default_zone(suffix, set.provider_spec())
         {
-            zones.push(C::Spec::zone_in_set_name(suffix, set.provider_spec()).to_owned());
+            zones.push(C::Spec::zone_in_set_name(suffix, set.provider_spec()));
         }
     }
     zones

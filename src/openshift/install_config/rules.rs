@@ -33,7 +33,7 @@ rules! {
     REPLICAS = Error "config-replicas" {
         finds: "A number of machines that the installer or the ControlPlaneMachineSet refuses.",
         breaks: "The installer stops, or the cluster rejects its own ControlPlaneMachineSet.",
-        fix: "Use 3 control-plane replicas. AWS and Azure also take 1 and 5.",
+        fix: "Use a number that the message gives. Every cloud takes 3 control-plane replicas.",
     }
     NETWORK_OVERLAP = Error "config-network-overlap" {
         finds: "Machine, pod and service ranges that overlap.",

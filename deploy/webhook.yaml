@@ -92,8 +92,9 @@ spec:
           sources:
           - secret: {name: aws-cloud-credentials, optional: true}
           - secret: {name: azure-cloud-credentials, optional: true}
+          - secret: {name: gcp-cloud-credentials, optional: true}
           - secret: {name: openstack-cloud-credentials, optional: true}
-      # With AWS STS or Azure workload identity, the Secret names this token.
+      # With AWS STS, or workload identity on Azure or GCP, the Secret names this token.
       - name: identity
         projected:
           sources:

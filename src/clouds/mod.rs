@@ -3,6 +3,7 @@
 
 mod aws;
 mod azure;
+mod gcp;
 mod live;
 mod openstack;
 pub mod recording;
@@ -76,7 +77,7 @@ macro_rules! clouds {
     };
 }
 
-clouds! { $ Aws: aws, Azure: azure, OpenStack: openstack }
+clouds! { $ Aws: aws, Azure: azure, Gcp: gcp, OpenStack: openstack }
 
 pub fn limits_of(platform: Platform) -> &'static InstallLimits {
     on_cloud!(platform, C => &C::INSTALL)

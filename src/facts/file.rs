@@ -49,7 +49,7 @@ pub fn to_json(accounts: Vec<RecordedAccount>) -> Result<String> {
 
 /// Names an account in a message.
 pub fn describe(cloud: Platform, name: &str, region: &str) -> String {
-    let name = if name.is_empty() { String::new() } else { format!(" cloud {name:?}") };
+    let name = if name.is_empty() { String::new() } else { format!(" {} {name:?}", cloud.account_noun()) };
     let region = if region.is_empty() { String::new() } else { format!(" region {region:?}") };
     format!("{}{name}{region}", cloud.name())
 }

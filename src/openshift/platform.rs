@@ -17,6 +17,7 @@ use crate::yaml::{Field, List, Node, Opaque, Origin, Text};
 pub enum Platform {
     Aws,
     Azure,
+    Gcp,
     OpenStack,
 }
 
@@ -67,8 +68,14 @@ impl Platform {
         match self {
             Self::Aws => "AWS",
             Self::Azure => "Azure",
+            Self::Gcp => "GCP",
             Self::OpenStack => "OpenStack",
         }
+    }
+
+    /// What the name of an account stands for, in a message.
+    pub fn account_noun(self) -> &'static str {
+        if self == Self::Gcp { "project" } else { "cloud" }
     }
 
     /// As a key of install-config or of `failureDomains`.
@@ -98,11 +105,12 @@ pub struct Platforms {
     aws: Field<Opaque>,
     /// Microsoft Azure.
     azure: Field<Opaque>,
+    /// Google Cloud.
+    gcp: Field<Opaque>,
     /// OpenStack.
     openstack: Field<Opaque>,
     baremetal: Field<Opaque>,
     external: Field<Opaque>,
-    gcp: Field<Opaque>,
     ibmcloud: Field<Opaque>,
     none: Field<Opaque>,
     nutanix: Field<Opaque>,
@@ -119,10 +127,11 @@ pub struct PoolPlatforms {
     aws: Field<Opaque>,
     /// Overrides `platform.azure.defaultMachinePlatform`.
     azure: Field<Opaque>,
+    /// Overrides `platform.gcp.defaultMachinePlatform`.
+    gcp: Field<Opaque>,
     /// Overrides `platform.openstack.defaultMachinePlatform`.
     openstack: Field<Opaque>,
     baremetal: Field<Opaque>,
-    gcp: Field<Opaque>,
     ibmcloud: Field<Opaque>,
     nutanix: Field<Opaque>,
     ovirt: Field<Opaque>,
@@ -143,17 +152,11 @@ pub struct FailureDomains {
     /// With platform `OpenStack`.
     openstack: List<Opaque>,
     /// With platform `GCP`.
-    pub gcp: List<ZoneDomain>,
+    gcp: List<Opaque>,
     /// With platform `VSphere`.
     pub vsphere: List<NamedDomain>,
     /// With platform `Nutanix`.
     pub nutanix: List<NamedDomain>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-pub struct ZoneDomain {
-    /// The zone.
-    pub zone: Text,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -167,6 +170,7 @@ impl Platforms {
         match platform {
             Platform::Aws => self.aws.origin,
             Platform::Azure => self.azure.origin,
+            Platform::Gcp => self.gcp.origin,
             Platform::OpenStack => self.openstack.origin,
         }
     }
@@ -177,6 +181,7 @@ impl PoolPlatforms {
         match platform {
             Platform::Aws => self.aws.origin,
             Platform::Azure => self.azure.origin,
+            Platform::Gcp => self.gcp.origin,
             Platform::OpenStack => self.openstack.origin,
         }
     }
@@ -187,6 +192,7 @@ impl FailureDomains {
         match platform {
             Platform::Aws => self.aws.origin,
             Platform::Azure => self.azure.origin,
+            Platform::Gcp => self.gcp.origin,
             Platform::OpenStack => self.openstack.origin,
         }
     }

@@ -11,7 +11,6 @@ use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::openshift::machine_api::ControlPlaneSpec;
 use crate::openshift::machine_api::rules::control_plane::{self, DOMAINS};
 use crate::openshift::machine_api::rules::machine::{REFUSED, check_selector};
-use crate::openshift::machine_api::rules::other_platforms;
 use crate::openshift::{Kind, Platform, Role};
 use crate::provider::ProviderSpec;
 use crate::provider::compare::Comparable;
@@ -48,7 +47,6 @@ fn check_template<'d>(
         check_selector(&spec.selector, labels, report);
     }
     summary.machines = spec.machine_count() as i64;
-    other_platforms::check_domain_zones(machines, report);
     machine::check_template(labels, &machines.spec, summary, report)
 }
 

@@ -6,7 +6,6 @@ use crate::clouds::{Facts, Listed, platform_of};
 use crate::decode::{Strictness, decode};
 use crate::finding::{Reason, Report};
 use crate::openshift::machine_api::rules::machine::{REFUSED, STALLS, check_user_data};
-use crate::openshift::machine_api::rules::other_platforms;
 use crate::openshift::{Kind, Platform, Role};
 use crate::provider::{Admission, MachineRequest, MachineRules, ProviderSpec};
 use crate::yaml::{Field, Node, NodeKind, Opaque, Text};
@@ -25,7 +24,6 @@ pub(super) fn find_provider_spec<'d>(payload: &Field<Opaque>, report: &mut Repor
     if platform.is_none() {
         let what = format!("the references in providerSpecs of kind {:?}", node.get_text("kind"));
         report.unverified(what, Reason::OtherPlatform { supported: Platform::supported() }, node);
-        other_platforms::check_provider_spec(node, report);
     }
     Some((platform?, node))
 }

@@ -1,7 +1,6 @@
 //! Rules about a ControlPlaneMachineSet by itself.
 
-use super::machine::REFUSED;
-use super::other_platforms;
+use super::machine::{REFUSED, check_unique};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::machine_api::names::is_subdomain;
@@ -85,7 +84,17 @@ fn check_domains(domains: &FailureDomains, report: &mut Report) {
     if platform.is_non_empty() && !lists.iter().any(|(name, _)| *name == platform.as_str()) {
         report.add(&REFUSED, platform, format!("{platform} has no failure domains"));
     }
-    other_platforms::check_domains(domains, report);
+    check_named_domains(domains, report);
+}
+
+/// The lists of the platforms that have no folder in `clouds/`.
+fn check_named_domains(domains: &FailureDomains, report: &mut Report) {
+    for named in [&domains.vsphere, &domains.nutanix] {
+        for domain in named.iter() {
+            report.require_present(&domain.name);
+        }
+        check_unique(named.iter().map(|domain| &domain.name), report);
+    }
 }
 
 #[cfg(test)]

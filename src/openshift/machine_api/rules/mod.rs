@@ -3,5 +3,4 @@
 pub mod control_plane;
 pub mod health_check;
 pub mod machine;
-pub mod other_platforms;
 mod watched_machines;

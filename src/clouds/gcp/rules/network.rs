@@ -1,0 +1,129 @@
+//! Networks and subnets, in the machine's own project or in the host of a shared VPC.
+
+use super::project;
+use crate::clouds::gcp::facts::{Facts, Subnet};
+use crate::clouds::gcp::provider_spec::Interface;
+use crate::clouds::gcp::{Gcp, PlatformConfig, Spec};
+use crate::finding::{Report, rules, suggest};
+use crate::openshift::install_config::rules::check_in_machine_network;
+use crate::provider::{Install, MachineRequest, PlannedMachineSet};
+use crate::yaml::{Int, Text};
+
+rules! {
+    NOT_FOUND = Error "gcp-network-not-found" {
+        class: Reference,
+        finds: "A VPC network that its project does not have.",
+        breaks: "The installer refuses it, or the Machine goes to Failed.",
+        fix: "Use one that the message lists. For a shared VPC, name the host project too.",
+    }
+    SUBNET_NOT_FOUND = Error "gcp-subnet-not-found" {
+        class: Reference,
+        finds: "A subnet that the network does not have in the region.",
+        breaks: "The installer refuses it, or the instance is never created.",
+        fix: "Use one of the subnets that the message lists.",
+    }
+    SUBNET_UNUSABLE = Error "gcp-subnet-unusable" {
+        finds: "A subnet that is reserved for proxies or services, lies outside `machineNetwork`, or has fewer addresses than the install has machines.",
+        breaks: "The installer refuses it, or the instances are never created.",
+        fix: "Use another subnet, or widen `machineNetwork`.",
+    }
+    NOT_SHARED = Error "gcp-network-not-shared" {
+        finds: "A network in a project that is not the shared-VPC host of the machine's own.",
+        breaks: "The instance is never created.",
+        fix: "Attach the project with `gcloud compute shared-vpc associated-projects add`, or name its host.",
+    }
+}
+
+/// In every subnet, for the network, the gateway, future use and broadcasts.
+const RESERVED_ADDRESSES: i64 = 4;
+
+pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
+    let spec = machine.spec;
+    for interface in spec.network_interfaces.iter() {
+        let is_whole = machine.existing(&interface.network).is_some() && !interface.project.is_unread();
+        if is_whole && machine.existing(&interface.subnetwork).is_some() {
+            check_interface(interface, spec, facts, report);
+        }
+    }
+}
+
+fn check_interface(interface: &Interface, spec: &Spec, facts: &Facts, report: &mut Report) {
+    let Interface { network, subnetwork: name, .. } = interface;
+    let host = interface.project.if_non_empty().unwrap_or(&spec.project);
+    let subnets = report.require_fact(facts.subnets.get(host), "subnet", name);
+    if let Some(None) = subnets {
+        return project::report_missing(host, report);
+    }
+    if spec.project.is_non_empty() && *host != spec.project {
+        check_attached(&spec.project, host, facts, report);
+    }
+    let Some(Some(subnets)) = subnets else { return };
+    let text = match subnets.get(name.as_str()) {
+        Some(subnet) if subnet.network == network.value => return check_purpose(name, subnet, report),
+        Some(subnet) => format!("subnet {name} belongs to network {}, not to {network}", subnet.network),
+        None => format!("network {network} has no subnet {name} in {}", spec.region.value),
+    };
+    // Only now: a subnet that is found shows that its network exists.
+    if let Ok(Some(networks)) = facts.networks.get(host)
+        && !networks.contains(network.as_str())
+    {
+        let help = suggest::choices(network, "the project has", networks.iter().map(String::as_str));
+        report
+            .add(&NOT_FOUND, network, format!("network {network} does not exist"))
+            .related(host, "its project")
+            .help(help);
+        return;
+    }
+    let usable = subnets.iter().filter(|(_, subnet)| subnet.network == network.value && subnet.purpose.is_none());
+    let help = suggest::choices(name, "in this region the network has", usable.map(|(name, _)| name.as_str()));
+    report.add(&SUBNET_NOT_FOUND, name, text).related(network, "the network").help(help);
+}
+
+fn check_purpose(name: &Text, subnet: &Subnet, report: &mut Report) {
+    if let Some(purpose) = &subnet.purpose {
+        let text = format!("subnet {name} is reserved for {purpose}, and takes no machines");
+        report.add(&SUBNET_UNUSABLE, name, text).about("purpose").help("use a subnet whose purpose is PRIVATE");
+    }
+}
+
+fn check_attached(own: &Text, host: &Text, facts: &Facts, report: &mut Report) {
+    let what = format_args!("that project {own} is attached to {host}");
+    let Some(actual) = report.optional_fact(facts.host_project.get(), what) else { return };
+    if *actual != host.value {
+        let help = if actual.is_empty() { "it has no host".to_owned() } else { format!("its host is {actual}") };
+        report.add(&NOT_SHARED, host, format!("project {own} is not attached to the shared VPC of {host}")).help(help);
+    }
+}
+
+/// One of the install's existing subnets. The rules of its machines report one that is not found.
+fn own_subnet<'f>(platform: &PlatformConfig, name: &Text, facts: &'f Facts) -> Option<&'f Subnet> {
+    if platform.network.is_blank() || project::out_of_reach(&platform.project, &platform.region).is_some() {
+        return None;
+    }
+    let host = platform.network_project.if_non_empty().or(platform.project.if_non_empty())?;
+    let subnet = facts.subnets.get(host).ok()??.get(name.if_non_empty()?.as_str())?;
+    (subnet.network == platform.network.value && subnet.purpose.is_none()).then_some(subnet)
+}
+
+/// Whether the install's subnets lie in its machine network, and have an address for each of its machines.
+pub fn check_room(install: &Install<Gcp>, sets: &[PlannedMachineSet<Spec>], facts: &Facts, report: &mut Report) {
+    let PlatformConfig { control_plane_subnet, compute_subnet, .. } = install.platform;
+    let count = |replicas: &Int| if report.is_unresolved_at(replicas) { 0 } else { replicas.value };
+    let masters_and_bootstrap = count(&install.config.control_plane.replicas) + 1;
+    let workers: i64 = sets.iter().map(|set| count(&set.replicas)).sum();
+    let demands = if control_plane_subnet == compute_subnet {
+        vec![(control_plane_subnet, masters_and_bootstrap + workers)]
+    } else {
+        vec![(control_plane_subnet, masters_and_bootstrap), (compute_subnet, workers)]
+    };
+    for (name, machines) in demands {
+        let Some(range) = own_subnet(install.platform, name, facts).and_then(|subnet| subnet.range) else { continue };
+        check_in_machine_network(&SUBNET_UNUSABLE, install.config, name, range, report);
+        let host_bits = u32::from(range.max_prefix_len() - range.prefix_len());
+        let addresses = 2_i64.saturating_pow(host_bits) - RESERVED_ADDRESSES;
+        if machines > addresses {
+            let text = format!("subnet {name} ({range}) has {addresses} addresses for {machines} machines");
+            report.add(&SUBNET_UNUSABLE, name, text).about("room").help("use a larger subnet");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What a machine takes from the project's quotas, in its region and in all regions together.
+
+use super::project::out_of_reach;
+use crate::clouds::gcp::Spec;
+use crate::clouds::gcp::facts::{Facts, Type};
+use crate::clouds::gcp::series::{CpuQuota, HYPERDISK, PD_BALANCED, PD_SSD, PD_STANDARD, Series};
+use crate::finding::{Lookup, Reason, rules};
+use crate::provider::quota::{Quota, QuotaUse};
+
+rules! {
+    EXCEEDED = Error "gcp-quota" {
+        class: Quota,
+        finds: "More vCPUs, GPUs, disk space or instances than are free at the peak, in the region or in all regions together.",
+        breaks: "The installer leaves the bootstrap, disks and GPUs out of its own count, so the install fails part of the way through, or workers never appear.",
+        fix: "Request the quota and number in the message, on the console's Quotas page.",
+    }
+}
+
+const CPUS_ALL_REGIONS: &str = "CPUS_ALL_REGIONS";
+const GPUS_ALL_REGIONS: &str = "GPUS_ALL_REGIONS";
+/// The series follows, in capitals.
+const PER_FAMILY: &str = "CPUS_PER_VM_FAMILY ";
+
+pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
+    if facts.is_nowhere() || !spec.region.is_non_empty() || out_of_reach(&spec.project, &spec.region).is_some() {
+        return Vec::new();
+    }
+    // Asking beside the machine type, not after it, saves a round trip.
+    facts.region_quotas.want();
+    facts.project_quotas.want();
+    let mut uses = vec![QuotaUse::new("INSTANCES", 1)];
+    for disk in spec.disks.iter().filter(|disk| disk.size.value > 0) {
+        uses.extend(disk_quota(&disk.disk_type).map(|quota| QuotaUse::new(quota, disk.size.value)));
+    }
+    if let Some(offered) = spec.machine_type.if_non_empty().and_then(|name| facts.offered_type(name)) {
+        uses.extend(cpu_uses(spec, &offered, facts));
+        uses.extend(gpu_uses(spec, &offered, facts));
+    }
+    // Only some projects have a limit across regions.
+    let is_unlimited = |name: &str| facts.project_quotas.peek().is_some_and(|quotas| !quotas.contains_key(name));
+    uses.retain(|taken| !(is_across_regions(&taken.quota) && is_unlimited(&taken.quota)));
+    uses
+}
+
+fn is_across_regions(quota: &str) -> bool {
+    [CPUS_ALL_REGIONS, GPUS_ALL_REGIONS].contains(&quota)
+}
+
+fn disk_quota(disk_type: &str) -> Option<&'static str> {
+    match disk_type {
+        PD_SSD | PD_BALANCED => Some("SSD_TOTAL_GB"),
+        PD_STANDARD => Some("DISKS_TOTAL_GB"),
+        HYPERDISK => Some("HDB_TOTAL_GB"),
+        _ => None,
+    }
+}
+
+fn cpu_uses(spec: &Spec, offered: &Type, facts: &Facts) -> Vec<QuotaUse> {
+    let series = Series::of(&spec.machine_type);
+    let capitals = series.name.to_ascii_uppercase();
+    let ordinary = match series.cpu_quota() {
+        CpuQuota::Shared => "CPUS".to_owned(),
+        CpuQuota::Own => format!("{capitals}_CPUS"),
+        CpuQuota::PerFamily => format!("{PER_FAMILY}{capitals}"),
+        CpuQuota::None => return Vec::new(),
+    };
+    let quota = preemptible_quota(spec, "CPUS", facts).unwrap_or(ordinary);
+    vec![QuotaUse::new(quota, offered.vcpus), QuotaUse::new(CPUS_ALL_REGIONS, offered.vcpus)]
+}
+
+fn gpu_uses(spec: &Spec, offered: &Type, facts: &Facts) -> Vec<QuotaUse> {
+    let built_in = offered.gpus.iter().map(|(model, count)| (model, *count));
+    let added = spec.gpus.iter().filter(|gpu| gpu.model.is_non_empty()).map(|gpu| (&gpu.model.value, gpu.count.max(1)));
+    let mut uses = Vec::new();
+    for (model, count) in built_in.chain(added) {
+        let ordinary = gpu_quota(model);
+        uses.push(QuotaUse::new(preemptible_quota(spec, &ordinary, facts).unwrap_or(ordinary), count));
+        uses.push(QuotaUse::new(GPUS_ALL_REGIONS, count));
+    }
+    uses
+}
+
+fn gpu_quota(model: &str) -> String {
+    format!("{}_GPUS", model.replace("tesla-", "").replace('-', "_").to_ascii_uppercase())
+}
+
+/// A spot or preemptible machine draws on this only where the project has been given some.
+fn preemptible_quota(spec: &Spec, of: &str, facts: &Facts) -> Option<String> {
+    let name = format!("PREEMPTIBLE_{of}");
+    let is_granted = facts.region_quotas.peek()?.get(&name)?.limit != 0;
+    (spec.is_interruptible() && is_granted).then_some(name)
+}
+
+pub fn find(name: &str, facts: &Facts) -> Lookup<Quota> {
+    const NOT_LISTED: Reason = Reason::Limitation("Google's list of quotas has no such row");
+    if let Some(family) = name.strip_prefix(PER_FAMILY) {
+        return Ok(Quota::limit_only(name, *facts.family_limits.get()?.get(family).ok_or(NOT_LISTED)?));
+    }
+    let quotas = if is_across_regions(name) { &facts.project_quotas } else { &facts.region_quotas };
+    let usage = quotas.get()?.get(name).ok_or(NOT_LISTED)?;
+    Ok(Quota::new(name, usage.limit, usage.used))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_model_names_its_quota() {
+        let models = ["nvidia-tesla-t4", "nvidia-tesla-a100", "nvidia-a100-80gb", "nvidia-l4"];
+        let quotas = ["NVIDIA_T4_GPUS", "NVIDIA_A100_GPUS", "NVIDIA_A100_80GB_GPUS", "NVIDIA_L4_GPUS"];
+        assert_eq!(models.map(gpu_quota), quotas);
+    }
+}

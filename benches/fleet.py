@@ -21,7 +21,7 @@ from collections.abc import Iterator
 import yaml
 
 EXAMPLES = pathlib.Path(__file__).resolve().parent.parent / "examples"
-CLOUDS = ["aws", "azure", "openstack"]
+CLOUDS = ["aws", "azure", "gcp", "openstack"]
 ENVIRONMENT = {
     "PATH": os.environ["PATH"],
     "AWS_ACCESS_KEY_ID": "dummy",

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `shiftvet check` against the lab's clouds, with 200 ms added to every reply, and counts its requests.
 
-Usage: benches/live.py BINARY    (the aws, azure and openstack labs must be up)
+Usage: benches/live.py BINARY    (the aws, azure, gcp and openstack labs must be up)
 
 A loopback proxy records the lab's replies in a first run and replays them afterwards, so the lab's own speed does not count.
 """
@@ -24,11 +24,17 @@ SHARED = Path(os.environ.get("SHIFTVET_SHARED", Path(__file__).resolve().parents
 CONFIGS = {
     "aws": ("aws-existing-subnets", "aws-type-not-in-zone"),
     "azure": ("azure-existing-network", "azure-zone-4"),
+    "gcp": ("gcp-shared-vpc", "gcp-type-not-in-zone"),
     "openstack": ("openstack-existing-network", "openstack-bad-zone"),
+}
+# These labs speak TLS, so their requests come to the proxy directly: the variables with the address, and that with the CA.
+OVER_TLS = {
+    "azure": (["SHIFTVET_AZURE_ENDPOINT", "AZURE_AUTHORITY_HOST"], "SSL_CERT_FILE"),
+    "gcp": (["SHIFTVET_GCP_ENDPOINT"], "LAB_GCP_CA"),
 }
 RUNS = 5
 SIGN_IN = re.compile(r"/tokens?$")
-LATER_PAGE = re.compile(r"(nexttoken|marker|skiptoken)=", re.IGNORECASE)
+LATER_PAGE = re.compile(r"(nexttoken|marker|pagetoken|skiptoken)=", re.IGNORECASE)
 
 Question = tuple[str, str]
 Reply = tuple[int, list[tuple[str, str]], bytes]
@@ -37,30 +43,29 @@ Reply = tuple[int, list[tuple[str, str]], bytes]
 class Proxy(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self, lab: dict[str, str], delay: float) -> None:
+    def __init__(self, cloud: str, delay: float) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self.lab, self.delay = lab, delay
-        # Azure's lab speaks TLS, so its requests come here directly, not as to a proxy.
-        self.azure = lab.get("SHIFTVET_AZURE_ENDPOINT", "")
+        self.lab, self.delay = lab_variables(cloud), delay
+        self.address_variables, self.ca_variable = OVER_TLS.get(cloud, (["HTTP_PROXY"], ""))
+        self.origin = self.lab[self.address_variables[0]] if cloud in OVER_TLS else ""
         self.replies: dict[Question, Reply] = {}
         self.asked: list[Question] = []
 
     def variables(self) -> dict[str, str]:
-        names = ["SHIFTVET_AZURE_ENDPOINT", "AZURE_AUTHORITY_HOST"] if self.azure else ["HTTP_PROXY"]
-        return self.lab | dict.fromkeys(names, self.url)
+        return self.lab | dict.fromkeys(self.address_variables, self.url)
 
     def fetch(self, method: str, target: str, headers: dict[str, str], body: bytes) -> Reply:
-        url = urlsplit(self.azure + target)
+        url = urlsplit(self.origin + target)
         connection = http.client.HTTPConnection(url.netloc)
         if url.scheme == "https":
-            trust = ssl.create_default_context(cafile=self.lab["SSL_CERT_FILE"])
+            trust = ssl.create_default_context(cafile=self.lab[self.ca_variable])
             connection = http.client.HTTPSConnection(url.netloc, context=trust)
         connection.request(method, f"{url.path}?{url.query}".rstrip("?"), body, headers)
         reply = connection.getresponse()
         content = reply.read()
-        if self.azure:
-            content = content.replace(self.azure.encode(), self.url.encode())
+        if self.origin:
+            content = content.replace(self.origin.encode(), self.url.encode())
         kept = [pair for pair in reply.getheaders() if pair[0].lower() in ("content-type", "x-subject-token")]
         return reply.status, kept, content
 
@@ -104,9 +109,10 @@ def inputs(cloud: str, folder: Path) -> dict[str, Path]:
     documents = (SHARED / f"cases/cluster/{cloud}.yaml").read_text().split("---\n")
     machine_set = next(text for text in documents if "\nkind: MachineSet\n" in text)
     name = re.findall(r"^  name: (.+)$", machine_set, re.MULTILINE)[0]
+    cases = SHARED / ("cases/gcp" if cloud == "gcp" else "cases")
     found = {
-        "install-config": SHARED / f"cases/golden/{good}/install-config.yaml",
-        "broken install-config": SHARED / f"cases/faults/{broken}.yaml",
+        "install-config": cases / f"golden/{good}/install-config.yaml",
+        "broken install-config": cases / f"faults/{broken}.yaml",
     }
     for label, count in [("1 MachineSet", 1), ("1,000 MachineSets", 1000)]:
         found[label] = folder / f"{count}.yaml"
@@ -146,7 +152,7 @@ def main() -> None:
     print("| Cloud | Input | Sign-ins | Requests | Of them, later pages | Repeated | Without the delay | With it |")
     print("|---" * 8 + "|")
     for cloud in CONFIGS:
-        with Proxy(lab_variables(cloud), arguments.delay) as proxy, tempfile.TemporaryDirectory() as folder:
+        with Proxy(cloud, arguments.delay) as proxy, tempfile.TemporaryDirectory() as folder:
             threading.Thread(target=proxy.serve_forever, daemon=True).start()
             for label, path in inputs(cloud, Path(folder)).items():
                 cells = [cloud, label, *measure(arguments.binary.resolve(), path, proxy, arguments.delay)]

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::ProviderSpec;
 use super::quota::QuotaUse;
 use crate::finding::{Lookup, Report};
-use crate::openshift::Role;
 use crate::openshift::install_config::Architecture;
+use crate::openshift::{Release, Role};
 use crate::yaml::{Field, Text};
 
 pub trait MachineRules: ProviderSpec {
@@ -21,6 +21,7 @@ pub trait MachineRules: ProviderSpec {
 pub struct MachineRequest<'a, S> {
     pub role: Role,
     pub spec: &'a S,
+    pub release: Release,
     /// The pool's architecture. A manifest states none.
     pub architecture: Option<&'a Field<Architecture>>,
     pub creates: &'a BTreeSet<String>,

@@ -19,6 +19,7 @@ fn broken_examples_give_their_two_errors() {
     let expected = [
         ["aws-zone-not-offered", "key-misspelt"],
         ["azure-default-fails", "azure-zone-not-found"],
+        ["gcp-disk-not-for-series", "gcp-zone-not-found"],
         ["openstack-zone-not-found", "openstack-flavor-not-found"],
     ];
     for (cloud, rules) in CLOUDS.into_iter().zip(expected) {

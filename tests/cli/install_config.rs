@@ -124,7 +124,7 @@ fn settings_that_the_installer_refuses_are_errors() {
 #[test]
 fn a_platform_that_cannot_be_checked_is_never_a_pass() {
     let sandbox = Sandbox::new();
-    for platform in ["gcp: {region: r}", "none: {}", "newcloud: {}"] {
+    for platform in ["ibmcloud: {region: r}", "none: {}", "newcloud: {}"] {
         let text =
             edited(CONFIG, &[&format!("openstack:\n    cloud: example\n    externalNetwork: public => {platform}")]);
         sandbox.run_with(&["check", "-", "--offline"], text).exits(2).says("is not supported");

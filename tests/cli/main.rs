@@ -11,12 +11,13 @@ mod cluster;
 mod cpms;
 mod examples;
 mod fix;
+mod gcp;
 mod input;
 mod install_config;
 mod install_dir;
 mod lab;
 mod layers;
-#[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
+#[cfg(all(feature = "aws", feature = "azure", feature = "gcp", feature = "openstack"))]
 mod live;
 mod manifests;
 mod manual;

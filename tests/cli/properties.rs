@@ -12,8 +12,8 @@ use crate::support::table::{CONFIG, HEALTH_CHECK, MACHINE_SET, edited, names_its
 use crate::support::{CLOUDS, Sandbox};
 
 const FORMATS: [&str; 4] = ["text", "json", "sarif", "github"];
-const ALL_FACTS: &str =
-    "--facts examples/aws/facts.json --facts examples/azure/facts.json --facts examples/openstack/facts.json";
+const ALL_FACTS: &str = "--facts examples/aws/facts.json --facts examples/azure/facts.json \
+     --facts examples/gcp/facts.json --facts examples/openstack/facts.json";
 pub const AWKWARD: &[&str] = &[
     "no",
     "y",

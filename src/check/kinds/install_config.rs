@@ -88,7 +88,7 @@ fn check_on<C: Listed>(checker: &Checker, config: &InstallConfig, report: &mut R
     let account = C::accounts(checker.facts).get(blocks.platform.scope(&context.account_name));
     let facts = &account.facts;
     let (plan, implied_bootstrap_zone) = expand_pools(&install, &blocks, facts, report);
-    check_planned_machines(config, &plan, facts, report);
+    check_planned_machines(&install, &plan, facts, report);
     claims(config, &plan, facts, report).balance(INSTALL_PEAK, facts, report);
     Ok(Some(InstallPlan::new(&install, plan, implied_bootstrap_zone, report)))
 }
@@ -128,13 +128,20 @@ fn expand_pools<'a, C: Cloud>(
     (plan, implied_bootstrap_zone)
 }
 
-fn check_planned_machines<C: Cloud>(config: &InstallConfig, plan: &Plan<C>, facts: &C::Facts, report: &mut Report) {
+fn check_planned_machines<C: Cloud>(install: &Install<C>, plan: &Plan<C>, facts: &C::Facts, report: &mut Report) {
+    let Install { config, release, .. } = *install;
     let mut check_pool = |role: Role, specs: &[&C::Spec], peers: &[&C::Spec]| {
         let pool_zones: Vec<Text> = peers.iter().take(MAX_POOL_ZONES).map(|spec| spec.shape().zone).collect();
         let architecture = Some(&config.pool(role).architecture);
         for spec in specs {
-            let request =
-                MachineRequest { role, spec: *spec, architecture, creates: &plan.creates, pool_zones: &pool_zones };
+            let request = MachineRequest {
+                role,
+                spec: *spec,
+                release,
+                architecture,
+                creates: &plan.creates,
+                pool_zones: &pool_zones,
+            };
             C::Spec::check_machine(&request, facts, report);
         }
     };

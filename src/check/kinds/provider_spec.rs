@@ -49,8 +49,14 @@ pub(super) fn check_machines<C: Listed>(
     for spec in specs {
         check_user_data(role, spec.user_data(), report);
         let account = C::accounts(facts).get(spec.scope(&context.account_name));
-        let request =
-            MachineRequest { role, spec, architecture: None, creates: &context.creates, pool_zones: &pool_zones };
+        let request = MachineRequest {
+            role,
+            spec,
+            release: context.release,
+            architecture: None,
+            creates: &context.creates,
+            pool_zones: &pool_zones,
+        };
         C::Spec::check_machine(&request, &account.facts, report);
     }
 }

@@ -11,7 +11,7 @@ use super::rules::selection::Selectable;
 use super::{FailureDomain, Spec};
 use crate::error::Result;
 use crate::finding::{Report, suggest};
-use crate::openshift::Role;
+use crate::openshift::{Release, Role};
 use crate::provider::MachineRequest;
 use crate::provider::rollout::change::{ChangeContext, ChangeNotes, Changeable, LostBalancer, UNDECIDED, differing};
 use crate::yaml::{Field, List, Text};
@@ -152,8 +152,14 @@ fn moved_to(zone: &Text, spec: &Spec) -> Spec {
 
 /// The subnets that a machine could land in. What is wrong with its reference is left to the machine's rules.
 fn subnets<'f>(spec: &Spec, facts: &'f Facts, report: &Report) -> Vec<&'f Subnet> {
-    let request =
-        MachineRequest { role: Role::Master, spec, architecture: None, creates: &BTreeSet::new(), pool_zones: &[] };
+    let request = MachineRequest {
+        role: Role::Master,
+        spec,
+        release: Release::NEWEST,
+        architecture: None,
+        creates: &BTreeSet::new(),
+        pool_zones: &[],
+    };
     let mut found = subnets_of(&request, facts, report);
     if let Some(zone) = spec.placement.availability_zone.if_non_empty() {
         found.retain(|subnet| subnet.zone == zone.value);

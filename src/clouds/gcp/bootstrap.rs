@@ -40,7 +40,8 @@ impl ListedZones {
     }
 }
 
-/// When checking, the `implied` zone, unless that fails. When choosing, one of the control plane's.
+/// The zone for the bootstrap machine. When checking, that is the `implied` one, since the user may go on to run the
+/// installer alone. When choosing, or when that one fails and is reported, it is one of the control plane's.
 pub fn zone(
     install: &Install<Gcp>,
     control_plane: &ControlPlanePlan<Gcp>,
@@ -50,35 +51,44 @@ pub fn zone(
 ) -> Text {
     let spec = &control_plane.template;
     let machine_type = install.bootstrap_size.unwrap_or(&spec.machine_type);
-    let disk_type = spec.boot_disk().map(|(_, disk)| &disk.disk_type).filter(|name| name.is_present());
+    let disk_type = spec.boot_disk().and_then(|(_, disk)| disk.disk_type.if_present());
     let hindrance_in = |zone: &str| hindrance(zone, machine_type, disk_type.map(|name| name.as_str()), facts);
 
-    let own_zones: Vec<&Text> = control_plane.domains.iter().map(|domain| &domain.zone).collect();
-    let working: Vec<&Text> = own_zones.iter().copied().filter(|zone| hindrance_in(zone).is_none()).collect();
-    let Some(&followed) = working.iter().find(|zone| zone.as_str() == implied).or(working.first()) else {
-        // The masters cannot be created either, and their findings say why.
-        return own_zones.first().map(|zone| (*zone).clone()).unwrap_or_default();
-    };
-    // A pool that lists a zone which the region lacks has been told so.
-    let exists = facts.locations.peek().is_none_or(|locations| locations.zones.contains_key(implied));
-    let fails_a_master = install.bootstrap_size.is_none() && own_zones.iter().any(|zone| zone.as_str() == implied);
-    if implied.is_empty() || implied == followed.as_str() || !exists || fails_a_master {
-        return followed.clone();
+    let of_masters: Vec<&Text> = control_plane.domains.iter().map(|domain| &domain.zone).collect();
+    let working: Vec<&Text> = of_masters.iter().copied().filter(|zone| hindrance_in(zone).is_none()).collect();
+    if let Some(&shared) = working.iter().find(|zone| zone.as_str() == implied) {
+        return shared.clone();
     }
-    let Some(hindrance) = hindrance_in(implied) else {
-        return if install.mode == Mode::Check { Text::derived(implied) } else { followed.clone() };
+    let Some(&first_working) = working.first() else {
+        // The masters cannot be created either, and their findings say why.
+        return of_masters.first().map(|zone| (*zone).clone()).unwrap_or_default();
     };
-    let text = format!("the installer leaves the bootstrap machine to zone {implied}, which {hindrance}");
+    // These two faults are told of the pool that lists the zone.
+    let is_no_zone = facts.locations.peek().is_some_and(|locations| !locations.zones.contains_key(implied));
+    let fails_a_master = install.bootstrap_size.is_none() && of_masters.iter().any(|zone| zone.as_str() == implied);
+    let is_own_question = !implied.is_empty() && !is_no_zone && !fails_a_master;
+    if is_own_question {
+        match hindrance_in(implied) {
+            Some(hindrance) => report_failing(install.mode, implied, &hindrance, &working, report),
+            None if install.mode == Mode::Check => return Text::derived(implied),
+            None => {}
+        }
+    }
+    first_working.clone()
+}
+
+fn report_failing(mode: Mode, implied: &str, hindrance: &str, working: &[&Text], report: &mut Report) {
+    let Some(&chosen) = working.first() else { return };
     let working: Vec<&str> = working.iter().map(|zone| zone.as_str()).collect();
+    let text = format!("the installer leaves the bootstrap machine to zone {implied}, which {hindrance}");
     let remedy = Remedy {
         advice: format!(
             "it goes to the first of all listed zones, if every pool has some: add `zones: {working:?}` to \
              `defaultMachinePlatform` and list no earlier one, or use `shiftvet prepare`"
         ),
-        choice: format!("`prepare` and `render --install-dir` put it in zone {}", followed.value),
+        choice: format!("`prepare` and `render --install-dir` put it in zone {}", chosen.value),
     };
-    install.mode.offer(remedy, report.add(&DEFAULT_FAILS, followed, text).about("bootstrap"));
-    followed.clone()
+    mode.offer(remedy, report.add(&DEFAULT_FAILS, chosen, text).about("bootstrap"));
 }
 
 #[cfg(test)]

@@ -74,6 +74,8 @@ impl Session {
         }
         parts.extend(path);
         drop(parts);
+        // In a message, all before an `@` would be hidden as a password.
+        url.set_path(&url.path().replace('@', "%40"));
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }

@@ -7,7 +7,7 @@ use tokio::sync::OnceCell;
 
 use super::client::{Response, Service, Session, unexpected_shape};
 use super::facts::{CustomType, Facts, Image, Locations, Subnet, Type, Usage, Zones};
-use super::names::is_resource_name;
+use super::names::{is_resource_name, out_of_reach};
 use super::replies::{self, text};
 use super::sign_in::sign_in;
 use crate::facts::{Access, Account, Collect, Scope, fill_all};
@@ -30,6 +30,9 @@ impl Collect<Facts> for Collector {
     }
 
     async fn fill(&self, scope: &Scope, account: &mut Account<Facts>) -> bool {
+        if out_of_reach(&scope.name, &scope.region).is_some() {
+            return false;
+        }
         let gcp = &Regional { collector: self, scope };
         let facts = &mut account.facts;
         let asked = fill_all!(
@@ -199,13 +202,18 @@ impl Regional<'_> {
         }
     }
 
-    /// The rules ask only for the few types and models that OpenShift takes, so their names are safe in a filter.
     async fn disk_type(&self, name: String) -> Answer<Option<Zones>> {
+        if !is_resource_name(&name) {
+            return Ok(None);
+        }
         let zones = |items: &[Value]| items.iter().map(|item| text(&item["zone"])).collect();
         self.in_zones("diskTypes", &format!("name = \"{name}\""), zones).await.map(Some)
     }
 
     async fn gpu(&self, model: String) -> Answer<Option<BTreeMap<String, i64>>> {
+        if !is_resource_name(&model) {
+            return Ok(None);
+        }
         let most_by_zone = |items: &[Value]| {
             items.iter().map(|item| text(&item["zone"]).zip(item["maximumCardsPerInstance"].as_i64())).collect()
         };
@@ -275,7 +283,8 @@ impl Regional<'_> {
         let project = domain.strip_suffix(".iam.gserviceaccount.com").filter(|project| is_resource_name(project));
         let path = ["projects", project.unwrap_or("-"), "serviceAccounts", &email];
         let is_enabled = |account: &Value| account["email"].is_string().then(|| account["disabled"] != true);
-        self.read(Service::Iam, &path, &[], is_enabled).await
+        let answer = self.read(Service::Iam, &path, &[], is_enabled).await;
+        if project.is_some() { answer } else { answer.map_err(or_misspelt) }
     }
 
     async fn key(&self, name: String) -> Answer<Option<String>> {
@@ -292,7 +301,9 @@ impl Regional<'_> {
 
     async fn tag(&self, name: String) -> Answer<Option<String>> {
         let query = [("name", name.as_str())];
-        self.read(Service::ResourceManager, &["tagValues", "namespaced"], &query, |tag| text(&tag["name"])).await
+        self.read(Service::ResourceManager, &["tagValues", "namespaced"], &query, |tag| text(&tag["name"]))
+            .await
+            .map_err(or_misspelt)
     }
 
     async fn project_tags(&self) -> Answer<BTreeSet<String>> {
@@ -328,6 +339,15 @@ impl Regional<'_> {
         let has_any =
             self.list(Service::Dns, &path, &[("name", &name)], items, |records| Some(!records.is_empty())).await?;
         Ok(has_any.filter(|has_any| *has_any))
+    }
+}
+
+/// For the calls that answer alike for what is forbidden and what is not there.
+fn or_misspelt(why: String) -> String {
+    if why.contains("access denied") {
+        format!("{why}, or check the name: Google says the same of one that does not exist")
+    } else {
+        why
     }
 }
 

@@ -110,6 +110,18 @@ pub struct OsImage {
     pub name: Text,
 }
 
+impl OsImage {
+    /// As a providerSpec has it, at the field of its name. Blank unless both parts are usable.
+    pub fn path(&self) -> Text {
+        let is_usable = |part: &Text| part.is_non_empty() && !part.contains('/');
+        if is_usable(&self.project) && is_usable(&self.name) {
+            self.name.with(names::image_path(&self.project, &self.name))
+        } else {
+            Text::default()
+        }
+    }
+}
+
 impl PoolConfig {
     /// The pool over `defaultMachinePlatform`. Only `tags` can be cleared with an empty value.
     pub fn merged(mut self, defaults: &Self) -> Self {
@@ -125,15 +137,6 @@ impl PoolConfig {
         self.confidential_compute.inherit_if_absent(&defaults.confidential_compute);
         self.service_account.inherit(&defaults.service_account);
         self
-    }
-
-    /// Gives a key that lacks them the cluster's project and region.
-    pub fn complete_key(&mut self, platform: &PlatformConfig) {
-        let key = &mut self.os_disk.encryption_key.kms_key;
-        if key.is_present() {
-            key.project.default_to(platform.project.as_str());
-            key.location.default_to(platform.region.as_str());
-        }
     }
 }
 

@@ -1,5 +1,5 @@
 //! What one GCP project has in one region. The field names are the facts file's format.
-//! In a key, an empty project is that of the credentials.
+//! In a key, an empty project is the account's own.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +33,7 @@ pub struct Facts {
     pub networks: Table<BTreeSet<String>>,
     /// Of the shared VPC that the project is attached to, or empty.
     pub host_project: Fact<String>,
+    /// True for each that exists.
     pub target_pools: Table<bool>,
     /// Whether each is enabled, by e-mail address.
     pub service_accounts: Table<bool>,
@@ -44,7 +45,7 @@ pub struct Facts {
     pub project_tags: Fact<BTreeSet<String>>,
     /// The name of each, by its domain without the last dot.
     pub public_dns_zones: Fact<BTreeMap<String, String>>,
-    /// By `ZONE/HOST`.
+    /// True for each that exists, by `ZONE/HOST`.
     pub dns_records: Table<bool>,
     pub region_quotas: Fact<BTreeMap<String, Usage>>,
     pub project_quotas: Fact<BTreeMap<String, Usage>>,
@@ -143,6 +144,11 @@ impl Facts {
             Ok(TypeAnswer::Offered(offered)) => Some(offered),
             _ => None,
         }
+    }
+
+    /// Whether the type is known not to exist.
+    pub fn lacks_type(&self, name: &str) -> bool {
+        matches!(self.machine_type(name), Ok(TypeAnswer::Absent))
     }
 
     /// Put together from the answer of each zone that is up.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Spec;
 use super::names::key_path;
+use super::series::HYPERDISK;
 use crate::openshift::Release;
 use crate::provider::installer_files::{FieldMapping, InstallerFiles, Translation};
 
@@ -12,7 +13,7 @@ impl InstallerFiles for Spec {
     const PINS_DEFAULT_TYPE: bool = false;
 
     fn field_mappings(own: &Value, spec: &Value) -> Vec<FieldMapping> {
-        let mut mappings = vec![
+        vec![
             FieldMapping { is_in_machine_file: true, ..FieldMapping::new("failureDomain", "zone") },
             FieldMapping::new("instanceType", "machineType"),
             FieldMapping::new("image", "disks.0.image"),
@@ -25,13 +26,8 @@ impl InstallerFiles for Spec {
             FieldMapping::new("resourceManagerTags", "resourceManagerTags"),
             encryption_key(own, spec),
             network_tags(own, spec),
-        ];
-        // Where the pool says `Disabled`, the installer makes the two disagree. That has a warning of its own.
-        if spec["shieldedInstanceConfig"]["secureBoot"] == "Enabled" {
-            let path = "shieldedInstanceConfig.secureBoot";
-            mappings.push(FieldMapping::new(path, path));
-        }
-        mappings
+            secure_boot(own, spec),
+        ]
     }
 
     fn boot_image(own: &Value) -> Value {
@@ -54,7 +50,11 @@ impl InstallerFiles for Spec {
     fn old_release(has_cluster_api: bool, any_file_has: &dyn Fn(&str) -> bool) -> Option<Release> {
         // Later masters have a network tag that ends so. The line's end tells it from the name of a subnet.
         let has_new_tag = any_file_has("-control-plane\n") || any_file_has("-control-plane\r");
-        (!has_cluster_api && !has_new_tag).then_some(Release(4, 16))
+        if !has_cluster_api && !has_new_tag {
+            return Some(Release(4, 16));
+        }
+        // Taken for 4.22, a pool with a type of its own would lose the disk type that it has inherited.
+        (!any_file_has(HYPERDISK)).then_some(Release(4, 21))
     }
 }
 
@@ -102,6 +102,16 @@ fn with_key_account(mut translated: Value, original: &Value) -> Value {
         translated["kmsKeyServiceAccount"] = account.clone();
     }
     translated
+}
+
+/// `Disabled` and absent mean the same. Where a pool says `Disabled`, the installer itself makes the two sides differ.
+fn secure_boot(own: &Value, spec: &Value) -> FieldMapping {
+    let [of_machine, of_spec] = [own, spec].map(|side| &side["shieldedInstanceConfig"]["secureBoot"]);
+    let is_off = |setting: &Value| setting.is_null() || setting == "Disabled";
+    let for_machine = if is_off(of_machine) && is_off(of_spec) { of_machine } else { of_spec };
+    let translation = Some(Translation { for_machine: for_machine.clone(), for_provider_spec: of_machine.clone() });
+    let path = "shieldedInstanceConfig.secureBoot";
+    FieldMapping { translation, ..FieldMapping::new(path, path) }
 }
 
 /// A GCPMachine leaves out the cluster's own two tags, which its controller adds.

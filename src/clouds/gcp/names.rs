@@ -2,6 +2,7 @@
 
 use super::provider_spec::{KmsKey, Tag};
 use crate::facts::Scope;
+use crate::finding::Reason;
 use crate::yaml::Text;
 
 pub fn scope(project: &str, region: &str) -> Scope {
@@ -18,6 +19,17 @@ pub fn is_masked(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte == b'x')
 }
 
+/// Why no question about this project and region can be put, if that is so.
+pub fn out_of_reach(project: &str, region: &str) -> Option<Reason> {
+    if is_masked(project) || is_masked(region) {
+        Some(Reason::Limitation("the project or region is masked, as in an Insights archive"))
+    } else if is_sovereign(project) {
+        Some(Reason::Limitation("shiftvet cannot ask Google's sovereign clouds"))
+    } else {
+        None
+    }
+}
+
 /// What Compute Engine takes as the name of anything, and as a network tag.
 pub fn is_resource_name(name: &str) -> bool {
     name.len() <= 63
@@ -26,10 +38,19 @@ pub fn is_resource_name(name: &str) -> bool {
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
-/// `PROJECT/NAME` or `PROJECT/family/FAMILY`, if the machine controller can read `image`.
-pub fn image_address(image: &str, own_project: &str) -> Option<String> {
+/// A subnet's name is its own within a region only.
+pub fn regional_name(region: &str, name: &str) -> String {
+    format!("{region}/{name}")
+}
+
+pub fn image_path(project: &str, name: &str) -> String {
+    format!("projects/{project}/global/images/{name}")
+}
+
+/// `PROJECT/NAME` or `PROJECT/family/FAMILY`, if the machine controller can read `image`. A bare name has no project.
+pub fn image_address(image: &str) -> Option<String> {
     if !image.contains('/') {
-        return Some(format!("{own_project}/{image}"));
+        return Some(format!("/{image}"));
     }
     let (_, from_project) = image.split_once("projects/")?;
     let (project, name) = from_project.split_once("/global/images/")?;
@@ -43,9 +64,9 @@ pub fn key_path(project: &str, location: &str, ring: &str, name: &str) -> String
 }
 
 impl KmsKey {
-    pub fn path(&self, own_project: &Text) -> String {
-        let project = self.project.if_non_empty().unwrap_or(own_project);
-        key_path(project, &self.location, &self.key_ring, &self.name)
+    /// Its project is empty where that is the machine's own.
+    pub fn path(&self) -> String {
+        key_path(&self.project, &self.location, &self.key_ring, &self.name)
     }
 }
 
@@ -64,12 +85,12 @@ mod tests {
     #[test]
     fn every_spelling_of_an_image_has_one_address() {
         let url = "https://www.googleapis.com/compute/v1/projects/own/global/images/rhcos";
-        for image in ["rhcos", "projects/own/global/images/rhcos", url] {
-            assert_eq!(image_address(image, "own").as_deref(), Some("own/rhcos"), "{image}");
+        for image in ["projects/own/global/images/rhcos", url] {
+            assert_eq!(image_address(image).as_deref(), Some("own/rhcos"), "{image}");
         }
-        assert_eq!(image_address("projects/p/global/images/family/f", "own").as_deref(), Some("p/family/f"));
+        assert_eq!(image_address("projects/p/global/images/family/f").as_deref(), Some("p/family/f"));
         for image in ["global/images/rhcos", "projects//global/images/x", "projects/p/global/images/a/b", "p/rhcos"] {
-            assert_eq!(image_address(image, "own"), None, "{image}");
+            assert_eq!(image_address(image), None, "{image}");
         }
     }
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::bootstrap::{self, ListedZones};
 use super::facts::Facts;
+use super::names::{image_path, regional_name};
 use super::provider_spec::{Disk, FailureDomain, Interface, ServiceAccount, Shielding, Spec};
 use super::rules::{install, network, pool, zone};
-use super::series::{PD_SSD, Series};
 use super::{Gcp, PoolConfig, defaults};
 use crate::finding::Report;
 use crate::openshift::Role;
@@ -62,12 +62,8 @@ impl<'a> Planner<'a, Gcp> for PoolPlanner<'a> {
         let implied = self.implied_bootstrap_zone().unwrap_or_default();
         let zone = bootstrap::zone(self.install, &control_plane, &implied, self.facts, report);
         control_plane.bootstrap.zone = zone;
-        let default_type = &self.install.platform.default_machine_platform.machine_type;
-        let has_default_type = |spec: &Spec| spec.machine_type == *default_type;
-        let is_used = has_default_type(&control_plane.template) || sets.iter().any(|set| has_default_type(&set.spec));
-        if default_type.is_non_empty() && !is_used {
-            pool::check_unused_type(self.install, self.facts, report);
-        }
+        let pools: Vec<&Spec> = sets.iter().map(|set| &set.spec).chain([&control_plane.template]).collect();
+        pool::check_overridden(self.install, &pools, self.facts, report);
         network::check_room(self.install, &sets, self.facts, report);
         let Self { creates, lacks_boot_image, .. } = self;
         Plan { control_plane, sets, creates, quota_uses: Vec::new(), lacks_boot_image }
@@ -87,42 +83,10 @@ impl PoolPlanner<'_> {
 
     fn template_and_zones(&mut self, pool: &MachinePool<Gcp>, report: &mut Report) -> (Spec, Vec<Text>) {
         self.listed_zones.add(&pool.platform);
-        let mut merged = self.with_defaults(pool);
-        pool::check(self.install, pool.role, &mut merged, report);
+        let merged = defaults::complete(self.install, pool);
+        pool::check(self.install, pool.role, &merged, report);
         let zones = zone::of_pool(self.install, pool.role, &merged, self.facts, report);
         (self.template(pool.role, pool.architecture.value, &merged), zones)
-    }
-
-    fn with_defaults(&self, pool: &MachinePool<Gcp>) -> PoolConfig {
-        let Install { platform, release, .. } = *self.install;
-        let complete = |layer: &mut PoolConfig| {
-            if release >= defaults::DEFAULT_KEY_LOCATION {
-                layer.complete_key(platform);
-            }
-        };
-        let choose_disk_type = |layer: &mut PoolConfig| {
-            if release >= defaults::DISK_TYPE_BY_SERIES
-                && let Some([usual, ..]) = Series::of(&layer.machine_type).disk_types(release)
-            {
-                layer.os_disk.disk_type.default_to(*usual);
-            }
-        };
-        let mut own = pool.platform.clone();
-        let mut inherited = platform.default_machine_platform.value.clone();
-        if release < defaults::DEFAULTS_AFTER_MERGING {
-            complete(&mut own);
-            complete(&mut inherited);
-            choose_disk_type(&mut own);
-        }
-        let mut merged = own.merged(&inherited);
-        if release >= defaults::DEFAULTS_AFTER_MERGING {
-            complete(&mut merged);
-            choose_disk_type(&mut merged);
-        }
-        merged.machine_type.default_to(defaults::machine_type(pool.architecture.value));
-        merged.os_disk.disk_type.default_to(PD_SSD);
-        merged.os_disk.size.default_to(defaults::DISK_GIB);
-        merged
     }
 
     fn template(&mut self, role: Role, architecture: Architecture, pool: &PoolConfig) -> Spec {
@@ -169,18 +133,16 @@ impl PoolPlanner<'_> {
     }
 
     fn image(&mut self, role: Role, architecture: Architecture, pool: &PoolConfig) -> Text {
-        let path = |project: &str, name: &str| format!("projects/{project}/global/images/{name}");
         let own = &pool.os_image;
         if !own.is_absent() {
-            let is_whole = own.project.is_non_empty() && own.name.is_non_empty();
-            return if is_whole { own.name.with(path(&own.project, &own.name)) } else { Text::default() };
+            return own.path();
         }
         if let Some(chosen) = self.install.installer_choices(role).and_then(|choices| choices.image.as_str()) {
             return own.with_default(chosen);
         }
         let published = self.install.stream.map(|stream| &stream.of(architecture)["images"]["gcp"]);
         match published.and_then(|image| image["project"].as_str().zip(image["name"].as_str())) {
-            Some((project, name)) => own.with_default(path(project, name)),
+            Some((project, name)) => own.with_default(image_path(project, name)),
             None => {
                 self.lacks_boot_image = true;
                 Text::default()
@@ -191,9 +153,13 @@ impl PoolPlanner<'_> {
     fn interface(&mut self, role: Role) -> Interface {
         let platform = self.install.platform;
         let subnet = if role.is_control_plane() { &platform.control_plane_subnet } else { &platform.compute_subnet };
+        let subnetwork = self.own_or_created(subnet, &format!("{}-subnet", role.base()));
+        if subnet.is_blank() {
+            self.creates.insert(regional_name(&platform.region, &subnetwork));
+        }
         Interface {
             network: self.own_or_created(&platform.network, "network"),
-            subnetwork: self.own_or_created(subnet, &format!("{}-subnet", role.base())),
+            subnetwork,
             project: platform.network_project.or_absent(),
             ..Interface::default()
         }

@@ -72,7 +72,7 @@ pub struct Spec {
     /// Ask for a preemptible instance.
     pub preemptible: Flag,
     /// `Spot` asks for a spot instance.
-    pub provisioning_model: Field<Provisioning>,
+    pub provisioning_model: Text,
     /// `Terminate` is needed with GPUs and with `confidentialCompute`.
     pub on_host_maintenance: Field<Maintenance>,
     /// Whether an instance that has crashed is started again.
@@ -192,12 +192,6 @@ pub struct Shielding {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub enum Provisioning {
-    #[default]
-    Spot,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub enum Maintenance {
     #[default]
     Migrate,
@@ -235,7 +229,7 @@ impl Spec {
     }
 
     pub fn is_interruptible(&self) -> bool {
-        self.preemptible.value || self.provisioning_model.is_present()
+        self.preemptible.value || self.provisioning_model.as_str() == "Spot"
     }
 
     pub fn in_zone(&self, zone: Text) -> Self {

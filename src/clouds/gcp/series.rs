@@ -7,6 +7,9 @@ use super::provider_spec::Confidential;
 use crate::openshift::install_config::Architecture;
 use crate::openshift::{Dimensions, Release};
 
+/// The first release in which `confidentialCompute` can name a technology.
+pub const CONFIDENTIAL_TECHNOLOGIES: Release = Release(4, 19);
+
 pub const PD_STANDARD: &str = "pd-standard";
 pub const PD_SSD: &str = "pd-ssd";
 pub const PD_BALANCED: &str = "pd-balanced";
@@ -48,6 +51,7 @@ impl<'a> Series<'a> {
     }
 
     /// The disk types that the installer of `release` allows it, the usual one first. `None` if it has no such series.
+    /// The newest table is taken for what Compute Engine itself allows.
     pub fn disk_types(self, release: Release) -> Option<&'static [&'static str]> {
         if release >= Release(4, 22) {
             match self.name {
@@ -69,11 +73,6 @@ impl<'a> Series<'a> {
             "c4" | "c4a" | "n4" => Some(&[HYPERDISK]),
             _ => None,
         }
-    }
-
-    /// What Compute Engine itself allows it, as far as the newest table knows.
-    pub fn attachable_disk_types(self) -> Option<&'static [&'static str]> {
-        self.disk_types(Release::NEWEST)
     }
 
     pub fn architecture(self) -> Architecture {
@@ -101,10 +100,13 @@ impl fmt::Display for Series<'_> {
 }
 
 impl Confidential {
-    /// The series that have it. `None` if it is off.
-    pub fn series(self) -> Option<&'static [&'static str]> {
+    /// The series on which `release` takes it. `None` if it is off.
+    pub fn series(self, release: Release) -> Option<&'static [&'static str]> {
+        let is_old = release < CONFIDENTIAL_TECHNOLOGIES;
         match self {
             Self::Disabled => None,
+            Self::Enabled if is_old => Some(&["n2d", "c2d"]),
+            _ if is_old => Some(&[]),
             Self::Enabled | Self::AMDEncryptedVirtualization => Some(&["n2d", "c2d", "c3d"]),
             Self::AMDEncryptedVirtualizationNestedPaging => Some(&["n2d"]),
             Self::IntelTrustedDomainExtensions => Some(&["c3"]),

@@ -31,10 +31,11 @@ pub async fn sign_in(access: &Access) -> Result<Session, String> {
     let provider = rustls::crypto::ring::default_provider();
     // The library takes the process's provider. This fails only where that is set already.
     provider.install_default().ok();
-    let token = retry("signing in to GCP", access.timeout, || request_token(credentials.clone())).await?;
+    let call = describe(&credentials);
+    let token = retry(&call, access.timeout, || request_token(credentials.clone())).await?;
     remember(&token);
     if !fits_a_header(&token) {
-        return Err("signing in to GCP: the reply has no usable token".into());
+        return Err(format!("{call}: the reply has no usable token"));
     }
     Ok(Session {
         client: http::client().build().map_err(|cause| format!("cannot set up TLS: {cause}"))?,
@@ -45,6 +46,20 @@ pub async fn sign_in(access: &Access) -> Result<Session, String> {
         timeout: access.timeout,
         in_flight: Default::default(),
     })
+}
+
+/// Names the sign-in in a message. A service account signs its own token, and so asks nobody.
+fn describe(credentials: &Credentials) -> String {
+    let url = match credentials.kind {
+        Kind::ServiceAccount => None,
+        Kind::AuthorizedUser => Some(credentials.file["token_uri"].as_str().unwrap_or(USUAL_TOKEN_URL)),
+        Kind::ExternalAccount => Some(credentials.member("token_url")),
+        Kind::ImpersonatedServiceAccount => Some(credentials.member("service_account_impersonation_url")),
+    };
+    match url.and_then(|url| Url::parse(url).ok()) {
+        Some(url) => format!("signing in to GCP ({})", http::call("POST", &url).replace('@', "%40")),
+        None => "signing in to GCP".to_owned(),
+    }
 }
 
 fn endpoint() -> Result<Option<Url>, String> {

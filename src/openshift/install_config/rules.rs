@@ -70,7 +70,10 @@ pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Opt
     // A placeholder names its cloud, but a block that a patch leaves out does not.
     let is_left_out = |block: Origin| block.state == State::Unknown && report.node(block).is_none();
     let is_named = |block: Origin| block.state != State::Absent && !is_left_out(block);
-    let named = Platform::all().find(|platform| is_named(platforms.block(*platform)));
+    let is_empty = |block: Origin| report.node(block).is_none_or(|node| node.entries().next().is_none());
+    // Of several, an empty one is the leftover.
+    let all_named = Platform::all().filter(|platform| is_named(platforms.block(*platform)));
+    let named = all_named.min_by_key(|platform| is_empty(platforms.block(*platform)));
     if named.is_some() {
         return Ok(named);
     }
@@ -286,7 +289,7 @@ pub fn check_disk_size(size: &Int, image_gib: i64, report: &mut Report) {
     let works = size.value >= least;
     let text = if works {
         format!("{size} GiB is less than the {ADVISED_DISK_GIB} GiB that OpenShift advises")
-    } else if size.value < image_gib {
+    } else if (1..image_gib).contains(&size.value) {
         format!("{size} GiB is too small for the image, which needs {image_gib} GiB")
     } else {
         format!("{size} GiB is too small; a machine needs at least {least} GiB")

@@ -13,7 +13,7 @@ fn domain(zone: &str, volume_type: &str) -> Value {
 
 #[test]
 fn every_cloud_admits_its_examples_and_refuses_an_unknown_size() {
-    for (cloud, size) in CLOUDS.into_iter().zip(["instanceType", "vmSize", "flavor"]) {
+    for (cloud, size) in CLOUDS.into_iter().zip(["instanceType", "vmSize", "machineType", "flavor"]) {
         let sandbox = Sandbox::new();
         let webhook = Webhook::start(&sandbox, &format!("--facts examples/{cloud}/facts.json"));
         for (kind, spec) in [("Machine", MACHINE), ("MachineSet", SET), ("ControlPlaneMachineSet", CONTROL_PLANE)] {

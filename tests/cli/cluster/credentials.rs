@@ -1,4 +1,4 @@
-//! Which credentials the webhook sends to AWS and Azure, and for which regions.
+//! Which credentials the webhook sends to AWS, Azure and GCP, and for which regions.
 
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 /// A sandbox with this Secret, whose clouds are one server that refuses everything.
 fn refusing_cloud(secret: &[(&str, &str)]) -> (Sandbox, StandIn) {
     let (mut sandbox, server) = (Sandbox::new(), StandIn::start(|_| (401, json!({}), String::new())));
-    for name in ["AWS_ENDPOINT_URL", "AZURE_AUTHORITY_HOST", "SHIFTVET_AZURE_ENDPOINT"] {
+    for name in ["AWS_ENDPOINT_URL", "AZURE_AUTHORITY_HOST", "SHIFTVET_AZURE_ENDPOINT", "SHIFTVET_GCP_ENDPOINT"] {
         sandbox.env(name, &server.url);
     }
     secret.iter().for_each(|(key, value)| sandbox.write(format!("secret/{key}"), value));
@@ -23,6 +23,11 @@ const PRINCIPAL: [(&str, &str); 4] = [
     ("azure_client_id", "c"),
     ("azure_client_secret", "hush"),
 ];
+const WORKLOAD: [(&str, &str); 1] = [(
+    "service_account.json",
+    r#"{"type": "external_account", "audience": "a", "subject_token_type": "t",
+        "token_url": "https://sts.googleapis.com/v1/token", "credential_source": {"file": "token"}}"#,
+)];
 
 #[test]
 fn each_layout_of_the_secret_is_read() {
@@ -35,6 +40,7 @@ fn each_layout_of_the_secret_is_read() {
         ("aws", &[("credentials", role)], "WebIdentityToken=hush"),
         ("azure", &PRINCIPAL, "client_secret=hush"),
         ("azure", &federated, "client_assertion=hush"),
+        ("gcp", &WORKLOAD, "subject_token=hush"),
     ] {
         let (sandbox, server) = refusing_cloud(secret);
         let webhook = Webhook::start(&sandbox, "--cloud-secret secret");
@@ -49,7 +55,9 @@ fn each_layout_of_the_secret_is_read() {
 fn an_empty_secret_is_named_and_nothing_else_is_tried() {
     let (sandbox, server) = refusing_cloud(&[]);
     let webhook = Webhook::start(&sandbox, "--cloud-secret secret");
-    for (cloud, key) in [("aws", "aws_access_key_id"), ("azure", "azure_subscription_id")] {
+    for (cloud, key) in
+        [("aws", "aws_access_key_id"), ("azure", "azure_subscription_id"), ("gcp", "service_account.json")]
+    {
         webhook.create(&example(&sandbox, cloud, "Machine")).warns(key);
     }
     assert!(server.calls("").is_empty());
@@ -65,9 +73,15 @@ fn a_region_cannot_send_credentials_elsewhere() {
         ("aws", "us-east-2", "--region eu-west-1", false),
         ("azure", "chinaeast2", "", false),
         ("azure", "usgovvirginia", "--region usgovvirginia", true),
+        ("gcp", "europe-west4", "", true),
+        ("gcp", "europe-west4", "--region us-central1", false),
     ] {
-        let (sandbox, server) = refusing_cloud(&[&KEYS[..], &PRINCIPAL].concat());
-        let field = if cloud == "aws" { "placement/region" } else { "location" };
+        let (sandbox, server) = refusing_cloud(&[&KEYS[..], &PRINCIPAL, &WORKLOAD].concat());
+        let field = match cloud {
+            "aws" => "placement/region",
+            "azure" => "location",
+            _ => "region",
+        };
         let machine = with(&example(&sandbox, cloud, "Machine"), MACHINE, field, region);
         let answer = Webhook::start(&sandbox, &format!("--cloud-secret secret {flags}")).create(&machine);
         assert_eq!(!server.calls("").is_empty(), asked, "{region}");

@@ -2,7 +2,7 @@
 
 mod admission;
 mod audit;
-#[cfg(all(feature = "aws", feature = "azure"))]
+#[cfg(all(feature = "aws", feature = "azure", feature = "gcp"))]
 mod credentials;
 pub mod harness;
 mod kubeconfig;

@@ -25,6 +25,10 @@ fn a_flag_changes_its_own_value_and_no_other_byte() {
         ("azure", "--disk-size 2048", "diskSizeGB: 1024", "diskSizeGB: 2048", 3),
         ("azure", "--disk-type StandardSSD_LRS", "Premium_LRS", "StandardSSD_LRS", 3),
         ("azure", "--zones 2", "zone: \"1\"", "zone: \"2\"", 3),
+        ("gcp", "--type n2-standard-8", "n2-standard-4", "n2-standard-8", 3),
+        ("gcp", "--disk-size 200", "sizeGb: 128", "sizeGb: 200", 3),
+        ("gcp", "--disk-type pd-balanced", "pd-ssd", "pd-balanced", 3),
+        ("gcp", "--zones europe-west4-b", "europe-west4-a", "europe-west4-b", 3),
         ("openstack", "--type general.2xlarge", "general.xlarge", "general.2xlarge", 3),
         ("openstack", "--disk-size 150", "diskSize: 100", "diskSize: 150", 3),
         ("openstack", "--disk-type nvme", "volumeType: ssd", "volumeType: nvme", 3),
@@ -44,6 +48,7 @@ fn what_is_already_so_changes_nothing() {
     let cases = [
         ("aws", "--type m6i.xlarge --zones eu-west-1a,eu-west-1a --disk-size 120 --disk-type gp3"),
         ("azure", "--type STANDARD_D8AS_V5 --zones 1 --disk-size 1024 --disk-type premium_lrs"),
+        ("gcp", "--type n2-standard-4 --zones europe-west4-a --disk-size 128 --disk-type pd-ssd"),
         ("openstack", "--type general.xlarge --zones hall-a --volume-zones store-a --volume-types ssd"),
     ];
     for (cloud, flags) in cases {
@@ -58,6 +63,7 @@ fn one_zone_becomes_three_in_any_order_and_one_again() {
     let cases = [
         ("aws", ["eu-west-1a", "eu-west-1b", "eu-west-1c"], ""),
         ("azure", ["1", "2", "3"], ""),
+        ("gcp", ["europe-west4-a", "europe-west4-b", "europe-west4-c"], ""),
         ("openstack", ["hall-a", "hall-b", "hall-c"], "--volume-zones store-a,store-b,store-c"),
     ];
     for (cloud, [a, b, c], volumes) in cases {
@@ -165,6 +171,8 @@ fn nothing_is_written_unless_every_failure_domain_passes() {
         ("aws", "--type m6g.xlarge", "aws-architecture"),
         ("aws", "--zones eu-west-1a,eu-west-1z", "aws-zone-not-found"),
         ("azure", "--zones 1,2,4", "azure-zone-not-found"),
+        ("gcp", "--zones europe-west4-a,europe-west4-z", "gcp-zone-not-found"),
+        ("gcp", "--type n4-standard-4", "gcp-disk-not-for-series"),
         ("openstack", "--type general.huge", "openstack-flavor-not-found"),
         ("openstack", "--zones hall-a,hall-z", "openstack-zone-not-found"),
     ];
@@ -238,7 +246,7 @@ fn a_volume_stays_in_the_template_until_the_zones_differ_in_it() {
 fn the_example_script_resizes_and_spreads_on_each_cloud() {
     let sandbox = Sandbox::new();
     let run = Run::of(sandbox.command("sh").arg("examples/day-2.sh").env("SHIFTVET", BINARY), "").exits(0);
-    assert_eq!(["3 replacements", "2 replacements"].map(|text| run.stderr.matches(text).count()), [3, 3]);
+    assert_eq!(["3 replacements", "2 replacements"].map(|text| run.stderr.matches(text).count()), [4, 4]);
 }
 
 #[test]

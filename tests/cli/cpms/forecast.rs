@@ -118,6 +118,7 @@ fn a_generated_set_replaces_nothing() {
     let spreads = [
         ("aws", "--zones eu-west-1c,eu-west-1a,eu-west-1b"),
         ("azure", "--zones 1,3"),
+        ("gcp", "--zones europe-west4-c,europe-west4-a"),
         (
             "openstack",
             "--zones hall-a,hall-b,hall-c --volume-zones store-c,store-b,store-a --volume-types ssd,nvme,ssd",

@@ -12,6 +12,7 @@ fn choice() -> impl Strategy<Value = (&'static str, &'static str, Vec<&'static s
     let clouds = vec![
         ("aws", ["m6i.xlarge", "m5.xlarge"], ["eu-west-1a", "eu-west-1b", "eu-west-1c"]),
         ("azure", ["Standard_D8as_v5", "Standard_D8s_v3"], ["1", "2", "3"]),
+        ("gcp", ["n2-standard-4", "e2-standard-4"], ["europe-west4-a", "europe-west4-b", "europe-west4-c"]),
         ("openstack", ["general.xlarge", "general.2xlarge"], ["hall-a", "hall-b", "hall-c"]),
     ];
     select(clouds).prop_flat_map(|(cloud, sizes, zones)| {

@@ -9,9 +9,19 @@ use crate::cpms::{manifest, moves, parse};
 use crate::support::Sandbox;
 
 /// Each starts from the one before, and the Machines stay as they were.
-const CHANGES: [(&str, [&str; 5]); 3] = [
+const CHANGES: [(&str, [&str; 5]); 4] = [
     ("aws", ["--type m6i.2xlarge", "--zones us-east-1a", "--zones us-east-1b,us-east-1c", "--disk-size 200", ALL]),
     ("azure", ["--type Standard_D4s_v3", "--zones 2", "--zones 1,2,3", "--disk-size 2048", ALL]),
+    (
+        "gcp",
+        [
+            "--type n2-standard-8",
+            "--zones us-central1-f",
+            "--zones us-central1-a,us-central1-b",
+            "--disk-size 200",
+            ALL,
+        ],
+    ),
     ("openstack", ["--type m1.xlarge", "--zones az1", "--zones az0,az1,az2", "--disk-size 120 --disk-type fast", ALL]),
 ];
 const ALL: &str = "--strategy OnDelete --activate";

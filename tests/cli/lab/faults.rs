@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::{sandbox, shared, variables};
+use super::{cases, sandbox, variables};
 use crate::live::faults::matrix;
 use crate::support::mock::{Mock, Reply, Request};
 
@@ -11,7 +11,7 @@ use crate::support::mock::{Mock, Reply, Request};
 struct Upstream {
     client: reqwest::Client,
     runtime: tokio::runtime::Runtime,
-    /// Azure's speaks TLS, so its requests come to the proxy directly. Empty for the others.
+    /// Azure's and GCP's speak TLS, so their requests come to the proxy directly. Empty for the others.
     origin: String,
     replies: Mutex<HashMap<String, Reply>>,
 }
@@ -19,10 +19,15 @@ struct Upstream {
 impl Upstream {
     fn new(cloud: &str) -> Self {
         let lab: HashMap<String, String> = variables(cloud).into_iter().collect();
-        let bundle = lab.get("SSL_CERT_FILE").map(|path| std::fs::read(path).unwrap()).unwrap_or_default();
+        let bundle = lab
+            .get("SSL_CERT_FILE")
+            .or(lab.get("LAB_GCP_CA"))
+            .map(|path| std::fs::read(path).unwrap())
+            .unwrap_or_default();
         let roots = reqwest::Certificate::from_pem_bundle(&bundle).unwrap().into_iter();
         let client = roots.fold(reqwest::Client::builder().no_proxy(), reqwest::ClientBuilder::add_root_certificate);
-        let origin = lab.get("SHIFTVET_AZURE_ENDPOINT").cloned().unwrap_or_default();
+        let origin =
+            lab.get("SHIFTVET_AZURE_ENDPOINT").or(lab.get("SHIFTVET_GCP_ENDPOINT")).cloned().unwrap_or_default();
         Self {
             client: client.build().unwrap(),
             runtime: tokio::runtime::Runtime::new().unwrap(),
@@ -73,6 +78,7 @@ fn no_fault_misleads() {
     let inputs = [
         ("aws", "aws-existing-subnets", "aws-type-not-in-zone"),
         ("azure", "azure-existing-network", "azure-zone-4"),
+        ("gcp", "gcp-zones-and-types", "gcp-bad-zone"),
         ("openstack", "openstack-existing-network", "openstack-bad-zone"),
     ];
     for (cloud, good, broken) in inputs {
@@ -80,8 +86,11 @@ fn no_fault_misleads() {
         let new = || {
             let upstream = upstream.clone();
             let mut mock = Mock::in_front_of(cloud, sandbox(&[cloud]), None, move |request| upstream.answer(request));
-            let names: &[&str] =
-                if cloud == "azure" { &["SHIFTVET_AZURE_ENDPOINT", "AZURE_AUTHORITY_HOST"] } else { &["HTTP_PROXY"] };
+            let names: &[&str] = match cloud {
+                "azure" => &["SHIFTVET_AZURE_ENDPOINT", "AZURE_AUTHORITY_HOST"],
+                "gcp" => &["SHIFTVET_GCP_ENDPOINT"],
+                _ => &["HTTP_PROXY"],
+            };
             for name in names {
                 mock.sandbox.env(name, &mock.server.url);
             }
@@ -89,7 +98,7 @@ fn no_fault_misleads() {
                 [("good", format!("golden/{good}/install-config")), ("broken", format!("faults/{broken}"))]
             {
                 mock.sandbox
-                    .write(format!("{name}.yaml"), std::fs::read(shared(format!("cases/{path}.yaml"))).unwrap());
+                    .write(format!("{name}.yaml"), std::fs::read(cases(cloud).join(format!("{path}.yaml"))).unwrap());
             }
             mock
         };

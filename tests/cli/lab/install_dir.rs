@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{sandbox, shared};
+use super::{cases, sandbox, shared};
 use crate::support::Sandbox;
 use crate::support::tree::{CONTROL_PLANE, INSTALLER, MASTER, SECRET};
 
@@ -10,12 +10,12 @@ use crate::support::tree::{CONTROL_PLANE, INSTALLER, MASTER, SECRET};
 fn for_each_case(cloud: &str, test: impl Fn(&Sandbox, &str, &BTreeMap<String, String>)) {
     let mut sandbox = sandbox(&[cloud]);
     sandbox.env("STAND_IN_STREAM", shared("cases/coreos-stream.json"));
-    let cases =
-        std::fs::read_dir(shared("cases/golden")).unwrap().map(|case| case.unwrap().file_name().into_string().unwrap());
+    let golden = cases(cloud).join("golden");
+    let cases = std::fs::read_dir(&golden).unwrap().map(|case| case.unwrap().file_name().into_string().unwrap());
     let cases: Vec<String> = cases.filter(|case| case.starts_with(cloud)).collect();
     assert!(!cases.is_empty());
     for case in cases {
-        let mut tree = sandbox.tree(shared("cases/golden").join(&case));
+        let mut tree = sandbox.tree(golden.join(&case));
         sandbox.write("install-config.yaml", tree.remove("install-config.yaml").unwrap());
         for name in tree.remove("tree.txt").unwrap().lines() {
             tree.entry(name.to_owned()).or_insert(SECRET.to_owned());
@@ -50,12 +50,12 @@ fn untouched_stays_and_spoilt_is_mended(cloud: &str, size_key: &str) {
         let built = |name: &str| {
             tree.keys().find(|file| file.contains("10_inframachine") && file.ends_with(name)).unwrap().clone()
         };
-        let size = regex::Regex::new(&format!("{size_key}: .*")).unwrap();
+        let size = regex::Regex::new(&format!("({size_key}): .*")).unwrap();
         for file in
             [built("bootstrap.yaml"), built("master-0.yaml"), format!("{MASTER}0.yaml"), CONTROL_PLANE.to_owned()]
         {
             let Some(text) = tree.get(&file) else { continue };
-            sandbox.write(format!("dir/{file}"), &*size.replace(text, format!("{size_key}: nope")));
+            sandbox.write(format!("dir/{file}"), &*size.replace(text, "$1: nope"));
             assert!(!run("check dir").exits(1).says(&file).output().contains("cGxhbnRlZC"));
             run("render --install-dir dir").exits(0).says(&file);
             assert!(sandbox.tree("dir") == *tree, "{case} {file}");
@@ -73,6 +73,35 @@ fn aws_directories() {
 #[ignore = "needs the lab"]
 fn azure_directories() {
     untouched_stays_and_spoilt_is_mended("azure", "vmSize");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn gcp_directories() {
+    untouched_stays_and_spoilt_is_mended("gcp", "instanceType|machineType");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn gcp_directories_are_held_to_the_planned_network_and_to_one_secure_boot_setting() {
+    for_each_case("gcp", |sandbox, case, tree| {
+        if case != "gcp-defaults" {
+            return;
+        }
+        let named = |part: &str| tree.keys().find(|file| file.contains(part)).unwrap();
+        let set = named("worker-machineset-1");
+        let built = tree.keys().find(|file| file.contains("10_inframachine") && file.contains("master-1")).unwrap();
+        for (file, old, new, rule) in [
+            (set, "subnetwork: demo", "subnetwork: nope", "gcp-subnet-not-found"),
+            (set, "- network: demo", "- network: nope", "gcp-network-not-found"),
+            (built, "ipForwarding: Disabled", "shieldedInstanceConfig: {secureBoot: Enabled}", "install-dir-disagrees"),
+        ] {
+            sandbox.edit(&format!("dir/{file}"), old, new);
+            assert_eq!(sandbox.run("check dir --format json").exits(1).rules(), [rule]);
+            sandbox.run("render --install-dir dir").exits(0);
+            sandbox.run("check dir --strict").exits(0);
+        }
+    });
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{oc, sandbox, shared};
+use super::{cases, oc, sandbox, shared};
 use crate::support::CLOUDS;
 
 const DRY_RUN: &str = "apply --dry-run=server --validate=strict";
@@ -123,6 +123,45 @@ fn each_spoilt_azure_reference_gives_one_error() {
 
 #[test]
 #[ignore = "needs the lab"]
+fn each_spoilt_gcp_reference_gives_one_error() {
+    each_gives_one_error(
+        "gcp",
+        &[
+            "machineType: n2-standard-4 => machineType: n2-standard-5",
+            "machineType: n2-standard-4 => machineType: n2-custom-5-20480",
+            "zone: us-central1-a => zone: us-central1-d",
+            "projectID: lab-project => projectID: nope",
+            "network: lab-network => network: nope",
+            "subnetwork: lab- => subnetwork: no-",
+            "images/rhcos-9 => images/nope-9",
+            "type: pd-ssd => type: hyperdisk-balanced",
+            "email: lab- => email: no-",
+            "canIPForward: false => targetPools: [nope]",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn each_gcp_principal_gets_what_it_may_see() {
+    let mut sandbox = sandbox(&["gcp"]);
+    let (_, folder) = super::variables("gcp").into_iter().find(|(name, _)| name == "LAB_GCP_CREDENTIALS").unwrap();
+    let principals = [
+        ("user", 0),
+        ("federated", 0),
+        ("lab-throttled", 0),
+        ("lab-no-quota", 0),
+        ("lab-no-network", 3),
+        ("lab-machine-api", 3),
+    ];
+    for (principal, code) in principals {
+        sandbox.env("GOOGLE_APPLICATION_CREDENTIALS", format!("{folder}/{principal}.json"));
+        assert_eq!(sandbox.run_with(&["check", "-", "--format=json"], cluster("gcp")).exits(code).rules(), [""; 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs the lab"]
 fn an_application_credential_gives_the_same_report_as_a_password() {
     let sandbox = sandbox(&["openstack"]);
     let text = cluster("openstack").replace("m1.large", "nope");
@@ -136,7 +175,7 @@ fn an_application_credential_gives_the_same_report_as_a_password() {
 fn install_configs_get_the_same_findings_from_facts_as_live() {
     for cloud in CLOUDS {
         let sandbox = sandbox(&[cloud]);
-        for file in fs::read_dir(shared("cases/faults")).unwrap().flatten() {
+        for file in fs::read_dir(cases(cloud).join("faults")).unwrap().flatten() {
             if file.file_name().to_string_lossy().starts_with(cloud) {
                 sandbox.write(std::path::Path::new("in").join(file.file_name()), fs::read(file.path()).unwrap());
             }
@@ -153,7 +192,8 @@ fn install_configs_get_the_same_findings_from_facts_as_live() {
 fn the_api_server_accepts_everything_that_is_rendered() {
     let sandbox = sandbox(&CLOUDS);
     let stream = shared("cases/coreos-stream.json");
-    for case in fs::read_dir(shared("cases/golden")).unwrap().flatten() {
+    let golden = ["aws", "gcp"].map(|cloud| fs::read_dir(cases(cloud).join("golden")).unwrap().flatten());
+    for case in golden.into_iter().flatten() {
         // The lab's recording of Azure is older than the newest default sizes.
         let newest = if case.file_name().to_string_lossy().starts_with("azure") { "4.21" } else { "5.0" };
         for release in ["4.20", newest] {

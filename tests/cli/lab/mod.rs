@@ -3,7 +3,7 @@
 #[cfg(all(feature = "cluster", feature = "openstack"))]
 mod cluster;
 mod cpms;
-#[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
+#[cfg(all(feature = "aws", feature = "azure", feature = "gcp", feature = "openstack"))]
 mod faults;
 mod install_dir;
 mod manifests;
@@ -20,7 +20,12 @@ pub fn shared(path: impl AsRef<Path>) -> PathBuf {
     env::var_os("SHIFTVET_SHARED").map_or_else(|| Path::new(ROOT).join("../shared"), PathBuf::from).join(path)
 }
 
-/// What `lab env` exports for one of `openstack`, `aws`, `azure` and `kube`.
+/// The folder that holds a cloud's `golden` and `faults`.
+pub fn cases(cloud: &str) -> PathBuf {
+    shared(if cloud == "gcp" { "cases/gcp" } else { "cases" })
+}
+
+/// What `lab env` exports for one of `openstack`, `aws`, `azure`, `gcp` and `kube`.
 pub fn variables(lab: &str) -> Vec<(String, String)> {
     let mut command = Command::new("bash");
     command.args(["-c", r#"settings=$("$0" env "$1") && eval "$settings" && env -0"#]).arg(shared("lab/lab")).arg(lab);

@@ -46,10 +46,6 @@ fn files_from_the_field_give_their_real_errors_and_no_others() {
         count += 1;
         let text = fs::read_to_string(&path).unwrap();
         let run = sandbox.run_with(&["check", "-", "--offline", "--format=json"], &text);
-        if path.ends_with("gcp-install-config.yaml") {
-            run.exits(2).says("not supported");
-            continue;
-        }
         let (_, expected, refused) = wrong.into_iter().find(|(name, ..)| path.ends_with(name)).unwrap_or_default();
         let errors = run.findings().into_iter().filter(|finding| finding["severity"] == "error");
         assert_eq!(errors.map(|finding| finding["rule"].clone()).collect::<Vec<_>>(), expected, "{}", path.display());

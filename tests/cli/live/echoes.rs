@@ -39,7 +39,7 @@ fn a_complaint_loses_credentials_however_it_spells_them() {
 
 #[test]
 fn a_reply_of_the_wrong_shape_is_not_quoted_with_its_token() {
-    for mock in ["azure", "openstack"].map(Mock::new) {
+    for mock in ["azure", "gcp", "openstack"].map(Mock::new) {
         let body = json!({"flavors": format!("no {TOKEN}"), "value": format!("no {TOKEN}")});
         mock.intercept(move |request, reply| if request.is_sign_in() { reply } else { Reply::new(200, &body) });
         mock.check("existing-network").exits(3).says("unexpected shape");
@@ -48,7 +48,9 @@ fn a_reply_of_the_wrong_shape_is_not_quoted_with_its_token() {
 
 #[test]
 fn a_token_in_a_good_reply_is_not_recorded() {
-    for (cloud, name) in [("aws", "eu-west-1c"), ("azure", "westeurope"), ("openstack", "hall-c")] {
+    for (cloud, name) in
+        [("aws", "eu-west-1c"), ("azure", "westeurope"), ("gcp", "europe-west4-c"), ("openstack", "hall-c")]
+    {
         let mock = Mock::new(cloud);
         mock.intercept(move |_, reply| Reply { body: reply.body.replace(name, TOKEN), ..reply });
         mock.run(&format!("facts examples/{cloud}/install-config.yaml --out recorded.json")).exits(0);

@@ -36,14 +36,14 @@ const PASSING: [Fault; 7] = [Throttled, ServerError, Hang, Reset, CutOff, Trunca
 const LASTING: [Fault; 6] = [Unauthorised, Denied, EmptyObject, Redirect, LinkLoops, LinkLeadsAway];
 
 /// Calls without which a run may pass, provided that it says what went unchecked.
-const ADVISORY: [&str; 7] =
-    ["Quota", "quota", "DescribeInstances", "DescribeVpcs", "/usages", "/resources", "/resourcegroups/dns"];
+const ADVISORY: &str = "Quota|quota|DescribeInstances|DescribeVpcs|/usages|/resources|/resourcegroups/dns|/rrsets|/compute/v1/projects/[^/]+(/regions/[^/]+)?$";
 
 /// The calls that a finding of the broken inputs rests on, besides the sign-in.
-const GROUNDS: [(&str, &[&str]); 5] = [
+const GROUNDS: [(&str, &[&str]); 6] = [
     ("aws-zone-not-offered", &["DescribeInstanceType", "DescribeAvailabilityZones"]),
     ("azure-default-fails", &["/skus"]),
     ("azure-zone-not-found", &["/skus"]),
+    ("gcp-zone-not-found", &["/zones"]),
     ("openstack-zone-not-found", &["/os-availability-zone"]),
     ("openstack-flavor-not-found", &["/flavors/detail"]),
 ];
@@ -51,11 +51,13 @@ const GROUNDS: [(&str, &[&str]); 5] = [
 impl Fault {
     fn applies_to(self, request: &Request) -> bool {
         match self {
-            // Where XML is due, this is the same fault as HTML.
-            EmptyObject => request.parameter("Action").is_empty(),
+            // Where XML is due, this is the same fault as HTML. To Cloud DNS it is a list without records.
+            EmptyObject => request.parameter("Action").is_empty() && !request.call().ends_with("/rrsets"),
             LinkLoops => request.is_later_page(),
-            // AWS pages by token, so it has no link to lead anywhere.
-            LinkLeadsAway => request.is_later_page() && request.method == "GET",
+            // AWS and GCP page by token, so they have no link to lead anywhere.
+            LinkLeadsAway => {
+                request.is_later_page() && request.method == "GET" && request.parameter("pageToken").is_empty()
+            }
             _ => true,
         }
     }
@@ -82,6 +84,7 @@ impl Fault {
                 let link = if self == LinkLoops { request.url.to_string() } else { away };
                 let mut body: Value = serde_json::from_str(&reply.body).unwrap();
                 (body["next"], body["nextLink"]) = (link.clone().into(), link.into());
+                body["nextPageToken"] = request.parameter("pageToken").into();
                 reply.body = body.to_string();
             }
         }
@@ -140,7 +143,7 @@ impl Case {
         };
         let unverified = run.json()["unverified"].as_array().unwrap().clone();
         let named = unverified.iter().any(|entry| entry["why"].as_str().unwrap().contains(&call));
-        let for_advice = is(&ADVISORY);
+        let for_advice = regex::Regex::new(ADVISORY).unwrap().is_match(&call);
         let expected_code = if now.is_empty() { if for_advice { 0 } else { 3 } } else { 1 };
         let checks = [
             (now.is_subset(&before), "a finding was invented"),
@@ -223,7 +226,7 @@ fn the_whole_matrix_has_the_size_that_the_docs_give() {
     let counts = thread::scope(|scope| {
         CLOUDS.map(|cloud| scope.spawn(move || against_stand_in(cloud, |_| true))).map(|run| run.join().unwrap())
     });
-    let row = format!("| {} | {} | {} | {} |", counts[0], counts[1], counts[2], counts.iter().sum::<usize>());
+    let row = format!("| {} | {} |", counts.map(|count| count.to_string()).join(" | "), counts.iter().sum::<usize>());
     assert!(include_str!("../../../docs/faults.md").contains(&row), "docs/faults.md should have {row}");
 }
 

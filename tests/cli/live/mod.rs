@@ -4,6 +4,7 @@ mod aws;
 mod azure;
 mod echoes;
 pub mod faults;
+mod gcp;
 mod openstack;
 mod permissions;
 mod recording;
@@ -17,6 +18,8 @@ fn calls(cloud: &str) -> (&'static str, &'static str) {
     match cloud {
         "aws" => ("DescribeSubnets", "GetServiceQuota"),
         "azure" => ("/skus", "/usages"),
+        // Its quota's path starts every other, so other advice stands in.
+        "gcp" => ("/zones", "/rrsets"),
         _ => ("/flavors/detail", "/os-quota-sets"),
     }
 }

@@ -9,7 +9,7 @@ use crate::support::ROOT;
 use crate::support::mock::Mock;
 
 /// The list at `pointer` in the one JSON block of the page that has it.
-fn granted(pointer: &str) -> BTreeSet<String> {
+pub fn granted(pointer: &str) -> BTreeSet<String> {
     let page = include_str!("../../../docs/credentials.md");
     let blocks = page
         .split("```json")

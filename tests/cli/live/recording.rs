@@ -31,9 +31,10 @@ fn a_recording_gives_the_findings_of_a_live_run_and_opens_no_connection() {
 /// The stand-ins serve the example facts in two pages, so this also shows that every page is read.
 #[test]
 fn a_recording_is_stamped_sorted_and_holds_the_catalogues() {
-    let catalogues: [&[&str]; 3] = [
+    let catalogues: [&[&str]; 4] = [
         &["allTypes", "zones", "subnets", "routeTables", "vpcs", "securityGroups", "networkLoadBalancers", "running"],
         &["sizes", "usages"],
+        &["locations", "allTypes", "diskTypes", "regionQuotas", "projectQuotas", "familyLimits", "publicDnsZones"],
         &["flavors", "computeZones", "volumeZones", "volumeTypes", "images", "networks", "subnets", "computeQuota"],
     ];
     for (mock, catalogues) in CLOUDS.map(Mock::new).into_iter().zip(catalogues) {

@@ -9,7 +9,7 @@ use crate::support::mock::{Mock, Request};
 
 /// What a run asked, sorted. It signed in at most once, and asked nothing twice.
 #[track_caller]
-fn questions(mock: &Mock) -> BTreeSet<String> {
+pub fn questions(mock: &Mock) -> BTreeSet<String> {
     let requests = mock.server.requests();
     let distinct: BTreeSet<String> = requests.iter().map(Request::question).collect();
     assert_eq!(distinct.len(), requests.len(), "{distinct:#?}");
@@ -35,8 +35,8 @@ fn answer_in_rounds(mock: &Mock, sizes: &'static [usize]) {
 
 #[test]
 fn requests_go_side_by_side_in_few_rounds() {
-    // The requests of each round, later pages aside. On Azure and OpenStack the first is the sign-in.
-    let cases: [(&str, &str, &[usize]); 12] = [
+    // The requests of each round, later pages aside. Except on AWS, the first is the sign-in.
+    let cases: [(&str, &str, &[usize]); 16] = [
         ("aws", "install-config", &[6]),
         ("aws", "existing-network", &[9]),
         ("aws", "broken", &[6, 2]),
@@ -45,6 +45,10 @@ fn requests_go_side_by_side_in_few_rounds() {
         ("azure", "existing-network", &[1, 5]),
         ("azure", "broken", &[1, 4]),
         ("azure", "cluster", &[1, 7]),
+        ("gcp", "install-config", &[1, 7, 1]),
+        ("gcp", "existing-network", &[1, 9, 1]),
+        ("gcp", "broken", &[1, 8, 2]),
+        ("gcp", "cluster", &[1, 6]),
         ("openstack", "install-config", &[1, 5]),
         ("openstack", "existing-network", &[1, 11]),
         ("openstack", "broken", &[1, 5]),

@@ -1,6 +1,6 @@
 //! The one way in which tests run the binary.
 
-#[cfg(all(feature = "aws", feature = "azure", feature = "openstack"))]
+#[cfg(all(feature = "aws", feature = "azure", feature = "gcp", feature = "openstack"))]
 pub mod mock;
 pub mod pools;
 pub mod table;
@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-pub const CLOUDS: [&str; 3] = ["aws", "azure", "openstack"];
+pub const CLOUDS: [&str; 4] = ["aws", "azure", "gcp", "openstack"];
 pub const BINARY: &str = env!("CARGO_BIN_EXE_shiftvet");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// Nothing listens here.
@@ -78,6 +78,9 @@ impl Sandbox {
             ("AZURE_AUTHORITY_HOST", NOWHERE),
             ("SHIFTVET_AZURE_ENDPOINT", NOWHERE),
             ("AZURE_AUTH_LOCATION", "osServicePrincipal.json"),
+            ("SHIFTVET_GCP_ENDPOINT", NOWHERE),
+            ("GOOGLE_APPLICATION_CREDENTIALS", "gcp.json"),
+            ("GCE_METADATA_HOST", "127.0.0.1:9"),
             ("KUBECONFIG", "kubeconfig"),
         ]);
         if !self.path("clouds.yaml").exists() {

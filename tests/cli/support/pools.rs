@@ -1,4 +1,4 @@
-//! Tables of install-configs for AWS and Azure, one a line: `changes => what is reported`.
+//! Tables of install-configs for AWS, Azure and GCP, one a line: `changes => what is reported`.
 //!
 //! Changes are separated by ` | `, and each starts with the place that it goes to:
 //!
@@ -45,6 +45,10 @@ fn config(cloud: &str, changes: &str) -> String {
     };
     let (image, platform): (_, &[_]) = match cloud {
         "aws" => (("amiID", "ami-0123456789abcdef0"), &[("region", "eu-west-1")]),
+        "gcp" => (
+            ("osImage", "{project: example-project, name: rhcos}"),
+            &[("projectID", "example-project"), ("region", "europe-west4")],
+        ),
         _ => (
             ("osImage", "{publisher: example, offer: rhcos, sku: gen2, version: 1.0.0, plan: NoPurchasePlan}"),
             &[("region", "westeurope"), ("baseDomainResourceGroupName", "dns")],

@@ -25,7 +25,10 @@ impl Admission for Spec {
         }
         check_service_accounts(self, report);
         check_shielding(&self.shielded_instance_config, report);
-        if self.preemptible.value && self.provisioning_model.is_present() {
+        // Unlike the other choices, this one may not be empty.
+        let is_spot =
+            report.allow(&self.provisioning_model, self.provisioning_model.as_str() == "Spot", "Spot, or left out");
+        if is_spot && self.preemptible.value {
             let draft = report.add(&REFUSED, &self.preemptible, "cannot be true beside `provisioningModel: Spot`");
             draft.help("remove one of the two");
         }

@@ -1,16 +1,18 @@
 //! Disk types: whether the machine's series takes them, and whether its zone has them.
 
 use super::machine_type::usable_zones;
-use crate::clouds::gcp::Spec;
 use crate::clouds::gcp::facts::Facts;
-use crate::clouds::gcp::series::{DISK_TYPES, Series};
+use crate::clouds::gcp::provider_spec::Disk;
+use crate::clouds::gcp::series::{DISK_TYPES, HYPERDISK, PD_BALANCED, PD_SSD, PD_STANDARD, Series};
+use crate::clouds::gcp::{Spec, defaults};
 use crate::finding::{Reason, Report, rules, suggest};
-use crate::provider::zones;
-use crate::yaml::Text;
+use crate::openshift::{Release, Role};
+use crate::provider::{MachineRequest, zones};
+use crate::yaml::{Int, Text};
 
 rules! {
     INVALID = Error "gcp-disk-invalid" {
-        finds: "A disk type that OpenShift does not take there, or a size outside 16 to 65536 GiB.",
+        finds: "A disk type that OpenShift does not take there, a size outside 16 to 65536 GiB, or a second boot disk.",
         breaks: "The installer or the webhook refuses it.",
         fix: "Use a value that the message gives.",
     }
@@ -26,59 +28,129 @@ rules! {
     }
 }
 
-const LEAST_GIB: i64 = 16;
-const MOST_GIB: i64 = 65_536;
+pub const LEAST_GIB: i64 = 16;
+pub const MOST_GIB: i64 = 65_536;
 
-/// What needs no cloud.
-pub fn check_settings(spec: &Spec, report: &mut Report) {
-    for disk in spec.disks.iter() {
-        if let Some(size) = disk.size.if_non_empty() {
-            // A small boot disk is held against its image.
-            let is_told_elsewhere = disk.boot.value && size.value < LEAST_GIB;
-            if !is_told_elsewhere {
-                report.within(&INVALID, size, LEAST_GIB, MOST_GIB);
-            }
+/// What holds in any zone.
+pub fn check_settings(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
+    let Spec { disks, machine_type, .. } = machine.spec;
+    let has_series = machine_type.is_present() && !facts.lacks_type(machine_type);
+    for disk in disks.iter() {
+        check_size(disk, report);
+        if disk.disk_type.is_non_empty() {
+            check_type(machine, &disk.disk_type, has_series.then_some(machine_type), report);
         }
-        let Some(disk_type) = disk.disk_type.if_non_empty() else { continue };
-        if check_type_is_among(disk_type, &DISK_TYPES, "", report) && spec.machine_type.is_present() {
-            check_series(&spec.machine_type, disk_type, report);
-        }
+    }
+    if let Some(second) = disks.iter().filter(|disk| disk.boot.value).nth(1) {
+        report.add(&INVALID, &second.boot, "makes a second boot disk; a machine can have one").help("use false");
     }
 }
 
-/// `for_what` completes "… is not a disk type that OpenShift takes". Returns whether it is among the `allowed`.
-pub fn check_type_is_among(disk_type: &Text, allowed: &[&str], for_what: &str, report: &mut Report) -> bool {
-    let is_allowed = allowed.contains(&disk_type.as_str());
-    if !is_allowed {
-        let text = format!("{disk_type} is not a disk type that OpenShift takes {for_what}");
-        let help = suggest::choices(disk_type, "it takes", allowed.iter().copied());
-        report.add(&INVALID, disk_type, text.trim_end()).help(help).unresolved();
+fn check_size(disk: &Disk, report: &mut Report) {
+    // A boot disk's least size is higher, and is told together with its image's.
+    let is_small_boot_disk = disk.boot.value && disk.size.value < LEAST_GIB;
+    if disk.size.is_non_empty() && !is_small_boot_disk {
+        check_size_in_range(&disk.size, report);
     }
-    is_allowed
 }
 
-fn check_series(machine_type: &Text, disk_type: &Text, report: &mut Report) {
-    match Series::of(machine_type).attachable_disk_types() {
-        Some(allowed) => check_type_fits(machine_type, disk_type, allowed, report),
-        None => {
-            let why = Reason::Limitation("shiftvet does not know the series");
-            report.not_checked(format!("that machine type {machine_type} takes disk type {disk_type}"), why, disk_type);
+pub fn check_size_in_range(size: &Int, report: &mut Report) {
+    if !(LEAST_GIB..=MOST_GIB).contains(&size.value) {
+        let help = format!("use {LEAST_GIB} to {MOST_GIB}");
+        report.add(&INVALID, size, format!("{size} GiB is not a size that a disk can have")).help(help);
+    }
+}
+
+/// The disk types that a machine may have with one machine type.
+pub enum Allowed {
+    Types(Vec<&'static str>),
+    /// The release's installer has no table for the series, and so refuses it.
+    NoSeries,
+    /// No table has the series.
+    Unknown,
+}
+
+/// Those that OpenShift takes for the machine, whatever its type.
+fn taken_by_openshift(machine: &MachineRequest<Spec>) -> &'static [&'static str] {
+    let is_installed_master = machine.is_planned() && machine.role.is_control_plane();
+    match (is_installed_master, machine.release >= defaults::MORE_DISK_TYPES) {
+        (true, true) => &[PD_SSD, PD_BALANCED, HYPERDISK],
+        (true, false) => &[PD_SSD],
+        (false, true) => &DISK_TYPES,
+        (false, false) => &[PD_SSD, PD_BALANCED, PD_STANDARD],
+    }
+}
+
+/// What OpenShift, Compute Engine and, for a pool, the release's installer all allow.
+pub fn allowed_with(machine: &MachineRequest<Spec>, machine_type: &str) -> Allowed {
+    let series = Series::of(machine_type);
+    let release = machine.release;
+    // The installer never sees a type that is given for the bootstrap alone.
+    let meets_installer = machine.is_planned() && machine.role != Role::Bootstrap && release >= defaults::DISK_TABLE;
+    let installer_table = series.disk_types(if meets_installer { release } else { Release::NEWEST });
+    match (installer_table, series.disk_types(Release::NEWEST)) {
+        (Some(of_installer), Some(attachable)) => {
+            let taken = taken_by_openshift(machine).iter().copied();
+            Allowed::Types(taken.filter(|name| of_installer.contains(name) && attachable.contains(name)).collect())
         }
+        _ if meets_installer && release < defaults::DISK_TYPE_BY_SERIES => Allowed::NoSeries,
+        _ => Allowed::Unknown,
     }
 }
 
-pub fn check_type_fits(machine_type: &Text, disk_type: &Text, allowed: &[&str], report: &mut Report) {
-    if allowed.contains(&disk_type.as_str()) {
+/// `machine_type` is `None` where that has been reported.
+fn check_type(machine: &MachineRequest<Spec>, disk_type: &Text, machine_type: Option<&Text>, report: &mut Report) {
+    let release = machine.release;
+    let allowed = machine_type.map(|name| (name, allowed_with(machine, name)));
+    let taken = taken_by_openshift(machine);
+    if !taken.contains(&disk_type.as_str()) {
+        let choices = match &allowed {
+            Some((_, Allowed::Types(fitting))) => fitting.as_slice(),
+            _ => taken,
+        };
+        let text =
+            format!("{disk_type} is not a disk type that OpenShift {release} takes for a {}", machine.role.base());
+        report.add(&INVALID, disk_type, text).help(advice(disk_type, choices)).unresolved();
         return;
     }
-    let (at, other, default) =
-        if disk_type.is_written() { (disk_type, machine_type, "") } else { (machine_type, disk_type, "the default ") };
-    let text = format!("machine type {machine_type} does not take {default}disk type {disk_type}");
-    let help = format!("set the disk's type to {}", suggest::alternatives(allowed));
-    report.add(&NOT_FOR_SERIES, at, text).about(machine_type).related(other, "chosen here").help(help);
+    let Some((name, allowed)) = allowed else { return };
+    let needs_disk_type = machine.is_planned() && release >= defaults::DISK_TYPE_BY_SERIES && !disk_type.is_written();
+    let (at, text, help) = match allowed {
+        Allowed::Types(fitting) if fitting.contains(&disk_type.as_str()) => return,
+        Allowed::Types(fitting) => {
+            let (at, default) = if disk_type.is_written() { (disk_type, "") } else { (name, "the default ") };
+            (at, format!("machine type {name} does not take {default}disk type {disk_type}"), advice("", &fitting))
+        }
+        Allowed::NoSeries => (
+            name,
+            format!("the installer of {release} does not know the series of {name}, and refuses it"),
+            "use another series, such as n2, and add this one as a MachineSet after the install".to_owned(),
+        ),
+        Allowed::Unknown if needs_disk_type => (
+            name,
+            format!("the installer knows no disk type for the series of {name}"),
+            "name the pool's `osDisk.diskType`".to_owned(),
+        ),
+        Allowed::Unknown => {
+            let why = Reason::Limitation("shiftvet does not know the series");
+            return report.not_checked(format!("that machine type {name} takes disk type {disk_type}"), why, disk_type);
+        }
+    };
+    let draft = report.add(&NOT_FOR_SERIES, at, text).about(name).help(help);
+    draft.related(name, "the machine type").related(disk_type, "the disk type");
 }
 
-/// `zone` is the machine's, unless it has none yet or that has been reported.
+fn advice(written: &str, allowed: &[&str]) -> String {
+    match suggest::misspelling_of(written, allowed.iter().copied()) {
+        Some(meant) => format!("did you mean {meant:?}?"),
+        None if allowed.is_empty() => {
+            "this release takes no disk type that the series does; use another, such as n2".into()
+        }
+        None => format!("set the disk's type to {}", suggest::alternatives(allowed)),
+    }
+}
+
+/// `zone` is the machine's, if that is known to exist.
 pub fn check_zone(spec: &Spec, zone: Option<&Text>, facts: &Facts, report: &mut Report) {
     let disk_types = spec.disks.iter().filter_map(|disk| disk.disk_type.if_present());
     for disk_type in disk_types.filter(|name| DISK_TYPES.contains(&name.as_str())) {

@@ -4,6 +4,7 @@ use crate::clouds::gcp::Gcp;
 use crate::clouds::gcp::facts::Facts;
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::install_config::Toggle;
+use crate::openshift::machine_api::names::is_subdomain;
 use crate::provider::Install;
 
 rules! {
@@ -25,11 +26,11 @@ pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     let own_dns = &platform.user_provisioned_dns;
     let is_needed = config.is_external() && own_dns.value == Toggle::Disabled;
     let base_domain = &config.base_domain;
-    if !is_needed || own_dns.is_unread() || config.publish.is_unread() || !base_domain.is_non_empty() {
+    let domain = base_domain.trim_end_matches('.');
+    if !is_needed || own_dns.is_unread() || config.publish.is_unread() || !is_subdomain(domain) {
         return;
     }
     let Some(zones) = report.require_fact(facts.public_dns_zones.get(), "the DNS zone of", base_domain) else { return };
-    let domain = base_domain.trim_end_matches('.');
     let Some(zone) = zones.get(domain) else {
         let help = suggest::choices(domain, "it has zones for", zones.keys().map(String::as_str));
         let text = format!("the project has no public DNS zone for {base_domain}");

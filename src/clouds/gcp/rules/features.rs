@@ -1,11 +1,13 @@
-//! GPUs and confidential computing, and what they ask of the rest of a machine.
+//! GPUs, confidential computing and spot machines, and what they ask of the rest of a machine.
 
 use super::machine_type::usable_zones;
-use crate::clouds::gcp::Spec;
 use crate::clouds::gcp::facts::Facts;
 use crate::clouds::gcp::provider_spec::{Gpu, Maintenance};
-use crate::clouds::gcp::series::{Series, is_custom};
+use crate::clouds::gcp::series::{CONFIDENTIAL_TECHNOLOGIES, Series, is_custom};
+use crate::clouds::gcp::{Spec, defaults};
 use crate::finding::{Report, rules, suggest};
+use crate::openshift::machine_api::rules::machine::INEFFECTIVE;
+use crate::provider::MachineRequest;
 use crate::yaml::Text;
 
 rules! {
@@ -20,9 +22,14 @@ rules! {
         fix: "Set `onHostMaintenance: Terminate`.",
     }
     CONFIDENTIAL = Error "gcp-confidential-series" {
-        finds: "Confidential computing on a machine series that lacks that technology.",
+        finds: "Confidential computing on a machine series or in a release that lacks that technology.",
         breaks: "The installer or the webhook refuses it.",
         fix: "Use a series that the message lists.",
+    }
+    INTERRUPTIBLE = Warning "gcp-interruptible-control-plane" {
+        finds: "A spot or preemptible control-plane machine.",
+        breaks: "Google may stop all of them at once, and etcd with them.",
+        fix: "Remove `preemptible` or `provisioningModel`.",
     }
 }
 
@@ -31,21 +38,12 @@ const ATTACHABLE_GPUS: [&str; 5] =
     ["nvidia-tesla-t4", "nvidia-tesla-p4", "nvidia-tesla-p100", "nvidia-tesla-v100", "nvidia-tesla-k80"];
 
 /// What needs no cloud.
-pub fn check_settings(spec: &Spec, report: &mut Report) {
-    let Spec { machine_type: name, on_host_maintenance: maintenance, confidential_compute: confidential, .. } = spec;
+pub fn check_settings(machine: &MachineRequest<Spec>, report: &mut Report) {
+    let spec = machine.spec;
+    check_confidential(machine, report);
+    check_interruptible(machine, report);
+    let (name, maintenance) = (&spec.machine_type, &spec.on_host_maintenance);
     let series = Series::of(name);
-    if let Some(needed) = confidential.series() {
-        // `Migrate` is the default, and so counts as blank.
-        if maintenance.is_blank() {
-            let draft = report.add(&MAINTENANCE, maintenance, "must be Terminate with `confidentialCompute`");
-            draft.related(confidential, "asked for here");
-        }
-        if name.is_present() && !needed.contains(&series.name) {
-            let text = format!("machine type {name} cannot have `confidentialCompute: {:?}`", confidential.value);
-            let help = format!("use series {}", suggest::alternatives(needed));
-            report.add(&CONFIDENTIAL, name, text).related(confidential, "asked for here").help(help);
-        }
-    }
     let has_gpus = series.has_gpus() || !spec.gpus.is_empty();
     if has_gpus && maintenance.is_present() && maintenance.value == Maintenance::Migrate {
         report.add(&MAINTENANCE, maintenance, "must be Terminate, since a machine with GPUs cannot migrate");
@@ -58,9 +56,43 @@ pub fn check_settings(spec: &Spec, report: &mut Report) {
     }
 }
 
+fn check_confidential(machine: &MachineRequest<Spec>, report: &mut Report) {
+    let Spec { machine_type: name, on_host_maintenance: maintenance, confidential_compute: technology, .. } =
+        machine.spec;
+    let Some(needed) = technology.series(machine.release) else { return };
+    if maintenance.value != Maintenance::Terminate && !maintenance.is_unread() {
+        let draft = report.add(&MAINTENANCE, maintenance, "must be Terminate with `confidentialCompute`");
+        draft.related(technology, "asked for here");
+    }
+    if needed.is_empty() {
+        let text = format!("{:?} needs OpenShift {} or later", technology.value, CONFIDENTIAL_TECHNOLOGIES);
+        report.add(&CONFIDENTIAL, technology, text).help("use Enabled, with series n2d or c2d");
+    } else if name.is_present() && !needed.contains(&Series::name_of(name)) {
+        let text = format!("machine type {name} cannot have `confidentialCompute: {:?}`", technology.value);
+        let help = format!("in OpenShift {}, use series {}", machine.release, suggest::alternatives(needed));
+        report.add(&CONFIDENTIAL, name, text).related(technology, "asked for here").help(help);
+    }
+}
+
+fn check_interruptible(machine: &MachineRequest<Spec>, report: &mut Report) {
+    let Spec { preemptible, provisioning_model: model, .. } = machine.spec;
+    if model.is_present() && machine.release < defaults::SPOT_MACHINES {
+        let text =
+            format!("is ignored before OpenShift {}, so the machine has the full price", defaults::SPOT_MACHINES);
+        report.add(&INEFFECTIVE, model, text).help("use `preemptible: true`");
+    } else if machine.role.is_control_plane() && machine.spec.is_interruptible() {
+        let at = if preemptible.value { preemptible.origin } else { model.origin };
+        report.add(&INTERRUPTIBLE, at, "lets Google stop this control-plane machine at any time");
+    }
+}
+
 fn check_attachable(gpu: &Gpu, machine_type: &Text, report: &mut Report) {
     let Gpu { model, count } = gpu;
-    report.within(&GPU, count, 0, i64::MAX);
+    if count.is_present() && ![1, 2, 4, 8].contains(&count.value) {
+        report
+            .add(&GPU, count, format!("a machine cannot have {count} GPUs"))
+            .help("use 1, 2, 4 or, for some models, 8");
+    }
     if !report.require_reference(&GPU, model, "") {
         return;
     }
@@ -83,11 +115,14 @@ fn is_attachable(model: &str) -> bool {
     ATTACHABLE_GPUS.contains(&model)
 }
 
-/// `zone` is the machine's, unless that has been reported.
+/// `zone` is the machine's, if that is known to exist.
 pub fn check_gpus(spec: &Spec, zone: Option<&Text>, facts: &Facts, report: &mut Report) {
     let Some(Gpu { model, count }) = spec.gpus.first().map(|gpu| &gpu.value) else { return };
-    let Some(zone) = zone.filter(|_| is_attachable(model)) else { return };
+    if !is_attachable(model) {
+        return;
+    }
     let Some(most_by_zone) = report.require_fact(facts.gpus.get(model), "GPU", model) else { return };
+    let Some(zone) = zone else { return };
     match most_by_zone.and_then(|by_zone| by_zone.get(zone.as_str())) {
         Some(most) if count.value > *most => {
             let text = format!("a machine can have at most {most} GPUs of model {model}");

@@ -27,7 +27,7 @@ rules! {
 /// `offered` is the machine's type, if that is known.
 pub fn check(machine: &MachineRequest<Spec>, offered: Option<&Type>, facts: &Facts, report: &mut Report) {
     for disk in machine.spec.disks.iter() {
-        let image = find(&disk.image, &machine.spec.project, facts, report);
+        let image = find(&disk.image, facts, report);
         check_size(disk, image.and_then(|image| image.disk_gib).unwrap_or(0), report);
         let Some(image) = image else { continue };
         check_deprecation(&disk.image, image, report);
@@ -54,8 +54,8 @@ fn check_size(disk: &Disk, image_gib: i64, report: &mut Report) {
     }
 }
 
-fn find<'f>(name: &Text, own_project: &str, facts: &'f Facts, report: &mut Report) -> Option<&'f Image> {
-    let Some(address) = image_address(name.if_non_empty()?, own_project) else {
+pub fn find<'f>(name: &Text, facts: &'f Facts, report: &mut Report) -> Option<&'f Image> {
+    let Some(address) = image_address(name.if_non_empty()?) else {
         let help = "write a bare name, or projects/PROJECT/global/images/NAME, or …/images/family/FAMILY";
         report.add(&NOT_FOUND, name, format!("{name} is not the path of an image")).help(help);
         return None;
@@ -91,7 +91,9 @@ fn check_boots(
     report: &mut Report,
 ) {
     let Spec { machine_type, shielded_instance_config: shielding, .. } = machine.spec;
-    let of_type = offered.and_then(|offered| Architecture::parse(&offered.architecture));
+    // Where a manifest names no type, the webhook picks one of the cluster's architecture.
+    let is_chosen = machine.is_planned() || machine_type.is_written();
+    let of_type = offered.filter(|_| is_chosen).and_then(|offered| Architecture::parse(&offered.architecture));
     if let Some(built_for) = image.architecture.as_deref().and_then(Architecture::parse)
         && let Some(wanted) = machine.architecture.map(|of_pool| of_pool.value).or(of_type)
         && built_for != wanted

@@ -1,33 +1,21 @@
 //! `platform.gcp`: the project, the network's fields, labels and tags.
 
 use super::resources::{TAG, check_tags};
-use super::{dns, project};
-use crate::clouds::gcp::config::{FirewallRules, Label};
+use super::{dns, labels, project};
+use crate::clouds::gcp::config::FirewallRules;
 use crate::clouds::gcp::facts::Facts;
 use crate::clouds::gcp::{Gcp, PlatformConfig, defaults};
+use crate::finding::Report;
 use crate::finding::schema_rules::REQUIRED;
-use crate::finding::{Report, rules};
 use crate::openshift::install_config::CredentialsMode;
 use crate::openshift::install_config::rules::{CONFLICT, TOO_NEW};
 use crate::provider::Install;
-use crate::yaml::List;
-
-rules! {
-    LABEL = Error "gcp-label-invalid" {
-        finds: "A user label that is reserved or malformed, or more than 32 of them.",
-        breaks: "The installer refuses the file.",
-        fix: "Rename or remove the label.",
-    }
-}
-
-const MOST_LABELS: usize = 32;
-const RESERVED_LABEL_PREFIXES: [&str; 2] = ["kubernetes-io", "openshift-io"];
 
 pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     let platform = install.platform;
     check_new_fields(install, report);
     check_network_fields(install, report);
-    check_labels(&platform.user_labels, report);
+    labels::check_user_labels(&platform.user_labels, report);
     let has_project = report.require(&platform.project);
     let has_region = report.require(&platform.region);
 
@@ -76,32 +64,6 @@ fn check_network_fields(install: &Install<Gcp>, report: &mut Report) {
     if network.is_blank() && firewall.value == FirewallRules::Unmanaged {
         report.add(&CONFLICT, firewall, "Unmanaged needs an existing `network`");
     }
-}
-
-fn check_labels(labels: &List<Label>, report: &mut Report) {
-    if labels.len() > MOST_LABELS {
-        report.add(&LABEL, labels, format!("has {} labels; the most is {MOST_LABELS}", labels.len()));
-    }
-    for Label { key, value } in labels.iter().map(|label| &label.value) {
-        if report.require_as(&LABEL, key, "") {
-            if RESERVED_LABEL_PREFIXES.iter().any(|prefix| key.starts_with(prefix)) {
-                report.add(&LABEL, key, format!("the label key {key} is reserved"));
-            } else if !is_label_text(key) || !key.starts_with(char::is_alphabetic) {
-                report.add(
-                    &LABEL,
-                    key,
-                    "a label's key takes up to 63 lower-case letters, digits and `_-`, from a letter",
-                );
-            }
-        }
-        if report.require_as(&LABEL, value, "") && !is_label_text(value) {
-            report.add(&LABEL, value, "a label's value takes up to 63 lower-case letters, digits and `_-`");
-        }
-    }
-}
-
-fn is_label_text(text: &str) -> bool {
-    text.len() <= 63 && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
 }
 
 fn check_tags_are_new(platform: &PlatformConfig, facts: &Facts, report: &mut Report) {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::disk::{self, Allowed};
 use crate::clouds::gcp::Spec;
 use crate::clouds::gcp::facts::{Facts, Type, TypeAnswer};
 use crate::clouds::gcp::series::{Series, custom_dimensions};
@@ -35,7 +36,7 @@ rules! {
     }
 }
 
-/// `zone` is the machine's, unless that has been reported. Returns the type, if it exists.
+/// `zone` is the machine's, if that is known to exist. Returns the type, if it exists.
 pub fn check<'f>(
     machine: &MachineRequest<Spec>,
     zone: Option<&Text>,
@@ -99,10 +100,10 @@ fn alternatives(machine: &MachineRequest<Spec>, like: Option<&Type>, facts: &Fac
     let has_gpus = like.map_or(Series::of(&spec.machine_type).has_gpus(), |like| !like.gpus.is_empty());
     let takes_settings = |name: &str| {
         let series = Series::of(name);
-        let takes_disks = series.attachable_disk_types().is_some_and(|allowed| {
-            spec.disks.iter().all(|disk| !disk.disk_type.is_present() || allowed.contains(&disk.disk_type.as_str()))
-        });
-        let is_confidential = spec.confidential_compute.series().is_none_or(|needed| needed.contains(&series.name));
+        let Allowed::Types(allowed) = disk::allowed_with(machine, name) else { return false };
+        let takes_disks = spec.disks.iter().all(|disk| allowed.contains(&disk.disk_type.as_str()));
+        let needed_series = spec.confidential_compute.series(machine.release);
+        let is_confidential = needed_series.is_none_or(|needed| needed.contains(&series.name));
         takes_disks && is_confidential && series.has_gpus() == has_gpus && (spec.gpus.is_empty() || series.name == "n1")
     };
     suggest(&needs, &spec.machine_type, like, takes_settings, facts)
@@ -119,10 +120,13 @@ pub fn suggest(
     facts.all_types.get().ok()?;
     let mut fitting = needs.types_that_fit(facts, |listed| !usable_zones(&listed.zones, facts).is_empty());
     fitting.retain(|(name, _)| takes_settings(name));
-    let dimensions = like.and_then(Type::dimensions).or(custom_dimensions(asked));
+    // A name that is like none says nothing of the size, and the smallest that fit are the safest guess.
+    let is_near_one = suggest::misspelling_of(asked, fitting.iter().map(|(name, _)| *name)).is_some();
+    let smallest = (!is_near_one).then(|| Type::minimum(needs.role));
+    let dimensions = like.and_then(Type::dimensions).or(custom_dimensions(asked)).or(smallest);
     let names = sizes::nearest(fitting, asked, dimensions, Series::name_of);
     Some(if names.is_empty() {
-        "no type of this region has all that is asked for, in all the zones".to_owned()
+        "no type of this region has all that is asked for, in all the zones and in this release".to_owned()
     } else {
         format!("types that fit, in all the zones: {}", suggest::list(names))
     })

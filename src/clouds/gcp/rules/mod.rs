@@ -6,6 +6,7 @@ pub mod dns;
 pub mod features;
 pub mod image;
 pub mod install;
+pub mod labels;
 pub mod machine_type;
 pub mod network;
 pub mod pool;
@@ -30,7 +31,7 @@ pub const ALL: &[&[&Rule]] = &[
     network::RULES,
     resources::RULES,
     dns::RULES,
-    install::RULES,
+    labels::RULES,
     pool::RULES,
     quota::RULES,
 ];
@@ -38,8 +39,9 @@ pub const ALL: &[&[&Rule]] = &[
 impl MachineRules for Spec {
     fn check_machine(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
         let spec = machine.spec;
-        features::check_settings(spec, report);
-        disk::check_settings(spec, report);
+        features::check_settings(machine, report);
+        labels::check(machine, report);
+        disk::check_settings(machine, facts, report);
         let zone_is_of_region = machine.is_planned() || admission::check_zone(spec, report);
         if !project::check(&spec.project, &spec.region, facts, report) {
             image::check_sizes_alone(spec, report);

@@ -2,6 +2,7 @@
 
 use super::project;
 use crate::clouds::gcp::facts::{Facts, Subnet};
+use crate::clouds::gcp::names::regional_name;
 use crate::clouds::gcp::provider_spec::Interface;
 use crate::clouds::gcp::{Gcp, PlatformConfig, Spec};
 use crate::finding::{Report, rules, suggest};
@@ -38,26 +39,49 @@ rules! {
 const RESERVED_ADDRESSES: i64 = 4;
 
 pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
-    let spec = machine.spec;
-    for interface in spec.network_interfaces.iter() {
-        let is_whole = machine.existing(&interface.network).is_some() && !interface.project.is_unread();
-        if is_whole && machine.existing(&interface.subnetwork).is_some() {
-            check_interface(interface, spec, facts, report);
+    for interface in machine.spec.network_interfaces.iter() {
+        let Interface { network, subnetwork, project, .. } = &interface.value;
+        if !network.is_non_empty() || !subnetwork.is_non_empty() || project.is_unread() {
+            continue;
+        }
+        // An install-config that names only one of the two has been told so.
+        if machine.is_planned() && network.is_written() != subnetwork.is_written() {
+            continue;
+        }
+        if machine.existing(network).is_some() {
+            check_existing(interface, machine.spec, facts, report);
+        } else {
+            check_created(interface, machine, report);
         }
     }
 }
 
-fn check_interface(interface: &Interface, spec: &Spec, facts: &Facts, report: &mut Report) {
-    let Interface { network, subnetwork: name, .. } = interface;
-    let host = interface.project.if_non_empty().unwrap_or(&spec.project);
-    let subnets = report.require_fact(facts.subnets.get(host), "subnet", name);
-    if let Some(None) = subnets {
-        return project::report_missing(host, report);
+/// A network that the installer is to create will have only the subnets that it creates too.
+fn check_created(interface: &Interface, machine: &MachineRequest<Spec>, report: &mut Report) {
+    let (Interface { network, subnetwork: name, project, .. }, region) = (interface, &machine.spec.region);
+    if !machine.creates.contains(&regional_name(region, name)) {
+        let in_region = regional_name(region, "");
+        let planned = machine.creates.iter().filter_map(|created| created.strip_prefix(&in_region));
+        let text = format!("the installer will not create subnet {name} in {}", region.value);
+        let help = suggest::choices(name, "there it creates", planned);
+        report.add(&SUBNET_NOT_FOUND, name, text).related(network, "the network").help(help);
+    } else if !machine.is_planned() && project.is_non_empty() && *project != machine.spec.project {
+        let text = format!("the installer will create network {network} in the cluster's project, not in {project}");
+        report.add(&NOT_FOUND, project, text).help("remove it");
     }
-    if spec.project.is_non_empty() && *host != spec.project {
+}
+
+fn check_existing(interface: &Interface, spec: &Spec, facts: &Facts, report: &mut Report) {
+    let Interface { network, subnetwork: name, project: host, .. } = interface;
+    let subnets = match report.require_fact(facts.subnets.get(host), "subnet", name) {
+        Some(Some(subnets)) => Some(subnets),
+        Some(None) => return project::report_missing(host.if_non_empty().unwrap_or(&spec.project), report),
+        None => None,
+    };
+    if host.is_non_empty() && spec.project.is_non_empty() && *host != spec.project {
         check_attached(&spec.project, host, facts, report);
     }
-    let Some(Some(subnets)) = subnets else { return };
+    let Some(subnets) = subnets else { return };
     let text = match subnets.get(name.as_str()) {
         Some(subnet) if subnet.network == network.value => return check_purpose(name, subnet, report),
         Some(subnet) => format!("subnet {name} belongs to network {}, not to {network}", subnet.network),
@@ -97,11 +121,8 @@ fn check_attached(own: &Text, host: &Text, facts: &Facts, report: &mut Report) {
 
 /// One of the install's existing subnets. The rules of its machines report one that is not found.
 fn own_subnet<'f>(platform: &PlatformConfig, name: &Text, facts: &'f Facts) -> Option<&'f Subnet> {
-    if platform.network.is_blank() || project::out_of_reach(&platform.project, &platform.region).is_some() {
-        return None;
-    }
-    let host = platform.network_project.if_non_empty().or(platform.project.if_non_empty())?;
-    let subnet = facts.subnets.get(host).ok()??.get(name.if_non_empty()?.as_str())?;
+    let name = name.if_non_empty()?;
+    let subnet = facts.subnets.get(&platform.network_project).ok()??.get(name.as_str())?;
     (subnet.network == platform.network.value && subnet.purpose.is_none()).then_some(subnet)
 }
 

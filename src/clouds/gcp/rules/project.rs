@@ -1,8 +1,8 @@
 //! The project and the region, on which all other look-ups depend.
 
 use crate::clouds::gcp::facts::Facts;
-use crate::clouds::gcp::names::{is_masked, is_sovereign};
-use crate::finding::{Reason, Report, rules, suggest};
+use crate::clouds::gcp::names::out_of_reach;
+use crate::finding::{Report, rules, suggest};
 use crate::yaml::Text;
 
 rules! {
@@ -17,17 +17,6 @@ rules! {
         finds: "A region that the project does not have.",
         breaks: "Nothing can be created there.",
         fix: "Use one of the regions that the message lists.",
-    }
-}
-
-/// Why no question about this project and region can be put, if that is so.
-pub fn out_of_reach(project: &str, region: &str) -> Option<Reason> {
-    if is_masked(project) || is_masked(region) {
-        Some(Reason::Limitation("the project or region is masked, as in an Insights archive"))
-    } else if is_sovereign(project) {
-        Some(Reason::Limitation("shiftvet cannot ask Google's sovereign clouds"))
-    } else {
-        None
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a machine takes from the project's quotas, in its region and in all regions together.
 
-use super::project::out_of_reach;
+use super::disk::{LEAST_GIB, MOST_GIB};
 use crate::clouds::gcp::Spec;
 use crate::clouds::gcp::facts::{Facts, Type};
+use crate::clouds::gcp::names::out_of_reach;
 use crate::clouds::gcp::series::{CpuQuota, HYPERDISK, PD_BALANCED, PD_SSD, PD_STANDARD, Series};
 use crate::finding::{Lookup, Reason, rules};
 use crate::provider::quota::{Quota, QuotaUse};
@@ -29,7 +30,7 @@ pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     facts.region_quotas.want();
     facts.project_quotas.want();
     let mut uses = vec![QuotaUse::new("INSTANCES", 1)];
-    for disk in spec.disks.iter().filter(|disk| disk.size.value > 0) {
+    for disk in spec.disks.iter().filter(|disk| (LEAST_GIB..=MOST_GIB).contains(&disk.size.value)) {
         uses.extend(disk_quota(&disk.disk_type).map(|quota| QuotaUse::new(quota, disk.size.value)));
     }
     if let Some(offered) = spec.machine_type.if_non_empty().and_then(|name| facts.offered_type(name)) {

@@ -22,7 +22,7 @@ rules! {
     }
     TAG = Error "gcp-tag" {
         class: Existence,
-        finds: "A Resource Manager tag that is named in part only or does not exist or, in an install, that the project already has; or more than 50.",
+        finds: "A Resource Manager tag that is named in part only, does not exist or repeats a key; more than 50 of them; or, in an install, one that the project already has.",
         breaks: "The installer refuses it, or the Machine goes to Failed.",
         fix: "Create the tag's key and value first, or remove the tag.",
     }
@@ -97,7 +97,7 @@ fn check_key(key: &Field<KmsKey>, spec: &Spec, facts: &Facts, report: &mut Repor
         report.add(&KEY, location, text).related(&spec.region, "the machine's region").help(help);
         return;
     }
-    let Some(state) = report.require_fact(facts.keys.get(&key.path(&spec.project)), "KMS key", name) else { return };
+    let Some(state) = report.require_fact(facts.keys.get(&key.path()), "KMS key", name) else { return };
     let text = match state.map(String::as_str) {
         Some("ENABLED") => return,
         Some(state) => format!("key {name} cannot encrypt: its primary version is {state}"),
@@ -113,11 +113,17 @@ pub fn check_tags(tags: &List<Tag>, facts: &Facts, report: &mut Report) {
         report.add(&TAG, tags, format!("has {} tags; the most is {MOST_TAGS}", tags.len()));
         return;
     }
-    for tag in tags.iter().map(|tag| &tag.value) {
+    for (index, tag) in tags.iter().map(|tag| &tag.value).enumerate() {
         for part in [&tag.parent, &tag.key, &tag.value] {
             report.require_as(&TAG, part, "to name a tag");
         }
         let Some(name) = tag.namespaced_name() else { continue };
+        let has_other_value =
+            |other: &&Field<Tag>| other.parent == tag.parent && other.key == tag.key && other.value.value != tag.value;
+        if let Some(earlier) = tags[..index].iter().find(has_other_value) {
+            let text = format!("gives tag key {} a second value; a machine can have one", tag.key);
+            report.add(&TAG, &name, text).related(earlier, "the first").help("remove one of the two");
+        }
         if let Some(None) = report.require_fact(facts.tags.get(&name), "tag", &name) {
             let help = "use one from `gcloud resource-manager tags values list --parent PARENT/KEY`";
             report.add(&TAG, &name, format!("tag {name} does not exist")).help(help);

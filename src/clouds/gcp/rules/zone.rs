@@ -25,10 +25,15 @@ rules! {
     }
 }
 
-/// Returns the machine's zone, unless it has none or that has been reported.
+/// Returns the machine's zone, if that is known to exist. What a zone lacks is told only of such a one.
 pub fn check<'s>(spec: &'s Spec, facts: &Facts, report: &mut Report) -> Option<&'s Text> {
     let zone = spec.zone.if_non_empty()?;
-    check_listed(zone, &spec.region, facts, report).then_some(zone)
+    let is_listed = check_listed(zone, &spec.region, facts, report);
+    // Where the zones could not be listed, one that has the boot disk's type exists all the same.
+    let has_disk_type = |name: &Text| facts.disk_types.get(name).is_ok() && !facts.lacks_disk_type(name, zone);
+    let is_known =
+        facts.locations.peek().is_some() || spec.boot_disk().is_some_and(|(_, disk)| has_disk_type(&disk.disk_type));
+    (is_listed && is_known).then_some(zone)
 }
 
 /// Returns whether nothing is known against the zone.

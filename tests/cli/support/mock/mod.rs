@@ -1,8 +1,9 @@
-//! Stand-ins for the three clouds, on loopback. Each serves what its sandbox's `examples/<cloud>/facts.json` holds,
+//! Stand-ins for the clouds, on loopback. Each serves what its sandbox's `examples/<cloud>/facts.json` holds,
 //! with every list in two pages.
 
 mod aws;
 mod azure;
+mod gcp;
 mod openstack;
 mod server;
 
@@ -51,6 +52,7 @@ impl Mock {
             match cloud {
                 "aws" => aws::answer(request, facts),
                 "azure" => azure::answer(request, facts),
+                "gcp" => gcp::answer(request, facts),
                 _ => openstack::answer(request, facts),
             }
         });
@@ -90,6 +92,11 @@ impl Mock {
                 let principal = json!({"subscriptionId": SUBSCRIPTION, "tenantId": "tenant", "clientId": "client", "clientSecret": PASSWORD});
                 sandbox.write("osServicePrincipal.json", principal.to_string());
                 sandbox.env("AZURE_AUTHORITY_HOST", url).env("SHIFTVET_AZURE_ENDPOINT", url);
+            }
+            "gcp" => {
+                let user = json!({"type": "authorized_user", "client_id": "client", "client_secret": PASSWORD, "refresh_token": PASSWORD});
+                sandbox.write("gcp.json", user.to_string());
+                sandbox.env("SHIFTVET_GCP_ENDPOINT", url);
             }
             _ => {
                 sandbox.env("OS_CLOUD", "example");

@@ -58,7 +58,7 @@ impl Request {
     }
 
     pub fn is_later_page(&self) -> bool {
-        let marks = ["nexttoken", "marker", "skiptoken", "$skiptoken"];
+        let marks = ["nexttoken", "pagetoken", "marker", "skiptoken", "$skiptoken"];
         self.parameters().keys().any(|name| marks.contains(&name.to_lowercase().as_str()))
     }
 }

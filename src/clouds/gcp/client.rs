@@ -14,7 +14,7 @@ use crate::net::retry::{Failure, retry};
 pub const TRUST: &str = "set SSL_CERT_FILE to a bundle that holds your CA";
 
 #[derive(Clone, Copy)]
-pub enum Service {
+pub enum Api {
     Compute,
     Dns,
     Iam,
@@ -23,7 +23,7 @@ pub enum Service {
     ServiceUsage,
 }
 
-impl Service {
+impl Api {
     fn root(self) -> &'static str {
         match self {
             Self::Compute => "https://compute.googleapis.com/compute/v1",
@@ -65,8 +65,8 @@ pub struct Session {
 
 impl Session {
     /// Each part of the `path` is escaped, and so stays one part.
-    pub fn url(&self, service: Service, path: &[&str], query: &[(&str, &str)]) -> Result<Url, String> {
-        let root = Url::parse(service.root()).map_err(|cause| cause.to_string())?;
+    pub fn url(&self, api: Api, path: &[&str], query: &[(&str, &str)]) -> Result<Url, String> {
+        let root = Url::parse(api.root()).map_err(|cause| cause.to_string())?;
         let mut url = self.endpoint.clone().unwrap_or_else(|| root.clone());
         let mut parts = url.path_segments_mut().map_err(|()| "SHIFTVET_GCP_ENDPOINT is not a URL")?;
         if self.endpoint.is_some() {

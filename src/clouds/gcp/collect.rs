@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::client::{Response, Service, Session, unexpected_shape};
+use super::client::{Api, Response, Session, unexpected_shape};
 use super::facts::{CustomType, Facts, Image, Locations, Subnet, Type, Usage, Zones};
 use super::names::{is_resource_name, out_of_reach};
 use super::replies::{self, text};
@@ -96,7 +96,7 @@ impl Regional<'_> {
     /// A reply in which `extract` finds nothing says nothing; it does not say "absent".
     async fn read<T>(
         &self,
-        service: Service,
+        api: Api,
         path: &[&str],
         query: &[(&str, &str)],
         extract: impl FnOnce(&Value) -> Option<T>,
@@ -105,7 +105,7 @@ impl Regional<'_> {
             return Ok(None);
         }
         let session = self.session().await?;
-        let url = session.url(service, path, query)?;
+        let url = session.url(api, path, query)?;
         let Some(body) = session.find(&url).await? else { return Ok(None) };
         extract(&body).map(Some).ok_or_else(|| unexpected_shape(&url))
     }
@@ -113,7 +113,7 @@ impl Regional<'_> {
     /// Like [`Self::read`], for what is there in every project.
     async fn read_certain<T>(
         &self,
-        service: Service,
+        api: Api,
         path: &[&str],
         query: &[(&str, &str)],
         extract: impl FnOnce(&Value) -> Option<T>,
@@ -122,14 +122,14 @@ impl Regional<'_> {
             return Err(NO_PROJECT.into());
         }
         let session = self.session().await?;
-        let url = session.url(service, path, query)?;
+        let url = session.url(api, path, query)?;
         extract(&session.get(&url).await?.body(&url)?).ok_or_else(|| unexpected_shape(&url))
     }
 
     /// A whole list. `None` if the project in its path does not exist.
     async fn list<T>(
         &self,
-        service: Service,
+        api: Api,
         path: &[&str],
         query: &[(&str, &str)],
         items: Items,
@@ -139,7 +139,7 @@ impl Regional<'_> {
             return Ok(None);
         }
         let session = self.session().await?;
-        let url = session.url(service, path, query)?;
+        let url = session.url(api, path, query)?;
         let first_page = match (session.get(&url).await?, path) {
             (Response::NotFound(message), [_, project, ..]) if message.contains(&format!("'projects/{project}'")) => {
                 return Ok(None);
@@ -158,7 +158,7 @@ impl Regional<'_> {
             let is_here = |item: &&Value| item["zone"].as_str().is_some_and(|zone| zone.starts_with(&prefix));
             extract(&items.iter().filter(is_here).cloned().collect::<Vec<_>>())
         };
-        let listed = self.list(Service::Compute, &path, &[("filter", filter)], replies::zonal_items, in_region).await?;
+        let listed = self.list(Api::Compute, &path, &[("filter", filter)], replies::zonal_items, in_region).await?;
         listed.ok_or_else(|| NO_PROJECT.into())
     }
 }
@@ -168,7 +168,7 @@ impl Regional<'_> {
     async fn locations(&self) -> Answer<Locations> {
         let path = ["projects", self.project("").await?, "zones"];
         let extract = |zones: &[Value]| replies::locations(zones, &self.scope.region);
-        Ok(self.list(Service::Compute, &path, &[], replies::compute_items, extract).await?.unwrap_or_default())
+        Ok(self.list(Api::Compute, &path, &[], replies::compute_items, extract).await?.unwrap_or_default())
     }
 
     async fn listed_type(&self, name: String) -> Answer<Option<Type>> {
@@ -191,7 +191,7 @@ impl Regional<'_> {
         };
         let session = self.session().await?;
         let path = ["projects", self.project("").await?, "zones", zone, "machineTypes", name];
-        let url = session.url(Service::Compute, &path, &[])?;
+        let url = session.url(Api::Compute, &path, &[])?;
         match session.get(&url).await? {
             Response::NotFound(_) => Ok(None),
             Response::Invalid(why) => Ok(Some(CustomType::Refused(why))),
@@ -227,25 +227,25 @@ impl Regional<'_> {
             _ => return Ok(None),
         };
         let path = [&["projects", self.project(project).await?, "global", "images"], name].concat();
-        self.read(Service::Compute, &path, &[], replies::image).await
+        self.read(Api::Compute, &path, &[], replies::image).await
     }
 
     async fn subnets(&self, project: String) -> Answer<Option<BTreeMap<String, Subnet>>> {
         let path = ["projects", self.project(&project).await?, "regions", self.region()?, "subnetworks"];
         let by_name = |items: &[Value]| items.iter().map(replies::subnet).collect();
-        self.list(Service::Compute, &path, &[], replies::compute_items, by_name).await
+        self.list(Api::Compute, &path, &[], replies::compute_items, by_name).await
     }
 
     async fn networks(&self, project: String) -> Answer<Option<BTreeSet<String>>> {
         let path = ["projects", self.project(&project).await?, "global", "networks"];
         let names = |items: &[Value]| items.iter().map(|item| text(&item["name"])).collect();
-        self.list(Service::Compute, &path, &[], replies::compute_items, names).await
+        self.list(Api::Compute, &path, &[], replies::compute_items, names).await
     }
 
     async fn host_project(&self) -> Answer<String> {
         let path = ["projects", self.project("").await?, "getXpnHost"];
         let name = |host: &Value| (host["kind"] == "compute#project").then(|| text(&host["name"]).unwrap_or_default());
-        self.read_certain(Service::Compute, &path, &[], name).await
+        self.read_certain(Api::Compute, &path, &[], name).await
     }
 
     async fn target_pool(&self, name: String) -> Answer<Option<bool>> {
@@ -253,18 +253,18 @@ impl Regional<'_> {
             return Ok(None);
         }
         let path = ["projects", self.project("").await?, "regions", self.region()?, "targetPools", &name];
-        self.read(Service::Compute, &path, &[], |pool| pool["name"].is_string().then_some(true)).await
+        self.read(Api::Compute, &path, &[], |pool| pool["name"].is_string().then_some(true)).await
     }
 
     async fn region_quotas(&self) -> Answer<BTreeMap<String, Usage>> {
         let path = ["projects", self.project("").await?, "regions", self.region()?];
-        self.read_certain(Service::Compute, &path, &[], replies::quotas).await
+        self.read_certain(Api::Compute, &path, &[], replies::quotas).await
     }
 
     /// The rest of a project holds its instances' metadata, which is none of our business.
     async fn project_quotas(&self) -> Answer<BTreeMap<String, Usage>> {
         let path = ["projects", self.project("").await?];
-        self.read_certain(Service::Compute, &path, &[("fields", "quotas")], replies::quotas).await
+        self.read_certain(Api::Compute, &path, &[("fields", "quotas")], replies::quotas).await
     }
 }
 
@@ -274,7 +274,7 @@ impl Regional<'_> {
         let (service, metric) = ("compute.googleapis.com", "compute.googleapis.com/cpus_per_vm_family");
         let path = ["projects", self.project("").await?, "services", service, "consumerQuotaMetrics", metric];
         let in_region = |body: &Value| replies::family_limits(body, &self.scope.region);
-        self.read_certain(Service::ServiceUsage, &path, &[("view", "FULL")], in_region).await
+        self.read_certain(Api::ServiceUsage, &path, &[("view", "FULL")], in_region).await
     }
 
     /// Only when asked in the account's own project does IAM tell an absent one from a forbidden one.
@@ -283,7 +283,7 @@ impl Regional<'_> {
         let project = domain.strip_suffix(".iam.gserviceaccount.com").filter(|project| is_resource_name(project));
         let path = ["projects", project.unwrap_or("-"), "serviceAccounts", &email];
         let is_enabled = |account: &Value| account["email"].is_string().then(|| account["disabled"] != true);
-        let answer = self.read(Service::Iam, &path, &[], is_enabled).await;
+        let answer = self.read(Api::Iam, &path, &[], is_enabled).await;
         if project.is_some() { answer } else { answer.map_err(or_misspelt) }
     }
 
@@ -296,12 +296,12 @@ impl Regional<'_> {
         // Only a key that encrypts has a primary version.
         let state =
             |key: &Value| key["name"].is_string().then(|| text(&key["primary"]["state"]).unwrap_or("MISSING".into()));
-        self.read(Service::Kms, &path, &[], state).await
+        self.read(Api::Kms, &path, &[], state).await
     }
 
     async fn tag(&self, name: String) -> Answer<Option<String>> {
         let query = [("name", name.as_str())];
-        self.read(Service::ResourceManager, &["tagValues", "namespaced"], &query, |tag| text(&tag["name"]))
+        self.read(Api::ResourceManager, &["tagValues", "namespaced"], &query, |tag| text(&tag["name"]))
             .await
             .map_err(or_misspelt)
     }
@@ -310,8 +310,7 @@ impl Regional<'_> {
         let parent = format!("//cloudresourcemanager.googleapis.com/projects/{}", self.project("").await?);
         let items = |page| replies::optional_members(page, "effectiveTags");
         let names = |tags: &[Value]| tags.iter().map(|tag| text(&tag["namespacedTagValue"])).collect();
-        let tags =
-            self.list(Service::ResourceManager, &["effectiveTags"], &[("parent", &parent)], items, names).await?;
+        let tags = self.list(Api::ResourceManager, &["effectiveTags"], &[("parent", &parent)], items, names).await?;
         tags.ok_or_else(|| NO_PROJECT.into())
     }
 
@@ -328,7 +327,7 @@ impl Regional<'_> {
                 .map(|zone| Some((text(&zone["dnsName"])?.trim_end_matches('.').to_owned(), text(&zone["name"])?)))
                 .collect()
         };
-        self.list(Service::Dns, &path, &[], items, by_domain).await?.ok_or_else(|| NO_PROJECT.into())
+        self.list(Api::Dns, &path, &[], items, by_domain).await?.ok_or_else(|| NO_PROJECT.into())
     }
 
     async fn dns_record(&self, address: String) -> Answer<Option<bool>> {
@@ -337,7 +336,7 @@ impl Regional<'_> {
         let name = format!("{host}.");
         let items = |page| replies::optional_members(page, "rrsets");
         let has_any =
-            self.list(Service::Dns, &path, &[("name", &name)], items, |records| Some(!records.is_empty())).await?;
+            self.list(Api::Dns, &path, &[("name", &name)], items, |records| Some(!records.is_empty())).await?;
         Ok(has_any.filter(|has_any| *has_any))
     }
 }

@@ -23,10 +23,11 @@ impl<F: Clone + Default> Accounts<F> {
     /// `None` if no recording fits, or several do.
     pub fn recording_for(&self, scope: &Scope) -> Option<&Arc<Account<F>>> {
         let fits = |wanted: &str, recorded: &str| wanted.is_empty() || wanted == recorded;
-        let mut fitting = self
-            .recorded
-            .iter()
-            .filter(|account| fits(&scope.name, &account.info.name) && fits(&scope.region, &account.info.region));
+        let in_region = self.recorded.iter().filter(|account| fits(&scope.region, &account.info.region));
+        // One that was recorded without a name is the right one for an input that gives none.
+        let has_exact = in_region.clone().any(|account| account.info.name == scope.name);
+        let mut fitting =
+            in_region.filter(|account| account.info.name == scope.name || (scope.name.is_empty() && !has_exact));
         match (fitting.next(), fitting.next()) {
             (Some(only), None) => Some(only),
             _ => None,

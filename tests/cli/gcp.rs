@@ -107,6 +107,8 @@ fn disks_by_series_zone_and_release() {
         default osDisk: {diskSizeGB: 5} | master osDisk: {diskSizeGB: 128} | worker osDisk: {diskSizeGB: 128} => gcp-disk-invalid diskSizeGB
         master $HYPER | says to pd-ssd or pd-balanced" => gcp-default-fails zones, gcp-disk-not-for-series diskType, unchecked
         worker type: n4-standard-4 | flags --openshift-version 4.15 | says use another => gcp-disk-not-for-series type, unchecked
+        default osDisk: {diskType: pd-balanced} | worker type: n4-standard-4 | says in the worker pool => gcp-disk-not-for-series diskType, unchecked
+        default osDisk: {diskType: pd-extreme} | says to pd-ssd or pd-balanced" => gcp-disk-invalid diskType
         worker osDisk: {diskSizeGB: 70000} => gcp-disk-invalid diskSizeGB
         facts diskTypes>pd-ssd {"unknown": "denied"} => blocked
         "#,
@@ -160,7 +162,7 @@ fn networks_and_dns() {
         $NET | facts subnets> {"unknown": "denied"} => blocked
         $NET, networkProjectID: example-project => config-conflict networkProjectID, blocked
         $NET, networkProjectID: host | top credentialsMode: Manual | facts subnets>host "absent" => gcp-project-not-found networkProjectID
-        $NET, networkProjectID: host | top credentialsMode: Manual | facts hostProject {"found": ""} => gcp-network-not-shared networkProjectID, blocked
+        $NET, networkProjectID: host | top credentialsMode: Manual | facts attachment {"found": {"project": "example-project", "host": ""}} => gcp-network-not-shared networkProjectID, blocked
         platform firewallRulesManagement: Unmanaged => config-conflict firewallRulesManagement
         facts publicDnsZones>found {"example.org": "z"} | says example.org => gcp-dns-zone-not-found baseDomain
         facts publicDnsZones>found {} | top publish: Internal => passes

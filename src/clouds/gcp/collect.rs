@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::client::{Api, Response, Session, unexpected_shape};
-use super::facts::{CustomType, Facts, Image, Locations, Subnet, Type, Usage, Zones};
+use super::facts::{Attachment, CustomType, Facts, Image, Locations, Subnet, Type, Usage, Zones};
 use super::names::{is_resource_name, out_of_reach};
 use super::replies::{self, text};
 use super::sign_in::sign_in;
@@ -45,7 +45,7 @@ impl Collect<Facts> for Collector {
             facts.images.fill(|address| gcp.image(address)),
             facts.subnets.fill(|project| gcp.subnets(project)),
             facts.networks.fill(|project| gcp.networks(project)),
-            facts.host_project.fill(gcp.host_project()),
+            facts.attachment.fill(gcp.attachment()),
             facts.target_pools.fill(|name| gcp.target_pool(name)),
             facts.service_accounts.fill(|email| gcp.service_account(email)),
             facts.keys.fill(|path| gcp.key(path)),
@@ -61,7 +61,7 @@ impl Collect<Facts> for Collector {
             Some(Ok(session)) if scope.name.is_empty() => &session.own_project,
             _ => &scope.name,
         };
-        account.info.name = project.clone();
+        account.info.name = scope.name.clone();
         account.info.project = project.clone();
         account.info.region = scope.region.clone();
         asked
@@ -242,10 +242,11 @@ impl Regional<'_> {
         self.list(Api::Compute, &path, &[], replies::compute_items, names).await
     }
 
-    async fn host_project(&self) -> Answer<String> {
-        let path = ["projects", self.project("").await?, "getXpnHost"];
+    async fn attachment(&self) -> Answer<Attachment> {
+        let project = self.project("").await?;
+        let path = ["projects", project, "getXpnHost"];
         let name = |host: &Value| (host["kind"] == "compute#project").then(|| text(&host["name"]).unwrap_or_default());
-        self.read_certain(Api::Compute, &path, &[], name).await
+        Ok(Attachment { project: project.to_owned(), host: self.read_certain(Api::Compute, &path, &[], name).await? })
     }
 
     async fn target_pool(&self, name: String) -> Answer<Option<bool>> {

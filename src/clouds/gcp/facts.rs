@@ -31,8 +31,7 @@ pub struct Facts {
     pub subnets: Table<BTreeMap<String, Subnet>>,
     /// By project.
     pub networks: Table<BTreeSet<String>>,
-    /// Of the shared VPC that the project is attached to, or empty.
-    pub host_project: Fact<String>,
+    pub attachment: Fact<Attachment>,
     /// True for each that exists.
     pub target_pools: Table<bool>,
     /// Whether each is enabled, by e-mail address.
@@ -118,6 +117,14 @@ pub struct Subnet {
     pub range: Option<ipnet::IpNet>,
     /// `None` where it is for machines.
     pub purpose: Option<String>,
+}
+
+/// Of the account's project to a shared VPC.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Attachment {
+    pub project: String,
+    /// Empty if there is none.
+    pub host: String,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

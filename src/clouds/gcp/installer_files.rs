@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Spec;
 use super::names::key_path;
-use super::series::HYPERDISK;
+use super::series::{HYPERDISK, PD_BALANCED};
 use crate::openshift::Release;
 use crate::provider::installer_files::{FieldMapping, InstallerFiles, Translation};
 
@@ -48,13 +48,13 @@ impl InstallerFiles for Spec {
     }
 
     fn old_release(has_cluster_api: bool, any_file_has: &dyn Fn(&str) -> bool) -> Option<Release> {
-        // Later masters have a network tag that ends so. The line's end tells it from the name of a subnet.
-        let has_new_tag = any_file_has("-control-plane\n") || any_file_has("-control-plane\r");
-        if !has_cluster_api && !has_new_tag {
+        // Only these releases give the masters a network tag that ends so.
+        if !has_cluster_api && (any_file_has("-master\n") || any_file_has("-master\r")) {
             return Some(Release(4, 16));
         }
-        // Taken for 4.22, a pool with a type of its own would lose the disk type that it has inherited.
-        (!any_file_has(HYPERDISK)).then_some(Release(4, 21))
+        // Taken for 4.22, a pool with a type of its own would lose a disk type that it has inherited.
+        let may_need_newer_defaults = any_file_has(HYPERDISK) && !any_file_has(PD_BALANCED);
+        (!may_need_newer_defaults).then_some(Release(4, 21))
     }
 }
 
@@ -134,6 +134,15 @@ mod tests {
         let key = json!({"projectID": "keys", "location": "global", "keyRing": "ring", "name": "disks"});
         let encryption = json!({"kmsKey": key, "kmsKeyServiceAccount": "a@b"});
         assert_eq!(key_for_provider_spec(&key_for_machine(&encryption, "own")), encryption);
+    }
+
+    #[test]
+    fn a_release_is_guessed_from_tags_and_disks_not_from_a_subnets_name() {
+        let guess = |has_cluster_api, text: &str| Spec::old_release(has_cluster_api, &|mark| text.contains(mark));
+        assert_eq!(guess(false, "subnetwork: shared-control-plane\n- demo-master\n"), Some(Release(4, 16)));
+        assert_eq!(guess(true, "dataSecretName: demo-master\n"), Some(Release(4, 21)));
+        assert_eq!(guess(true, "hyperdisk-balanced pd-balanced"), Some(Release(4, 21)));
+        assert_eq!(guess(true, "hyperdisk-balanced pd-ssd"), None);
     }
 
     #[test]

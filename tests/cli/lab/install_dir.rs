@@ -83,7 +83,7 @@ fn gcp_directories() {
 
 #[test]
 #[ignore = "needs the lab"]
-fn gcp_directories_are_held_to_the_planned_network_and_to_one_secure_boot_setting() {
+fn a_gcp_directory_is_held_to_its_network_secure_boot_and_bootstrap() {
     for_each_case("gcp", |sandbox, case, tree| {
         if case != "gcp-defaults" {
             return;
@@ -101,6 +101,24 @@ fn gcp_directories_are_held_to_the_planned_network_and_to_one_secure_boot_settin
             sandbox.run("render --install-dir dir").exits(0);
             sandbox.run("check dir --strict").exits(0);
         }
+        sandbox.run("render --install-dir dir --bootstrap-type n4-standard-4").exits(1).says("the masters' disk");
+
+        // The installer gives the bootstrap no zone, so shiftvet writes the control plane's.
+        sandbox.write(
+            "elsewhere.yaml",
+            sandbox.read("install-config.yaml").replace(
+                "platform:",
+                "controlPlane: {name: master, platform: {gcp: {zones: [us-central1-f]}}}\nplatform:",
+            ),
+        );
+        sandbox.run("render elsewhere.yaml --install-dir dir").exits(0);
+        let bootstrap = tree.keys().find(|file| file.contains("10_machine") && file.contains("bootstrap")).unwrap();
+        assert!(sandbox.read(format!("dir/{bootstrap}")).contains("failureDomain: us-central1-f"));
+        sandbox.plant("dir", tree);
+
+        let planned = regex::Regex::new(r"network: demo-\w+-network(\s+)subnetwork: .*").unwrap();
+        sandbox.write(format!("dir/{set}"), &*planned.replace(&tree[set], "network: lab-vpc${1}subnetwork: compute"));
+        assert_eq!(sandbox.run("check dir --format json").exits(0).rules(), ["gcp-network-not-the-clusters"]);
     });
 }
 

@@ -66,6 +66,19 @@ fn a_service_account_signs_its_own_token_and_lends_its_project() {
     mock.sandbox.write("examples/gcp/cluster.yaml", cluster.replace("projectID: example-project", "projectID: ''"));
     assert_clean(mock.check("cluster"));
     assert_eq!(sign_ins(&mock).len(), 0);
+
+    // A recording tells that project from another in the same region.
+    let set = cluster.rsplit("---\n").next().unwrap().replace("demo-x7k2p", "other");
+    mock.sandbox.write("other.yaml", set.replace("projectID: example-project", "projectID: other"));
+    mock.run("facts examples/gcp/cluster.yaml other.yaml --out own.json");
+    assert_clean(mock.check("cluster --facts own.json"));
+
+    mock.sandbox.write(
+        "shared.yaml",
+        set.replace("projectID: example-project", "")
+            .replace("- network:", "- projectID: example-project\n            network:"),
+    );
+    assert_clean(mock.run("check shared.yaml --format json"));
 }
 
 #[test]

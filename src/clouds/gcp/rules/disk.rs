@@ -86,7 +86,8 @@ pub fn allowed_with(machine: &MachineRequest<Spec>, machine_type: &str) -> Allow
     let series = Series::of(machine_type);
     let release = machine.release;
     // The installer never sees a type that is given for the bootstrap alone.
-    let meets_installer = machine.is_planned() && machine.role != Role::Bootstrap && release >= defaults::DISK_TABLE;
+    let is_from_config = machine.role != Role::Bootstrap || machine.spec.machine_type.is_written();
+    let meets_installer = machine.is_planned() && is_from_config && release >= defaults::DISK_TABLE;
     let installer_table = series.disk_types(if meets_installer { release } else { Release::NEWEST });
     match (installer_table, series.disk_types(Release::NEWEST)) {
         (Some(of_installer), Some(attachable)) => {
@@ -110,7 +111,7 @@ fn check_type(machine: &MachineRequest<Spec>, disk_type: &Text, machine_type: Op
         };
         let text =
             format!("{disk_type} is not a disk type that OpenShift {release} takes for a {}", machine.role.base());
-        report.add(&INVALID, disk_type, text).help(advice(disk_type, choices)).unresolved();
+        report.add(&INVALID, disk_type, text).help(advice(machine, disk_type, choices)).unresolved();
         return;
     }
     let Some((name, allowed)) = allowed else { return };
@@ -119,7 +120,11 @@ fn check_type(machine: &MachineRequest<Spec>, disk_type: &Text, machine_type: Op
         Allowed::Types(fitting) if fitting.contains(&disk_type.as_str()) => return,
         Allowed::Types(fitting) => {
             let (at, default) = if disk_type.is_written() { (disk_type, "") } else { (name, "the default ") };
-            (at, format!("machine type {name} does not take {default}disk type {disk_type}"), advice("", &fitting))
+            (
+                at,
+                format!("machine type {name} does not take {default}disk type {disk_type}"),
+                advice(machine, disk_type, &fitting),
+            )
         }
         Allowed::NoSeries => (
             name,
@@ -140,13 +145,19 @@ fn check_type(machine: &MachineRequest<Spec>, disk_type: &Text, machine_type: Op
     draft.related(name, "the machine type").related(disk_type, "the disk type");
 }
 
-fn advice(written: &str, allowed: &[&str]) -> String {
-    match suggest::misspelling_of(written, allowed.iter().copied()) {
-        Some(meant) => format!("did you mean {meant:?}?"),
-        None if allowed.is_empty() => {
-            "this release takes no disk type that the series does; use another, such as n2".into()
-        }
-        None => format!("set the disk's type to {}", suggest::alternatives(allowed)),
+/// A pool is named, since a change in `defaultMachinePlatform` may not suit the other pool.
+fn advice(machine: &MachineRequest<Spec>, written: &Text, allowed: &[&str]) -> String {
+    let choices = suggest::alternatives(allowed);
+    if let Some(meant) = suggest::misspelling_of(written, allowed.iter().copied()) {
+        format!("did you mean {meant:?}?")
+    } else if machine.role == Role::Bootstrap {
+        format!("the bootstrap has the masters' disk; give it a type of their series, which takes {written}")
+    } else if allowed.is_empty() {
+        "this release takes no disk type that the series does; use another, such as n2".to_owned()
+    } else if machine.is_planned() {
+        format!("in the {} pool, set `osDisk.diskType` to {choices}", machine.role.base())
+    } else {
+        format!("set the disk's type to {choices}")
     }
 }
 

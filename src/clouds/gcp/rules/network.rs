@@ -1,7 +1,7 @@
 //! Networks and subnets, in the machine's own project or in the host of a shared VPC.
 
 use super::project;
-use crate::clouds::gcp::facts::{Facts, Subnet};
+use crate::clouds::gcp::facts::{Attachment, Facts, Subnet};
 use crate::clouds::gcp::names::regional_name;
 use crate::clouds::gcp::provider_spec::Interface;
 use crate::clouds::gcp::{Gcp, PlatformConfig, Spec};
@@ -28,6 +28,11 @@ rules! {
         breaks: "The installer refuses it, or the instances are never created.",
         fix: "Use another subnet, or widen `machineNetwork`.",
     }
+    NOT_THE_CLUSTERS = Error "gcp-network-not-the-clusters" {
+        finds: "In an install directory, a machine in an existing network, when the installer is to create one. For a worker this is a warning.",
+        breaks: "Cluster API looks for a master's subnet in the cluster's network. A worker cannot reach the cluster without peering.",
+        fix: "Name the network and its subnets in install-config, and create the manifests again.",
+    }
     NOT_SHARED = Error "gcp-network-not-shared" {
         finds: "A network in a project that is not the shared-VPC host of the machine's own.",
         breaks: "The instance is never created.",
@@ -39,7 +44,7 @@ rules! {
 const RESERVED_ADDRESSES: i64 = 4;
 
 pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
-    for interface in machine.spec.network_interfaces.iter() {
+    for (index, interface) in machine.spec.network_interfaces.iter().enumerate() {
         let Interface { network, subnetwork, project, .. } = &interface.value;
         if !network.is_non_empty() || !subnetwork.is_non_empty() || project.is_unread() {
             continue;
@@ -48,22 +53,31 @@ pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report)
         if machine.is_planned() && network.is_written() != subnetwork.is_written() {
             continue;
         }
-        if machine.existing(network).is_some() {
-            check_existing(interface, machine.spec, facts, report);
-        } else {
+        if machine.existing(network).is_none() {
             check_created(interface, machine, report);
+            continue;
+        }
+        check_existing(interface, machine.spec, facts, report);
+        if index == 0 && created_subnets(machine).next().is_some() && !report.is_unresolved_at(interface) {
+            let text = format!("the installer will create a network for the cluster, and {network} is another");
+            let draft = report.add(&NOT_THE_CLUSTERS, network, text);
+            draft.warning_if(!machine.role.is_control_plane());
         }
     }
+}
+
+/// Those that the installer will create in the machine's region.
+fn created_subnets<'m>(machine: &'m MachineRequest<Spec>) -> impl Iterator<Item = &'m str> {
+    let in_region = regional_name(&machine.spec.region, "");
+    machine.creates.iter().filter_map(move |created| created.strip_prefix(&in_region))
 }
 
 /// A network that the installer is to create will have only the subnets that it creates too.
 fn check_created(interface: &Interface, machine: &MachineRequest<Spec>, report: &mut Report) {
     let (Interface { network, subnetwork: name, project, .. }, region) = (interface, &machine.spec.region);
-    if !machine.creates.contains(&regional_name(region, name)) {
-        let in_region = regional_name(region, "");
-        let planned = machine.creates.iter().filter_map(|created| created.strip_prefix(&in_region));
+    if !created_subnets(machine).any(|created| created == name.as_str()) {
         let text = format!("the installer will not create subnet {name} in {}", region.value);
-        let help = suggest::choices(name, "there it creates", planned);
+        let help = suggest::choices(name, "there it creates", created_subnets(machine));
         report.add(&SUBNET_NOT_FOUND, name, text).related(network, "the network").help(help);
     } else if !machine.is_planned() && project.is_non_empty() && *project != machine.spec.project {
         let text = format!("the installer will create network {network} in the cluster's project, not in {project}");
@@ -78,8 +92,8 @@ fn check_existing(interface: &Interface, spec: &Spec, facts: &Facts, report: &mu
         Some(None) => return project::report_missing(host.if_non_empty().unwrap_or(&spec.project), report),
         None => None,
     };
-    if host.is_non_empty() && spec.project.is_non_empty() && *host != spec.project {
-        check_attached(&spec.project, host, facts, report);
+    if host.is_non_empty() && *host != spec.project {
+        check_attached(host, facts, report);
     }
     let Some(subnets) = subnets else { return };
     let text = match subnets.get(name.as_str()) {
@@ -110,12 +124,15 @@ fn check_purpose(name: &Text, subnet: &Subnet, report: &mut Report) {
     }
 }
 
-fn check_attached(own: &Text, host: &Text, facts: &Facts, report: &mut Report) {
-    let what = format_args!("that project {own} is attached to {host}");
-    let Some(actual) = report.optional_fact(facts.host_project.get(), what) else { return };
-    if *actual != host.value {
+fn check_attached(host: &Text, facts: &Facts, report: &mut Report) {
+    let what = format_args!("that the project is attached to {host}");
+    let Some(Attachment { project, host: actual }) = report.optional_fact(facts.attachment.get(), what) else { return };
+    // A manifest without a project of its own may name that of the credentials here.
+    if *actual != host.value && *project != host.value {
         let help = if actual.is_empty() { "it has no host".to_owned() } else { format!("its host is {actual}") };
-        report.add(&NOT_SHARED, host, format!("project {own} is not attached to the shared VPC of {host}")).help(help);
+        report
+            .add(&NOT_SHARED, host, format!("project {project:?} is not attached to the shared VPC of {host}"))
+            .help(help);
     }
 }
 

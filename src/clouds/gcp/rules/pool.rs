@@ -6,7 +6,7 @@ use crate::clouds::gcp::facts::{Facts, Type};
 use crate::clouds::gcp::series::{DISK_TYPES, PD_STANDARD};
 use crate::clouds::gcp::{Gcp, PoolConfig, Spec, defaults};
 use crate::finding::schema_rules::REQUIRED;
-use crate::finding::{Reason, Report, rules, suggest};
+use crate::finding::{Reason, Report, rules};
 use crate::openshift::Role;
 use crate::openshift::install_config::Toggle;
 use crate::provider::sizes::{self, Needs};
@@ -49,7 +49,7 @@ pub fn check_defaults(install: &Install<Gcp>, facts: &Facts, report: &mut Report
     if disk_type.as_str() == PD_STANDARD {
         let draft =
             report.add(&disk::INVALID, disk_type, "pd-standard is for compute pools only, and cannot be a default");
-        draft.help("move it to the worker pool").unresolved();
+        draft.help("use pd-ssd here; a worker pool can name pd-standard for itself").unresolved();
     }
     if !platform.project.is_non_empty() || !project::check(&platform.project, &platform.region, facts, report) {
         return;
@@ -94,8 +94,9 @@ pub fn check_overridden(install: &Install<Gcp>, pools: &[&Spec], facts: &Facts, 
         disk::check_size_in_range(&os_disk.size, report);
     }
     let disk_type = &os_disk.disk_type;
-    if disk_type.is_non_empty() && !DISK_TYPES.contains(&disk_type.as_str()) {
-        let help = suggest::choices(disk_type, "the types are", DISK_TYPES);
+    let is_overridden = boot_disks().all(|disk| disk.disk_type != *disk_type);
+    if disk_type.is_non_empty() && is_overridden && !DISK_TYPES.contains(&disk_type.as_str()) {
+        let help = "remove it, since every pool has its own";
         report.add(&disk::INVALID, disk_type, format!("{disk_type} is not a disk type")).help(help).unresolved();
     }
     if !platform.project.is_non_empty() || !project::check(&platform.project, &platform.region, facts, report) {

@@ -104,14 +104,9 @@ fn a_gcp_directory_is_held_to_its_network_secure_boot_and_bootstrap() {
         sandbox.run("render --install-dir dir --bootstrap-type n4-standard-4").exits(1).says("the masters' disk");
 
         // The installer gives the bootstrap no zone, so shiftvet writes the control plane's.
-        sandbox.write(
-            "elsewhere.yaml",
-            sandbox.read("install-config.yaml").replace(
-                "platform:",
-                "controlPlane: {name: master, platform: {gcp: {zones: [us-central1-f]}}}\nplatform:",
-            ),
-        );
-        sandbox.run("render elsewhere.yaml --install-dir dir").exits(0);
+        let zones = "name: master\n      platform: {gcp: {zones: [us-central1-f]}}";
+        sandbox.edit("dir/manifests/cluster-config.yaml", "name: master\n      platform: {}", zones);
+        sandbox.run("render --install-dir dir").exits(0);
         let bootstrap = tree.keys().find(|file| file.contains("10_machine") && file.contains("bootstrap")).unwrap();
         assert!(sandbox.read(format!("dir/{bootstrap}")).contains("failureDomain: us-central1-f"));
         sandbox.plant("dir", tree);

@@ -140,6 +140,8 @@ fn images_and_disks() {
         worker osDisk: {diskSizeGB: 10} => disk-too-small diskSizeGB
         worker osDisk: {diskSizeGB: 5000} => azure-disk-invalid diskSizeGB
         worker osDisk: {diskType: Standard_LRS} => passes
+        worker dataDisks: [{nameSuffix: a, diskSizeGB: 8, managedDisk: {storageAccountType: StandardSSD_LRS}}] | $D4>capabilities>MaxDataDiskCount "8" => passes
+        worker dataDisks: [{nameSuffix: a, diskSizeGB: 8, managedDisk: {storageAccountType: Standard_LSR}}] | $D4>capabilities>MaxDataDiskCount "8" => azure-disk-invalid storageAccountType
         master osDisk: {diskType: Standard_LRS} => schema-invalid-value diskType
         $USESET | $SET $HERE => passes
         $USESET | $SET "absent" => azure-encryption-set name

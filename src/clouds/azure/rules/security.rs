@@ -7,7 +7,7 @@ use crate::openshift::install_config::Toggle;
 use crate::openshift::machine_api::names::is_label_value;
 use crate::openshift::machine_api::rules::machine::check_unique;
 use crate::provider::MachineRequest;
-use crate::yaml::Field;
+use crate::yaml::{Field, Text};
 
 rules! {
     DISK = Error "azure-disk-invalid" {
@@ -23,6 +23,7 @@ rules! {
 }
 
 const OS_DISK_TYPES: [&str; 5] = ["Premium_LRS", "Premium_ZRS", "StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS"];
+const DATA_DISK_ONLY_TYPES: [&str; 2] = ["PremiumV2_LRS", "UltraSSD_LRS"];
 const MAX_OS_DISK_GIB: i64 = 4095;
 
 pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
@@ -35,12 +36,15 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
     check_settings(spec, report);
 }
 
-fn check_os_disk(disk: &OsDisk, report: &mut Report) {
-    let kind = &disk.managed_disk.storage_account_type;
-    if kind.is_non_empty() && !OS_DISK_TYPES.iter().any(|known| known.eq_ignore_ascii_case(kind)) {
-        let help = suggest::choices(kind, "the types are", OS_DISK_TYPES);
-        report.add(&DISK, kind, format!("{kind} is not a type for an OS disk")).nonexistent().help(help);
+fn check_disk_type(kind: &Text, disk: &str, types: &[&str], report: &mut Report) {
+    if kind.is_non_empty() && !types.iter().any(|known| known.eq_ignore_ascii_case(kind)) {
+        let help = suggest::choices(kind, "the types are", types.iter().copied());
+        report.add(&DISK, kind, format!("{kind} is not a type for {disk}")).nonexistent().help(help);
     }
+}
+
+fn check_os_disk(disk: &OsDisk, report: &mut Report) {
+    check_disk_type(&disk.managed_disk.storage_account_type, "an OS disk", &OS_DISK_TYPES, report);
     if disk.size.value > MAX_OS_DISK_GIB {
         let text = format!("{} GiB is more than an OS disk can have, which is {MAX_OS_DISK_GIB}", disk.size);
         report.add(&DISK, &disk.size, text);
@@ -63,6 +67,8 @@ fn check_data_disk(disk: &DataDisk, earlier_disks: &[Field<DataDisk>], report: &
     if earlier_disks.iter().any(|earlier| earlier.lun == *lun) {
         report.add(&DISK, lun, format!("{lun} is taken by an earlier disk"));
     }
+    let types = [OS_DISK_TYPES.as_slice(), &DATA_DISK_ONLY_TYPES].concat();
+    check_disk_type(&managed_disk.storage_account_type, "a data disk", &types, report);
     if managed_disk.storage_account_type.as_str() == "UltraSSD_LRS" && caching_type.value != Caching::None {
         report.add(&DISK, caching_type, "must be None for an Ultra disk");
     }

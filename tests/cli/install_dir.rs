@@ -452,6 +452,27 @@ fn another_runs_set_is_kept_if_its_place_or_replicas_were_edited() {
 }
 
 #[test]
+fn another_runs_machine_is_kept_if_it_names_a_place_that_this_run_does_not_use() {
+    let sandbox = generated();
+    let master = (format!("{MASTER}0.yaml"), format!("{MASTER}7.yaml"));
+    let bootstrap = (BOOTSTRAP.to_owned(), BOOTSTRAP.replace(ID, "demo-zzzzz"));
+    for ((original, name), old, new, is_kept) in [
+        (&master, "master-subnet", "my-subnet", true),
+        (&master, "zone: \"1\"", "zone: \"4\"", true),
+        (&master, "zone: \"1\"", "zone: \"2\"", false),
+        (&bootstrap, "failureDomain: \"1\"", "failureDomain: \"4\"", true),
+        (&bootstrap, "failureDomain: \"1\"", "failureDomain: \"2\"", false),
+    ] {
+        sandbox.plant("dir", &sandbox.tree("generated"));
+        let leftover = format!("dir/{name}");
+        sandbox.write(&leftover, sandbox.read(format!("dir/{original}")).replace(ID, "demo-zzzzz"));
+        sandbox.edit(&leftover, old, new);
+        mend(&sandbox, "").exits(if is_kept { 2 } else { 0 }).says(name);
+        assert_eq!(sandbox.path(&leftover).exists(), is_kept, "{new}");
+    }
+}
+
+#[test]
 fn a_suppression_for_the_config_excuses_the_plans_values_and_no_hand_edit() {
     let sandbox = Sandbox::new();
     sandbox.write("shiftvet.yaml", "ignore: [{rule: aws-volume-invalid, reason: a lab, field: controlPlane}]");

@@ -15,11 +15,12 @@ use crate::provider::installer_files::InstallerFiles;
 use crate::provider::{Cloud, PlannedMachineSet, ProviderSpec};
 use crate::yaml::{FieldPath, edit, is_zero};
 
-/// Keys in whose values, or in whose presence, the installer's files of one kind differ among themselves.
-const PER_MACHINE: [&str; 6] = ["availabilityZone", SET_LABEL, "replicas", "status", "subnet", "zone"];
+/// Keys that say where a machine runs, in either API.
+const PLACE: [&str; 4] = ["availabilityZone", "failureDomain", "subnet", "zone"];
+/// Other keys in whose values, or in whose presence, the installer's files of one kind differ among themselves.
+const PER_MACHINE: [&str; 3] = [SET_LABEL, "replicas", "status"];
 /// Further such keys of Cluster API machines, among which the bootstrap is unlike the masters.
-const PER_CLUSTER_API_MACHINE: [&str; 5] =
-    ["dataSecretName", "failureDomain", "ignition", "publicIP", "uncompressedUserData"];
+const PER_CLUSTER_API_MACHINE: [&str; 4] = ["dataSecretName", "ignition", "publicIP", "uncompressedUserData"];
 /// Where a machine has its own name. Any other `name` refers to something that its pool shares.
 const OWN_NAMES: [&str; 2] = ["metadata.name", "spec.infrastructureRef.name"];
 
@@ -54,7 +55,7 @@ impl Ownership<'_> {
         let is_untouched = self.has_generated_name(file)
             && file.is_one_document()
             && comments(file).is_subset(&known_comments)
-            && self.has_generated_values(file, &siblings);
+            && self.has_generated_values(file, &siblings, kept);
         if is_untouched { Owner::Installer } else { Owner::User }
     }
 
@@ -83,13 +84,13 @@ impl Ownership<'_> {
         on_cloud!(platform, C => <C as Cloud>::Spec::is_generated_suffix(suffix, set.provider_spec()))
     }
 
-    fn has_generated_values(&self, file: &InstallFile, siblings: &[&InstallFile]) -> bool {
+    fn has_generated_values(&self, file: &InstallFile, siblings: &[&InstallFile], kept: &[InstallFile]) -> bool {
         let renewed = file.with_text(self.directory.text_with_own_id(file));
         let values = pool_values(&renewed);
         if file.kind != Some(Kind::MachineSet) {
             // In this run the installer made no machine that the plan lacks.
             let known_values = siblings.iter().flat_map(|sibling| pool_values(sibling)).collect();
-            return self.is_stale(file) && values.is_subset(&known_values);
+            return self.is_stale(file) && values.is_subset(&known_values) && self.is_in_a_known_place(&renewed, kept);
         }
         let is_placed_as_made = if self.is_stale(file) {
             self.planned_sets.iter().any(|set| self.is_placed_like(&renewed, set))
@@ -97,6 +98,13 @@ impl Ownership<'_> {
             self.installer_sets_are_as_made()
         };
         is_placed_as_made && siblings.iter().any(|sibling| pool_values(sibling) == values)
+    }
+
+    /// Another run may have drawn other zones for its masters, but only from those that this run's machines use.
+    fn is_in_a_known_place(&self, file: &InstallFile, kept: &[InstallFile]) -> bool {
+        let as_installed = kept.iter().filter_map(|kept| self.directory.file(kept.folder, &kept.name));
+        let known_places = kept.iter().chain(as_installed).flat_map(places).collect();
+        places(file).is_subset(&known_places)
     }
 
     /// One set alone proves nothing: a user's copy may have the installer's share by chance. Its siblings then do not.
@@ -144,8 +152,29 @@ fn pool_values(file: &InstallFile) -> BTreeSet<String> {
     found
 }
 
+/// The zones and subnets that a file names. Their paths are left out, since these differ between kinds.
+fn places(file: &InstallFile) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    let mut pending = vec![(false, &file.value)];
+    while let Some((is_place, value)) = pending.pop() {
+        match value {
+            Value::Object(fields) => {
+                pending.extend(fields.iter().map(|(key, field)| (is_place || PLACE.contains(&key.as_str()), field)));
+            }
+            Value::Array(items) => pending.extend(items.iter().map(|item| (is_place, item))),
+            scalar if is_place && !is_zero(scalar) => {
+                found.insert(scalar.to_string());
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
 fn is_per_machine(key: &str, folder: Folder) -> bool {
-    PER_MACHINE.contains(&key) || (folder == Folder::ClusterApi && PER_CLUSTER_API_MACHINE.contains(&key))
+    PLACE.contains(&key)
+        || PER_MACHINE.contains(&key)
+        || (folder == Folder::ClusterApi && PER_CLUSTER_API_MACHINE.contains(&key))
 }
 
 #[cfg(test)]

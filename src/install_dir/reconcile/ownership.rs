@@ -129,43 +129,31 @@ fn comments(file: &InstallFile) -> BTreeSet<String> {
     edit::comments(&file.source).into_iter().map(|(_, text)| text).filter(|text| !files::is_stamp(text)).collect()
 }
 
-/// `path=value` for each value that is not empty, and not one machine's own. The order of a list does not count.
+/// `path=value` for each value that is not one machine's own.
 fn pool_values(file: &InstallFile) -> BTreeSet<String> {
-    let own_names = OWN_NAMES.map(FieldPath::from);
-    let mut found = BTreeSet::new();
-    let mut pending = vec![(FieldPath::default(), &file.value)];
-    while let Some((path, value)) = pending.pop() {
-        if is_zero(value) || own_names.contains(&path) {
-            continue;
-        }
-        match value {
-            Value::Object(fields) => {
-                let shared = fields.iter().filter(|(key, _)| !is_per_machine(key, file.folder));
-                pending.extend(shared.map(|(key, field)| (path.clone().key(key), field)));
-            }
-            Value::Array(items) => pending.extend(items.iter().map(|item| (path.clone(), item))),
-            scalar => {
-                found.insert(format!("{path}={scalar}"));
-            }
-        }
-    }
-    found
+    let is_own = |path: &FieldPath| {
+        OWN_NAMES.iter().any(|name| path.starts_with(*name)) || path.keys().any(|key| is_per_machine(key, file.folder))
+    };
+    let shared = scalars(file).into_iter().filter(|(path, _)| !is_own(path));
+    shared.map(|(path, value)| format!("{path}={value}")).collect()
 }
 
 /// The zones and subnets that a file names. Their paths are left out, since these differ between kinds.
 fn places(file: &InstallFile) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    let mut pending = vec![(false, &file.value)];
-    while let Some((is_place, value)) = pending.pop() {
+    let places = scalars(file).into_iter().filter(|(path, _)| path.keys().any(|key| PLACE.contains(&key)));
+    places.map(|(_, value)| value.to_string()).collect()
+}
+
+/// Each single value that is not empty. Its path has no indexes, since the order of a list does not count.
+fn scalars(file: &InstallFile) -> Vec<(FieldPath, &Value)> {
+    let mut found = Vec::new();
+    let mut pending = vec![(FieldPath::default(), &file.value)];
+    while let Some((path, value)) = pending.pop() {
         match value {
-            Value::Object(fields) => {
-                pending.extend(fields.iter().map(|(key, field)| (is_place || PLACE.contains(&key.as_str()), field)));
-            }
-            Value::Array(items) => pending.extend(items.iter().map(|item| (is_place, item))),
-            scalar if is_place && !is_zero(scalar) => {
-                found.insert(scalar.to_string());
-            }
-            _ => {}
+            Value::Object(fields) => pending.extend(fields.iter().map(|(key, field)| (path.clone().key(key), field))),
+            Value::Array(items) => pending.extend(items.iter().map(|item| (path.clone(), item))),
+            scalar if is_zero(scalar) => {}
+            scalar => found.push((path, scalar)),
         }
     }
     found

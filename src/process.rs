@@ -1,11 +1,32 @@
 //! Running another program.
 
 use std::ffi::OsStr;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, refuse};
+
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const POLL_EVERY: Duration = Duration::from_millis(2);
+
+/// Why a program's output is not to be had. Each completes "`helm` …".
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("is not on the PATH")]
+    Missing,
+    #[error("took more than {0:?}; raise --timeout")]
+    TooSlow(Duration),
+    #[error("printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)]
+    TooMuch,
+    /// What it wrote to standard error, which may quote its input.
+    #[error("failed")]
+    Complaint(String),
+    #[error("could not be run: {0}")]
+    Io(#[from] io::Error),
+}
 
 pub struct Program {
     pub path: PathBuf,
@@ -38,10 +59,45 @@ impl Program {
         command.status().map_err(Error::io("run", &self.path))
     }
 
+    /// What it prints, if it succeeds in time. The user sees none of it.
+    pub fn capture(&self, arguments: &[&OsStr], time_limit: Duration) -> Result<Vec<u8>, Failure> {
+        // Files without a name cannot fill up as pipes do, and leave nothing behind.
+        let (mut output, mut complaints) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let spawned = self.command(arguments).stdout(output.try_clone()?).stderr(complaints.try_clone()?).spawn();
+        let mut child = match spawned {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Failure::Missing),
+            spawned => spawned?,
+        };
+        let started = Instant::now();
+        loop {
+            let status = child.try_wait()?;
+            let is_too_much = output.metadata()?.len().max(complaints.metadata()?.len()) > MAX_OUTPUT_BYTES;
+            if is_too_much || (status.is_none() && started.elapsed() > time_limit) {
+                child.kill()?;
+                child.wait()?;
+                return Err(if is_too_much { Failure::TooMuch } else { Failure::TooSlow(time_limit) });
+            }
+            match status {
+                None => std::thread::sleep(POLL_EVERY),
+                Some(status) if status.success() => return Ok(read_back(&mut output)?),
+                Some(_) => {
+                    return Err(Failure::Complaint(String::from_utf8_lossy(&read_back(&mut complaints)?).into()));
+                }
+            }
+        }
+    }
+
     fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(&self.path);
         // With no input it fails instead of prompting.
         command.args(arguments).stdin(Stdio::null());
         command
     }
+}
+
+fn read_back(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

@@ -90,6 +90,7 @@ mod tests {
             basis: Basis::Offline,
             strict: false,
             offline: true,
+            clusters: Vec::new(),
         };
         Baseline { before: &before, after: &after, check_earlier: &Results::default }.mark_existing(&earlier, &mut new);
         new.iter().map(|finding| finding.existed_before).collect()

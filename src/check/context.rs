@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::input::Vars;
 use crate::openshift::Release;
 use crate::openshift::install_config::Architecture;
 use crate::provider::stream::Stream;
@@ -18,6 +19,10 @@ pub struct Context {
     pub release_architecture: Option<Architecture>,
     pub mode: Mode,
     pub offline: bool,
+    /// Whether an install-config for another platform gets the cloud-neutral rules, and not a refusal.
+    pub takes_other_platforms: bool,
+    /// The values of placeholders.
+    pub vars: Vars,
     /// The account that the user named outside the input, such as an entry of clouds.yaml, or empty.
     pub account_name: String,
     pub infra_id: Option<String>,
@@ -38,6 +43,8 @@ impl Context {
             release_architecture: None,
             mode: Mode::Check,
             offline: false,
+            takes_other_platforms: false,
+            vars: Vars::new(),
             account_name: String::new(),
             infra_id: None,
             stream: None,

@@ -1,6 +1,6 @@
 //! Rules about several objects together.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,6 +36,10 @@ pub struct ObjectSummary {
     pub labels: Labels,
     pub machines: i64,
     pub detail: Option<Box<Detail>>,
+    /// No placeholder, patch or policy stands between it and what is applied.
+    pub is_certain: bool,
+    /// The carrier or the build that it comes from.
+    pub bundle: Option<Arc<str>>,
 }
 
 pub enum Detail {
@@ -56,6 +60,8 @@ impl ObjectSummary {
             labels: Labels::default(),
             machines: 1,
             detail: None,
+            is_certain: true,
+            bundle: None,
         }
     }
 
@@ -95,19 +101,37 @@ impl ObjectSummary {
     }
 }
 
+/// Two overlays or two carriers are alternatives, or are for different clusters, so each is taken by itself.
 pub fn check(objects: &[ObjectSummary]) -> Vec<Finding> {
+    let mut bundles: BTreeMap<Option<&str>, Vec<&ObjectSummary>> = BTreeMap::new();
+    for object in objects {
+        bundles.entry(object.bundle.as_deref()).or_default().push(object);
+    }
+    let has_bundled_machines = objects.iter().any(|object| object.bundle.is_some() && object.kind != Kind::HealthCheck);
+    let mut findings = Vec::new();
+    for (bundle, mut objects) in bundles {
+        let may_lack_machines = bundle.is_none() && has_bundled_machines;
+        let can_count =
+            !may_lack_machines && objects.iter().all(|object| object.is_certain || object.kind == Kind::HealthCheck);
+        objects.retain(|object| object.is_certain);
+        findings.extend(check_together(&objects, can_count));
+    }
+    findings
+}
+
+fn check_together(objects: &[&ObjectSummary], can_count_machines: bool) -> Vec<Finding> {
     let mut findings = duplicates(objects);
-    let masters: Vec<&ObjectSummary> = objects.iter().filter(|object| object.master().is_some()).collect();
+    let masters: Vec<&ObjectSummary> = objects.iter().copied().filter(|object| object.master().is_some()).collect();
     findings.extend(objects.iter().filter_map(|object| drift(object, &masters)));
-    let health_checks: Vec<&HealthCheckSummary> = objects.iter().filter_map(ObjectSummary::health_check).collect();
+    let health_checks: Vec<&HealthCheckSummary> = objects.iter().filter_map(|object| object.health_check()).collect();
     if !health_checks.is_empty() {
-        let machine_counts = count_machines(objects);
+        let machine_counts = count_machines(if can_count_machines { objects } else { &[] });
         findings.extend(health_checks.iter().filter_map(|health_check| health_check.check(&machine_counts)));
     }
     findings
 }
 
-fn duplicates(objects: &[ObjectSummary]) -> Vec<Finding> {
+fn duplicates(objects: &[&ObjectSummary]) -> Vec<Finding> {
     let mut seen = HashMap::with_capacity(objects.len());
     let mut findings = Vec::new();
     for object in objects.iter().filter(|object| !object.name.is_empty()) {
@@ -160,9 +184,9 @@ fn drift(cpms: &ObjectSummary, masters: &[&ObjectSummary]) -> Option<Finding> {
 }
 
 /// The machines that the objects stand for. A set counts only when none of its own Machines was given.
-fn count_machines(objects: &[ObjectSummary]) -> MachineCounts<'_> {
+fn count_machines<'o>(objects: &[&'o ObjectSummary]) -> MachineCounts<'o> {
     let machines = objects.iter().filter(|object| object.kind == Kind::Machine);
-    let sets_with_machines: HashSet<_> = machines.map(ObjectSummary::cluster_and_set).collect();
+    let sets_with_machines: HashSet<_> = machines.map(|machine| machine.cluster_and_set()).collect();
     let counted = objects.iter().filter(|object| match object.kind {
         Kind::Machine => true,
         Kind::MachineSet | Kind::Cpms => !sets_with_machines.contains(&object.cluster_and_set()),

@@ -1,6 +1,7 @@
 //! Runs the rules over definitions. Nothing here does I/O: the answers come from the facts.
 
 mod baseline;
+mod clusters;
 mod context;
 pub mod cpms_update;
 pub mod fleet;
@@ -11,9 +12,11 @@ pub mod outcome;
 mod policy;
 pub mod results;
 mod schema;
+mod sources;
 pub mod suppress;
 
 pub use baseline::Baseline;
+pub use clusters::ClusterBasis;
 pub use context::Context;
 pub use kinds::{INSTALL_PEAK, check_provider_spec};
 pub use outcome::{Outcome, Status, Verified};
@@ -21,10 +24,11 @@ pub use policy::{Adjustment, Policy};
 use rayon::prelude::*;
 pub use results::Results;
 pub use schema::schema_of;
+pub use sources::{check_repository, check_sources};
 
 use crate::clouds::Facts;
 use crate::finding::{Finding, suppression};
-use crate::input::{self, Definition};
+use crate::input::{self, Definition, Listing, Unjudged};
 use crate::openshift::Kind;
 use crate::openshift::install_config::rules::IGNORED_DOCUMENT;
 use crate::yaml::{DocumentText, Location, SourceFile};
@@ -37,7 +41,7 @@ pub fn check_group(group: &[Definition], context: &Context, facts: &Facts, resul
     }
 }
 
-/// Checks each definition of `files` by itself, on all cores, and keeps their order.
+/// Checks each definition of `files` as it is written, by itself, on all cores, and keeps their order.
 pub fn check_files(files: &[SourceFile], context: &Context, facts: &Facts) -> Results {
     let texts: Vec<DocumentText> = files.iter().flat_map(SourceFile::documents).collect();
     check_each(texts, |text, results| check_document(text, context, facts, results))
@@ -60,80 +64,38 @@ fn check_document(text: DocumentText, context: &Context, facts: &Facts, results:
     let contents = input::contents_of(&document);
     results.findings.extend(contents.faults);
     results.skipped += contents.skipped;
-    match contents.definitions.as_slice() {
-        [] => return,
+    let has_definitions = !contents.definitions.is_empty();
+    check_definitions(contents.definitions, text, context, facts, results);
+    if has_definitions {
+        results.suppressions.extend(suppression::from_comments(&document));
+    }
+}
+
+/// `definitions` are those of the document `text`.
+fn check_definitions(
+    definitions: Vec<Definition>,
+    text: DocumentText,
+    context: &Context,
+    facts: &Facts,
+    results: &mut Results,
+) {
+    match definitions.as_slice() {
+        [] => {}
         [only] if only.kind == Kind::InstallConfig && follows_config(text) => {
-            let text = "this install-config is not checked: the installer reads a file's first document only";
-            return results.findings.push(Finding::new(&IGNORED_DOCUMENT, Some(Location::of(only.node)), text));
+            let why = "the installer reads a file's first document only";
+            let text = format!("this install-config is not checked: {why}");
+            results.findings.push(Finding::new(&IGNORED_DOCUMENT, Some(Location::of(only.node)), text));
+            results
+                .add_unjudged(Unjudged { listing: Listing::unjudged(only.kind.name(), only.node, why), blocks: false });
         }
         alone @ [_] => check_group(alone, context, facts, results),
-        _ => {
-            let listed =
-                check_each(contents.definitions, |item, results| check_group(&[item], context, facts, results));
-            *results = std::mem::take(results).merge(listed);
-        }
+        _ => results.append(check_each(definitions, |item, results| check_group(&[item], context, facts, results))),
     }
-    results.suppressions.extend(suppression::from_comments(&document));
 }
 
 fn follows_config(text: DocumentText) -> bool {
     let mut earlier = text.file.documents().take_while(|other| other.offset < text.offset);
-    text.offset > 0
-        && earlier.any(|other| other.parse().is_ok_and(|document| input::is_install_config(document.root())))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use serde_json::{Value, json};
-
-    use super::*;
-    use crate::decode::Unknowns;
-    use crate::finding::Reason;
-    use crate::openshift::Release;
-    use crate::yaml::{Document, Origin};
-
-    fn health_check(spec: Value) -> Value {
-        json!({"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineHealthCheck", "metadata": {"name": "workers"}, "spec": spec})
-    }
-
-    /// The fields of the findings, and the reasons for what is unverified.
-    fn check(kind: Kind, object: &Value, placeholders: &[&str], is_partial: bool) -> (Vec<String>, Vec<Reason>) {
-        let name: Arc<str> = "object".into();
-        let document = Document::from_value(&name, object).ok().unwrap();
-        let placeholders =
-            placeholders.iter().map(|path| Origin::from(document.root().find(path).unwrap()).id()).collect();
-        let definition =
-            Definition { unknowns: Unknowns { is_partial, placeholders }, ..Definition::new(kind, document.root()) };
-        let mut results = Results::default();
-        check_group(&[definition], &Context::new(Release::NEWEST), &Facts::default(), &mut results);
-        let fields = results.findings.iter().map(|finding| finding.location.as_ref().unwrap().field.to_string());
-        (fields.collect(), results.take_unverified().into_iter().map(|entry| entry.why).collect())
-    }
-
-    #[test]
-    fn a_placeholder_is_unverified_and_the_rest_is_still_checked() {
-        let object = health_check(
-            json!({"selector": {"matchLabels": {"a": "b"}}, "nodeStartupTimeout": "$TIMEOUT", "maxUnhealthy": "many"}),
-        );
-        assert_eq!(
-            check(Kind::HealthCheck, &object, &[], false),
-            (vec!["spec.maxUnhealthy".into(), "spec.nodeStartupTimeout".into()], vec![])
-        );
-        assert_eq!(
-            check(Kind::HealthCheck, &object, &["spec.nodeStartupTimeout"], false),
-            (vec!["spec.maxUnhealthy".into()], vec![Reason::Placeholder])
-        );
-    }
-
-    #[test]
-    fn what_a_patch_leaves_out_is_unverified_and_never_required() {
-        let patch = json!({"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineSet", "metadata": {"name": "a"}, "spec": {"replicas": -1}});
-        assert_eq!(
-            check(Kind::MachineSet, &patch, &[], false),
-            (vec!["spec.replicas".into(), "spec.template".into()], vec![])
-        );
-        assert_eq!(check(Kind::MachineSet, &patch, &[], true), (vec!["spec.replicas".into()], vec![Reason::Partial]));
-    }
+    let is_config =
+        |other: DocumentText| other.parse_or_outline().is_some_and(|tree| input::is_install_config(tree.root()));
+    text.offset > 0 && earlier.any(is_config)
 }

@@ -1,11 +1,12 @@
 //! The result of a run: what every format reports, and what rendering depends on. Only a [`super::Policy`] makes one,
 //! and nothing changes it afterwards.
 
-use super::Results;
 use super::fleet::ObjectSummary;
+use super::{ClusterBasis, Results};
 use crate::clouds::Basis;
 use crate::error::{Error, Result, refuse};
 use crate::finding::{Class, Finding, Unverified};
+use crate::input::Listing;
 use crate::openshift::Release;
 use crate::provider::InstallPlan;
 
@@ -19,6 +20,8 @@ pub struct Outcome {
     /// Warnings fail the run too.
     pub(super) strict: bool,
     pub(super) offline: bool,
+    /// Empty unless the settings describe a fleet.
+    pub(super) clusters: Vec<ClusterBasis>,
 }
 
 /// The exit code.
@@ -72,6 +75,14 @@ impl Outcome {
 
     pub fn refusals(&self) -> &[Error] {
         &self.results.refusals
+    }
+
+    pub fn listings(&self) -> &[Listing] {
+        &self.results.listings
+    }
+
+    pub fn clusters(&self) -> &[ClusterBasis] {
+        &self.clusters
     }
 
     pub fn plans(&self) -> &[InstallPlan] {

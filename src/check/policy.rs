@@ -8,6 +8,7 @@ use crate::clouds::FactSource;
 use crate::error::Result;
 use crate::finding::suppression::{Suppression, SuppressionScope, names_file};
 use crate::finding::{Catalogue, Class, Finding, Reason, Severity, Unverified};
+use crate::input::Judged;
 use crate::provider::Mode;
 use crate::settings::Settings;
 use crate::yaml::SourceFile;
@@ -98,6 +99,7 @@ impl<'a> Policy<'a> {
             let place = finding.location.as_ref().map(|at| (at.file.clone(), at.line, at.column));
             (place, finding.severity, finding.rule.id)
         });
+        results.listings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         Ok(Outcome {
             results,
             unverified,
@@ -106,6 +108,7 @@ impl<'a> Policy<'a> {
             basis: fact_source.basis(),
             strict: self.settings.strict,
             offline: context.offline,
+            clusters: Vec::new(),
         })
     }
 
@@ -116,8 +119,14 @@ impl<'a> Policy<'a> {
         let sorted = suppress::apply(&suppressions, findings, self.catalogue);
         let mut findings = sorted.kept;
         findings.extend(sorted.invalid);
+        let not_whole = results.listings.iter().filter(|listing| listing.judged != Judged::Whole);
+        let partly_judged: HashSet<&str> = not_whole.map(|listing| &*listing.file).collect();
         for (suppression, rule) in sorted.unused {
-            let could_have_fired = all_was_asked || !self.catalogue.needing_facts.contains(&rule);
+            let was_in_sight = match suppression.scope {
+                SuppressionScope::Lines(_) => !partly_judged.contains(&*suppression.location.file),
+                SuppressionScope::Matching { .. } => partly_judged.is_empty(),
+            };
+            let could_have_fired = was_in_sight && (all_was_asked || !self.catalogue.needing_facts.contains(&rule));
             if self.reports_unused && could_have_fired && is_about_this_run(suppression, results) {
                 findings.push(suppress::unused_warning(suppression));
             }
@@ -151,7 +160,8 @@ fn left_unverified(suppressed: &[Finding], context: &Context) -> Vec<Unverified>
         let what = format!("what depends on {place} ({})", finding.rule.id);
         if listed.insert(what.clone()) {
             let location = finding.location.clone();
-            unverified.push(Unverified { what, why: Reason::Suppressed, blocking: !context.offline, location });
+            unverified
+                .push(Unverified { blocking: !context.offline, ..Unverified::new(what, Reason::Suppressed, location) });
         }
     }
     unverified

@@ -1,13 +1,14 @@
 //! What the rules found, before any policy is applied.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Context;
 use super::fleet::{self, ObjectSummary};
 use crate::clouds::FactSource;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result};
 use crate::finding::suppression::Suppression;
 use crate::finding::{Finding, Reason, Report, Unverified, rules};
+use crate::input::{Listing, Unjudged};
 use crate::provider::InstallPlan;
 use crate::yaml::Location;
 
@@ -23,9 +24,11 @@ rules! {
 pub struct Results {
     pub findings: Vec<Finding>,
     /// By reason, question and whether it blocks, so that a reference made a thousand times is listed once.
-    unverified: BTreeMap<(String, String, bool), Unverified>,
+    pub(super) unverified: BTreeMap<(String, String, bool), Unverified>,
     /// Documents that shiftvet cannot check at all. The others are checked all the same.
     pub refusals: Vec<Error>,
+    /// Every definition that was met, judged or not.
+    pub listings: Vec<Listing>,
     pub plans: Vec<InstallPlan>,
     pub objects: Vec<ObjectSummary>,
     /// From the comments of the documents.
@@ -41,10 +44,21 @@ impl Results {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.findings.is_empty() && self.objects.is_empty() && self.plans.is_empty()
+        self.findings.is_empty() && self.objects.is_empty() && self.plans.is_empty() && self.listings.is_empty()
     }
 
-    pub fn merge(mut self, mut later: Self) -> Self {
+    pub fn nothing_to_check(skipped: usize) -> Error {
+        let skipped = format!("{skipped} other documents were skipped");
+        Error::Refused(format!("found no install-config and no machine manifest to check; {skipped}"))
+    }
+
+    pub fn merge(mut self, later: Self) -> Self {
+        self.append(later);
+        self
+    }
+
+    pub fn append(&mut self, mut later: Self) {
+        self.listings.append(&mut later.listings);
         self.findings.append(&mut later.findings);
         self.refusals.append(&mut later.refusals);
         self.plans.append(&mut later.plans);
@@ -53,12 +67,22 @@ impl Results {
         self.add_unverified(later.unverified.into_values());
         self.configs += later.configs;
         self.skipped += later.skipped;
-        self
+    }
+
+    pub(super) fn add_unjudged(&mut self, unjudged: Unjudged) {
+        if unjudged.blocks {
+            self.add_unverified([unjudged.listing.as_unverified()]);
+        }
+        self.listings.push(unjudged.listing);
+    }
+
+    pub(super) fn forget_fixes(&mut self) {
+        self.findings.iter_mut().for_each(|finding| finding.fix = None);
     }
 
     pub fn absorb(&mut self, mut report: Report, context: &Context) {
         if context.offline {
-            report.forget_unverified();
+            report.forget_unverified(|_| true);
         }
         let (findings, unverified) = report.finish();
         self.findings.extend(findings);
@@ -71,7 +95,7 @@ impl Results {
         self.unverified.retain(|_, entry| entry.location.as_ref().is_none_or(&keep));
     }
 
-    fn add_unverified(&mut self, entries: impl IntoIterator<Item = Unverified>) {
+    pub(super) fn add_unverified(&mut self, entries: impl IntoIterator<Item = Unverified>) {
         for entry in entries {
             self.unverified.entry((entry.why.to_string(), entry.what.clone(), entry.blocking)).or_insert(entry);
         }
@@ -83,19 +107,17 @@ impl Results {
 
     /// Adds the findings about several objects and about the run as a whole. Returns all that is unverified.
     pub(super) fn conclude(&mut self, context: &Context, fact_source: &FactSource) -> Result<Vec<Unverified>> {
+        let is_all_refused = self.findings.is_empty() && self.objects.is_empty() && self.plans.is_empty();
+        if is_all_refused && !self.refusals.is_empty() && self.listings.len() <= self.refusals.len() {
+            return Err(self.refusals.remove(0));
+        }
         if self.is_empty() {
-            if !self.refusals.is_empty() {
-                return Err(self.refusals.remove(0));
-            }
-            refuse!(
-                "found no install-config and no machine manifest to check; {} other documents were skipped",
-                self.skipped
-            );
+            return Err(Self::nothing_to_check(self.skipped));
         }
         let mut unverified = self.take_unverified();
-        for refusal in &self.refusals {
-            let why = Reason::Refused(refusal.to_string());
-            unverified.push(Unverified { what: "a whole document".into(), why, blocking: true, location: None });
+        let listed: HashSet<String> = unverified.iter().map(|entry| entry.why.to_string()).collect();
+        for why in self.refusals.iter().map(Error::to_string).filter(|why| !listed.contains(why)) {
+            unverified.push(Unverified::new("a whole document", Reason::Refused(why), None));
         }
         self.findings.extend(fleet::check(&self.objects));
         if let Some(plan) = self.plans.first() {

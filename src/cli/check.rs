@@ -1,37 +1,33 @@
 //! `shiftvet check`
 
-use std::path::{Path, PathBuf};
-
-use super::inputs::NamedInputs;
-use super::shared::{Shared, lock_folder, policy};
-use super::terminal;
-use crate::check::{Context, Policy, Status};
+use super::correct::{self, Action};
+use super::fleet::{FleetFlags, Judgement, Run, by_account};
+use super::shared::Shared;
+use crate::check::Status;
 use crate::clouds::FactSource;
-use crate::error::{Error, Result};
-use crate::files::{self, Allowed, Changes};
-use crate::fix::{self, Correction};
-use crate::install_dir::before_install;
-use crate::yaml::secrets::one_line;
+use crate::error::{Result, refuse};
+use crate::input::Strictly;
 
-/// Judge install-configs, machine manifests and install directories
+/// Judge a repository, install-configs, machine manifests and install directories
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  shiftvet check install-config.yaml\n  kustomize build . | shiftvet check - --facts facts.json"
-)]
+#[command(after_help = "Examples:\n  shiftvet check install-config.yaml\n  shiftvet check . --expand --offline\n  \
+    kustomize build . | shiftvet check - --facts facts.json")]
 pub struct Check {
-    /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    fleet: FleetFlags,
     /// Run only the rules that need no cloud
     #[arg(long, conflicts_with = "facts")]
     offline: bool,
+    /// Ask the cloud even for an account that has a facts file in shiftvet.yaml
+    #[arg(long, conflicts_with_all = ["facts", "offline"])]
+    live: bool,
     /// Apply the corrections that have exactly one right answer, then check. An Active control plane is never changed
     #[arg(long)]
     fix: bool,
     /// Show what --fix would change, and change nothing
     #[arg(long)]
     diff: bool,
-    /// Pass when the paths hold nothing to check, as a hook needs
+    /// For a hook: take named files as if found in a folder, and pass when they hold nothing to check
     #[arg(long)]
     allow_empty: bool,
 }
@@ -39,72 +35,41 @@ pub struct Check {
 impl Check {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let settings = shared.settings()?;
-        let mut inputs = NamedInputs::read(&self.paths, shared)?;
-        let mut fact_source = if self.offline { FactSource::offline() } else { shared.fact_source()? };
-        let context = Context { offline: self.offline, ..inputs.context(shared.context(&settings)) };
+        let named_files = if self.allow_empty { Strictly::AsFound } else { Strictly::AsNamed };
+        let run = Run { flags: &self.fleet, shared, settings: &settings, named_files, offline: self.offline };
+        let mut parts = run.read(&run.chosen_clusters()?)?;
+        // Before any file is corrected, since a facts file may be missing.
+        let accounts = by_account(&parts).into_keys();
+        let sources: Vec<FactSource> =
+            accounts.map(|account| self.fact_source(&run, account)).collect::<Result<_>>()?;
         if self.fix || self.diff {
-            self.correct(&mut inputs, &context, &policy(&settings), shared)?;
+            correct::run(&mut parts, if self.diff { Action::Show } else { Action::Write }, &settings, shared)?;
         }
-        let results = fact_source.settle(|facts| Ok(inputs.check(&context, facts)))?;
-        if self.allow_empty && results.is_empty() && results.refusals.is_empty() {
+        let mut whole = Judgement::default();
+        for (parts, mut source) in by_account(&parts).into_values().zip(sources) {
+            let judgement = run.judge(&parts, &mut source, |_| {})?;
+            whole.outcomes.extend(judgement.outcomes);
+            whole.skipped += judgement.skipped;
+        }
+        if self.allow_empty && whole.outcomes.is_empty() {
             return Ok(Status::Passed);
         }
-        let mut policy = policy(&settings);
-        for (directory, _) in &inputs.directories {
-            policy = policy.with_override(before_install(directory));
-        }
-        shared.report(&policy.apply(results, &context, &fact_source)?)
+        shared.report(&whole.into_outcome()?)
     }
 
-    fn correct(&self, inputs: &mut NamedInputs, context: &Context, policy: &Policy, shared: &Shared) -> Result<()> {
-        if !inputs.directories.is_empty() {
-            terminal::note(
-                "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it. \
-                 To fix a file that you added there, name that file.\n",
-            );
+    fn fact_source(&self, run: &Run, account: Option<&str>) -> Result<FactSource> {
+        let recording = account.and_then(|name| Some((name, run.settings.fleet.accounts.get(name)?.facts.as_ref()?)));
+        match recording.filter(|_| !self.live) {
+            _ if self.offline => Ok(FactSource::offline()),
+            _ if !run.shared.facts.is_empty() => run.shared.fact_source(),
+            Some((name, file)) if !file.exists() => {
+                refuse!(
+                    "account {name:?} has no {} yet; record it with `shiftvet facts`, or use --live",
+                    file.display()
+                )
+            }
+            Some((_, file)) => FactSource::recorded(std::slice::from_ref(file)),
+            None => run.live_source(account),
         }
-        let corrections = fix::corrections(&inputs.files, context, policy);
-        if !self.diff {
-            return write_corrections(corrections, inputs, shared);
-        }
-        for Correction { file, text } in corrections {
-            let file = &inputs.files[file];
-            shared.say(fix::diff(&file.name, &file.text, &text).trim_end())?;
-        }
-        Ok(())
-    }
-}
-
-/// The inputs get their new text too, since they are checked next.
-fn write_corrections(corrections: Vec<Correction>, inputs: &mut NamedInputs, shared: &Shared) -> Result<()> {
-    let mut changes = Changes::protecting(files::Inputs::read_so_far());
-    let mut fixed = Vec::new();
-    for correction in corrections {
-        let path = &inputs.paths[correction.file];
-        let file = &mut inputs.files[correction.file];
-        if let Some(why) = why_not_rewritable(path) {
-            terminal::note(&format!("{} {why}; --diff shows the changes.\n", one_line(&file.name)));
-            continue;
-        }
-        let was = std::mem::replace(&mut file.text, correction.text.clone());
-        changes.replace(path, correction.text, Allowed::Edit { was });
-        fixed.push(path);
-    }
-    let Some(first) = fixed.first() else { return Ok(()) };
-    let first = first.canonicalize().map_err(Error::io("write", first))?;
-    changes.commit(&lock_folder(files::folder_of(&first))?)?;
-    for path in fixed {
-        shared.say(&format!("Fixed {}.", one_line(&path.to_string_lossy())))?;
-    }
-    Ok(())
-}
-
-fn why_not_rewritable(path: &Path) -> Option<&'static str> {
-    if path.as_os_str() == "-" || !path.is_file() {
-        Some("is no file that can be rewritten")
-    } else if std::fs::read(path).is_ok_and(|bytes| std::str::from_utf8(&bytes).is_err()) {
-        Some("is not a UTF-8 file, so it was not fixed")
-    } else {
-        None
     }
 }

@@ -127,7 +127,7 @@ impl Cpms {
             let kinds = [Kind::Cpms, Kind::Machine];
             return Ok((client::read(&self.cluster.target(), &kinds, shared.access().timeout)?, Provenance::Cluster));
         }
-        let mut paths = discover(&self.paths, |_| false)?;
+        let mut paths = discover(&self.paths, |_| false)?.files;
         if let Some(edited) = &self.edited {
             // A folder may hold the edited set as well.
             paths.retain(|path| self.paths.contains(path) || !is_same_file(edited, path));

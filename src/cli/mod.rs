@@ -4,10 +4,12 @@ mod audit;
 mod catalogue;
 mod check;
 mod cluster;
+mod correct;
 mod cpms;
 mod example;
 mod explain;
 mod facts;
+mod fleet;
 mod inputs;
 
 mod prepare;

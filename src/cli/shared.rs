@@ -8,7 +8,7 @@ use super::terminal;
 use crate::check::{Context, Outcome, Policy, Status};
 use crate::clouds::FactSource;
 use crate::error::Result;
-use crate::facts::Access;
+use crate::facts::{Access, Logins};
 use crate::files::FolderLock;
 use crate::openshift::Release;
 use crate::output::{github, json, sarif, text};
@@ -39,7 +39,7 @@ pub struct Shared {
     /// Take the cloud's credentials from a cluster's Secret, mounted in this folder
     #[arg(long, global = true, value_name = "DIR")]
     cloud_secret: Option<PathBuf>,
-    /// The longest that one request to a cloud may take, retries included
+    /// The longest that one request to a cloud may take, retries included, or one build of --expand
     #[arg(long, global = true, value_name = "SECONDS", default_value = "60", value_parser = parse_timeout)]
     timeout: Duration,
 }
@@ -61,15 +61,15 @@ fn parse_timeout(text: &str) -> Result<Duration, String> {
 
 impl Shared {
     pub fn access(&self) -> Access {
-        Access { timeout: self.timeout, secret: self.cloud_secret.clone() }
+        Access { timeout: self.timeout, secret: self.cloud_secret.clone(), logins: Logins::new() }
     }
 
     pub fn fact_source(&self) -> Result<FactSource> {
-        if self.facts.is_empty() {
-            FactSource::live(&self.access(), terminal::show_progress)
-        } else {
-            FactSource::recorded(&self.facts)
-        }
+        if self.facts.is_empty() { self.live_source(&self.access()) } else { FactSource::recorded(&self.facts) }
+    }
+
+    pub fn live_source(&self, access: &Access) -> Result<FactSource> {
+        FactSource::live(access, terminal::show_progress)
     }
 
     pub fn context(&self, settings: &Settings) -> Context {

@@ -85,7 +85,7 @@ pub fn limits_of(platform: Platform) -> &'static InstallLimits {
 
 /// The cloud of a providerSpec. The webhooks go by the cluster's platform, so `kind` may be missing or misspelt.
 pub fn platform_of(provider_spec: Node) -> Option<Platform> {
-    let kind = provider_spec.get_text("kind");
+    let kind = provider_spec.get("kind").filter(|kind| !kind.is_unknown()).map_or("", Node::text);
     let is_exact = |platform: &Platform| on_cloud!(platform, C => <C as Cloud>::Spec::KIND) == kind;
     let is_like = |platform: &Platform| {
         if kind.is_empty() {

@@ -59,8 +59,12 @@ impl CpmsText {
     fn of_document(document: DocumentText, objects_in_file: usize) -> Self {
         let mut start = document.offset;
         let end = document.offset + document.text.len();
-        let mut embedding =
-            Embedding { lines_before: document.lines_before, columns_before: document.columns_before, indent: 0 };
+        let mut embedding = Embedding {
+            lines_before: document.lines_before,
+            columns_before: document.columns_before,
+            indent: 0,
+            pinned: None,
+        };
         let first_line = document.text.split_inclusive('\n').next().unwrap_or_default();
         if first_line.trim_end() == "---" {
             start += first_line.len();

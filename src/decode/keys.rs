@@ -47,7 +47,7 @@ const SYNONYMS: &[(&[&str], &[&str])] = &[
 pub(super) fn assign(report: &mut Report, decoder: &Decoder, mapping: Node, names: &[&str]) -> Vec<Option<Origin>> {
     let mut found: Vec<Option<Origin>> = vec![None; names.len()];
     let mut unknown = Vec::new();
-    for (key, value) in mapping.entries() {
+    for (key, value) in mapping.entries().filter(|(key, _)| !key.is_unknown()) {
         let Some(index) = field_index(key.text(), names, decoder.strictness) else {
             unknown.push(key);
             continue;

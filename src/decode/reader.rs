@@ -7,7 +7,7 @@ use serde::{Deserializer, forward_to_deserialize_any};
 use super::wrong_type::{self, Expected};
 use super::{Decoder, Strictness, keys};
 use crate::finding::schema_rules::{NOT_ALLOWED, WRONG_TYPE};
-use crate::finding::{Draft, Reason, Report, rules, suggest};
+use crate::finding::{Draft, Report, rules, suggest};
 use crate::yaml::{Field, Node, NodeKind, Origin, Scalar, State, secrets};
 
 rules! {
@@ -28,7 +28,6 @@ pub(super) struct Reader<'r, 'd> {
 impl<'r, 'd> Reader<'r, 'd> {
     pub fn new(decoder: &'r Decoder<'r>, mut at: Origin, report: &'r mut Report<'d>) -> Self {
         if at.state == State::Written && decoder.unknowns.placeholders.contains(&at.id()) {
-            report.unverified(format!("what depends on {}", report.path(at)), Reason::Placeholder, at);
             at.state = State::Unknown;
         }
         Self { report, decoder, at }
@@ -38,9 +37,14 @@ impl<'r, 'd> Reader<'r, 'd> {
     fn state_of_left_out(&self) -> State {
         match self.at.state {
             State::Invalid | State::Unknown => self.at.state,
-            State::Written if self.decoder.unknowns.is_partial => State::Unknown,
+            State::Written if self.decoder.unknowns.is_partial || self.has_unknown_key() => State::Unknown,
             State::Written | State::Absent | State::Derived => State::Absent,
         }
+    }
+
+    fn has_unknown_key(&self) -> bool {
+        let mut entries = self.node().into_iter().flat_map(Node::entries);
+        !self.decoder.unknowns.placeholders.is_empty() && entries.any(|(key, _)| key.is_unknown())
     }
 
     fn node(&self) -> Option<Node<'d>> {
@@ -204,7 +208,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, '_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let entries = self.mapping().into_iter().flat_map(Node::entries);
+        let entries = self.mapping().into_iter().flat_map(Node::entries).filter(|(key, _)| !key.is_unknown());
         if self.state_of_left_out() == State::Unknown {
             self.report.note_partial_map(self.at);
         }

@@ -2,9 +2,10 @@
 
 use super::{Decode, Decoder, Strictness, Unknowns};
 use crate::finding::{Finding, Report};
+use crate::yaml::placeholder::Filling;
 use crate::yaml::{Field, Origin, SourceFile};
 
-/// One document, in which a scalar that starts with `$` is a placeholder.
+/// One document, whose placeholders have no values.
 pub struct Input {
     file: SourceFile,
     strictness: Strictness,
@@ -31,9 +32,9 @@ impl Input {
     }
 
     fn run<T: Decode>(&self, rules: impl FnOnce(&Field<T>, &mut Report)) -> (Field<T>, Vec<Finding>) {
-        let document = self.file.documents().next().unwrap().parse().ok().unwrap();
+        let document = self.file.documents().next().unwrap().parse_filled(|_| Filling::Unknown).ok().unwrap();
         let root = document.root();
-        let placeholders = document.nodes().filter(|node| node.text().starts_with('$'));
+        let placeholders = document.nodes().filter(|node| node.is_unknown());
         let placeholders = placeholders.map(|node| Origin::from(node).id()).collect();
         let unknowns = Unknowns { is_partial: self.is_partial, placeholders };
         let decoder = Decoder { unknowns: &unknowns, ..Decoder::of::<T>(root, self.strictness) };

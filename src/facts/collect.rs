@@ -1,10 +1,12 @@
 //! What a cloud's client has to provide, and what it is given.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Account, Scope};
 use crate::files::read_input;
+use crate::openshift::Platform;
 
 /// How to reach the clouds.
 #[derive(Clone, Debug)]
@@ -13,7 +15,11 @@ pub struct Access {
     pub timeout: Duration,
     /// A cluster's cloud-credential Secret, mounted as a folder. It replaces the usual files and variables.
     pub secret: Option<PathBuf>,
+    pub logins: Logins,
 }
+
+/// The profile or the key file that the settings name for a cloud. It wins over the environment, but not over a Secret.
+pub type Logins = BTreeMap<Platform, String>;
 
 /// One key of a mounted Secret, unless it is missing or empty.
 pub fn secret_key(folder: &Path, key: &str) -> Option<String> {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::layout::one_item_a_line;
 use super::{Account, AccountInfo};
 use crate::error::{Error, Result, refuse};
 use crate::openshift::Platform;
@@ -43,8 +44,8 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<(RecordedAccount, &Path)>> {
 }
 
 pub fn to_json(accounts: Vec<RecordedAccount>) -> Result<String> {
-    let text = serde_json::to_string_pretty(&FactsFile { version: VERSION, accounts });
-    Ok(text.map_err(|cause| Error::Refused(format!("cannot write the facts: {cause}")))? + "\n")
+    let file = serde_json::to_value(FactsFile { version: VERSION, accounts });
+    Ok(one_item_a_line(&file.map_err(|cause| Error::Refused(format!("cannot write the facts: {cause}")))?))
 }
 
 /// Names an account in a message.

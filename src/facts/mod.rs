@@ -9,12 +9,13 @@ mod collect;
 pub mod file;
 #[cfg(feature = "net")]
 mod fill;
+mod layout;
 
 pub use accounts::Accounts;
 pub use answer::{Fact, Table};
 #[allow(unused_imports, reason = "a full build omits no collector")]
 pub use collect::Omitted;
-pub use collect::{Access, Collect, secret_key};
+pub use collect::{Access, Collect, Logins, secret_key};
 #[cfg(feature = "net")]
 pub(crate) use fill::fill_all;
 use jiff::Timestamp;

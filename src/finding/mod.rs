@@ -17,6 +17,8 @@ pub(crate) use rule::rules;
 pub use rule::{Class, Rule, RuleId, Severity};
 pub use unverified::{Lookup, Reason, Unverified};
 
+use std::sync::Arc;
+
 use crate::yaml::Location;
 
 #[derive(Clone, Debug)]
@@ -35,6 +37,8 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The baseline has it too, so it does not fail the run.
     pub existed_before: bool,
+    /// In a fleet, the cluster that it is about.
+    pub cluster: Option<Arc<str>>,
 }
 
 /// The one right value for a key or scalar.
@@ -42,6 +46,8 @@ pub struct Finding {
 pub struct Fix {
     /// Where the document starts in the finding's file.
     pub document_offset: usize,
+    /// Where the node starts in its document.
+    pub node_offset: usize,
     /// The node, and the copies that aliases make of it and that have the same fault.
     pub nodes: Vec<u32>,
     pub value: serde_json::Value,
@@ -66,6 +72,7 @@ impl Finding {
             related: Vec::new(),
             fix: None,
             existed_before: false,
+            cluster: None,
         }
     }
 

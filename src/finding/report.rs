@@ -87,16 +87,29 @@ impl<'d> Report<'d> {
 
     /// Lists a reference that could not be checked. Nothing is rendered then.
     pub fn unverified(&mut self, what: impl Into<String>, why: Reason, at: impl Into<Origin>) {
-        self.unverified.push((at.into(), Unverified { what: what.into(), why, blocking: true, location: None }));
+        self.unverified.push((at.into(), Unverified::new(what, why, None)));
     }
 
     /// Lists advice that could not be given. It blocks nothing.
     pub fn not_checked(&mut self, what: impl Into<String>, why: Reason, at: impl Into<Origin>) {
-        self.unverified.push((at.into(), Unverified { what: what.into(), why, blocking: false, location: None }));
+        self.unverified.push((at.into(), Unverified { blocking: false, ..Unverified::new(what, why, None) }));
     }
 
-    pub fn forget_unverified(&mut self) {
-        self.unverified.clear();
+    pub fn forget_unverified(&mut self, is_forgotten: impl Fn(&Reason) -> bool) {
+        self.unverified.retain(|(_, entry)| !is_forgotten(&entry.why));
+    }
+
+    pub fn reasons(&self) -> impl Iterator<Item = &Reason> {
+        self.unverified.iter().map(|(_, entry)| &entry.why)
+    }
+
+    pub fn forget_fixes(&mut self) {
+        self.drafts.iter_mut().for_each(|draft| draft.fix = None);
+    }
+
+    /// Whether an error is about a field that is left out, or about its default.
+    pub fn misses_a_field(&self) -> bool {
+        self.drafts.iter().any(|draft| draft.severity == Severity::Error && self.node(draft.at).is_none())
     }
 
     /// For a subject that was put together from other documents, and is in no file. Each finding moves to where
@@ -245,9 +258,12 @@ impl<'d> Report<'d> {
     fn finding(&self, draft: &Draft) -> Finding {
         let written = draft.related.iter().filter(|(at, _)| at.state == State::Written && at.id() != draft.at.id());
         let fix = match (&draft.fix, self.node(draft.at)) {
-            (Some(value), Some(node)) => {
-                Some(Fix { document_offset: node.document.source.offset(), nodes: vec![node.id], value: value.clone() })
-            }
+            (Some(value), Some(node)) if node.is_as_written() => Some(Fix {
+                document_offset: node.document.source.offset(),
+                node_offset: node.span().start,
+                nodes: vec![node.id],
+                value: value.clone(),
+            }),
             _ => None,
         };
         Finding {

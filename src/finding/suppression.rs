@@ -7,7 +7,7 @@ use super::Finding;
 use crate::yaml::{Document, FieldPath, Location, Node};
 
 /// What every suppressing comment contains.
-const MARKER: &str = "ignore[";
+pub const MARKER: &str = "ignore[";
 
 #[derive(Clone)]
 pub struct Suppression {

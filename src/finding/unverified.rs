@@ -17,7 +17,7 @@ pub enum Reason {
     Failed(Arc<str>),
     #[strum(to_string = "shiftvet can ask {supported} only")]
     OtherPlatform { supported: String },
-    #[strum(to_string = "it is a placeholder, whose value is not known")]
+    #[strum(to_string = "it is a placeholder, whose value is not known; give it with --var")]
     Placeholder,
     #[strum(to_string = "the definition is partial")]
     Partial,
@@ -31,12 +31,18 @@ pub enum Reason {
     /// A whole document could not be checked.
     #[strum(to_string = "{0}")]
     Refused(String),
+    /// Why a definition was not judged, or not as it will be applied, and the way out.
+    #[strum(to_string = "{0}")]
+    NotJudged(Arc<str>),
 }
 
 impl Reason {
     /// Whether no cloud could have answered, whatever the credentials.
     pub fn is_beyond_the_cloud(&self) -> bool {
-        matches!(self, Self::OtherPlatform { .. } | Self::Placeholder | Self::Partial | Self::Suppressed)
+        matches!(
+            self,
+            Self::OtherPlatform { .. } | Self::Placeholder | Self::Partial | Self::Suppressed | Self::NotJudged(_)
+        )
     }
 }
 
@@ -50,4 +56,13 @@ pub struct Unverified {
     /// A reference, without which nothing is rendered; otherwise advice, such as quota.
     pub blocking: bool,
     pub location: Option<Location>,
+    /// In a fleet, the cluster that it is about.
+    pub cluster: Option<Arc<str>>,
+}
+
+impl Unverified {
+    /// One that blocks.
+    pub fn new(what: impl Into<String>, why: Reason, location: Option<Location>) -> Self {
+        Self { what: what.into(), why, blocking: true, location, cluster: None }
+    }
 }

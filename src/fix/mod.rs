@@ -5,10 +5,11 @@ mod proof;
 use std::collections::{HashMap, HashSet};
 
 use crate::check::fleet::DRIFT;
-use crate::check::{Context, Policy};
-use crate::clouds::FactSource;
+use crate::check::{Context, Policy, check_sources};
+use crate::clouds::{FactSource, Facts};
 use crate::finding::schema_rules::WRONG_TYPE;
 use crate::finding::{Finding, Fix};
+use crate::input::Source;
 use crate::openshift::machine_api::TEMPLATE_KEY;
 use crate::yaml::secrets::{mask_values, names_secret, one_line};
 use crate::yaml::{Location, SourceFile};
@@ -37,18 +38,20 @@ struct Checked {
     findings: Vec<Finding>,
 }
 
-pub fn corrections(files: &[SourceFile], context: &Context, policy: &Policy) -> Vec<Correction> {
+pub fn corrections(sources: &[Source], context: &Context, policy: &Policy) -> Vec<Correction> {
     let context = Context { offline: true, ..context.clone() };
     let check = |files: Vec<SourceFile>| {
-        let outcome = policy.check_files(&files, &context, &mut FactSource::offline());
+        let in_their_roles = sources.iter().zip(&files).map(|(source, file)| source.with_text_of(file));
+        let results = check_sources(&in_their_roles.collect::<Vec<Source>>(), &context, &Facts::default());
+        let outcome = policy.apply(results, &context, &FactSource::offline());
         Checked { files, findings: outcome.map(|outcome| outcome.findings().to_vec()).unwrap_or_default() }
     };
-    let mut current = check(files.to_vec());
+    let mut current = check(sources.iter().map(|source| source.file.clone()).collect());
     for _ in 0..MAX_ROUNDS {
         let Some(corrected) = correct_without_drift(&current, check) else { break };
         current = corrected;
     }
-    let changed = current.files.into_iter().enumerate().filter(|(index, file)| file.text != files[*index].text);
+    let changed = current.files.into_iter().enumerate().filter(|(index, file)| file.text != sources[*index].file.text);
     changed.map(|(index, file)| Correction { file: index, text: file.text }).collect()
 }
 

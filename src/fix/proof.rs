@@ -47,7 +47,11 @@ pub fn proven_text(written: DocumentText, fixes: &[&Fix]) -> Option<String> {
 /// In the order of the text. Bytes are corrected only if every node that reads them asks for the same.
 fn replacements<'f>(document: &Document, fixes: &[&'f Fix]) -> Vec<Replacement<'f>> {
     let mut meant: HashMap<u32, &Value> = HashMap::new();
-    for fix in fixes {
+    // The nodes were numbered with the placeholders filled, which may have made more of them.
+    let is_in_place = |fix: &&&Fix| {
+        fix.nodes.iter().all(|id| document.node(*id).is_some_and(|node| node.span().start == fix.node_offset))
+    };
+    for fix in fixes.iter().filter(is_in_place) {
         meant.extend(fix.nodes.iter().map(|id| (*id, &fix.value)));
     }
     let mut readers: BTreeMap<usize, Vec<Node>> = BTreeMap::new();
@@ -155,6 +159,7 @@ mod tests {
         let document = written.parse().ok().unwrap();
         let fix = |(path, value): &(&str, Value)| Fix {
             document_offset: 0,
+            node_offset: document.root().find(path).unwrap().span().start,
             nodes: vec![document.root().find(path).unwrap().id],
             value: value.clone(),
         };

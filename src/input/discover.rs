@@ -1,51 +1,67 @@
 //! Finds the files that the paths on a command line stand for.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
+use ignore::{DirEntry, WalkBuilder};
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
+use super::exclude::Excludes;
+use super::file_names::{is_manifest_name, may_hold_manifests};
 use crate::error::{Error, Result};
 use crate::files::FileId;
+use crate::process::Program;
 use crate::yaml::SourceFile;
 
-pub fn is_manifest_name(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// Which of a folder's files are wanted.
+#[derive(Clone)]
+pub enum Selection {
+    /// Every YAML and JSON file that is not hidden.
+    Manifests,
+    /// Templates too, but nothing that is excluded. Git has its say: what it ignores is left out, and what it tracks is in.
+    Committed(Excludes),
 }
 
-/// The files that `paths` name, with folders walked in name order. A file with several names comes once, under the
-/// first. Hidden entries are passed over, and so are folders that `claim` takes for itself.
-pub fn discover(paths: &[PathBuf], claim: impl FnMut(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    let mut walk = Walk { claim, folders: HashSet::new(), files: Vec::new() };
+/// What a walk has found, in name order.
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<PathBuf>,
+    /// Folders that are read as a whole by somebody else, and were not entered.
+    pub claimed: Vec<PathBuf>,
+}
+
+/// The YAML and JSON files that `paths` name. A file with several names comes once, under the first.
+pub fn discover(paths: &[PathBuf], claims: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Result<Found> {
+    let mut walk = Walk::new(Selection::Manifests, claims);
+    let mut files = Vec::new();
     for path in paths {
         if path.is_dir() {
-            walk.folder(path)?;
+            files.extend(walk.files_in(path)?);
         } else {
-            walk.files.push(path.clone());
+            files.push(path.clone());
         }
     }
-    let identities: Vec<Identity> = walk.files.par_iter().map(|file| Identity::of(file)).collect();
-    let mut seen = HashSet::with_capacity(identities.len());
-    let mut files = Vec::with_capacity(identities.len());
-    for (file, identity) in walk.files.into_iter().zip(identities) {
-        if seen.insert(identity) {
-            files.push(file);
-        }
-    }
-    Ok(files)
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(Identity::of(file)));
+    Ok(Found { files, claimed: walk.claimed() })
 }
 
 /// What all the names of one file or folder have in common.
-#[derive(PartialEq, Eq, Hash)]
-enum Identity {
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Identity {
     File(FileId),
     /// Standard input, or something that reading will fail on.
     Name(PathBuf),
 }
 
 impl Identity {
-    fn of(path: &Path) -> Self {
+    pub fn of(path: &Path) -> Self {
         match FileId::at(path) {
             Some(id) if path != Path::new("-") => Self::File(id),
             _ => Self::Name(path.to_owned()),
@@ -53,52 +69,131 @@ impl Identity {
     }
 }
 
-struct Walk<Claim> {
-    claim: Claim,
-    /// Each folder is entered once, however many links lead to it.
-    folders: HashSet<Identity>,
-    files: Vec<PathBuf>,
+pub(super) struct Walk {
+    selection: Selection,
+    folders: Arc<Folders>,
 }
 
-impl<Claim: FnMut(&Path) -> bool> Walk<Claim> {
-    fn folder(&mut self, root: &Path) -> Result<()> {
-        if !self.visit(root) {
-            return Ok(());
+/// Shared with the walker's filter.
+struct Folders {
+    claims: Box<dyn Fn(&Path) -> bool + Send + Sync>,
+    /// Each folder is entered once, however many links lead to it.
+    seen: Mutex<HashSet<Identity>>,
+    claimed: Mutex<Vec<PathBuf>>,
+}
+
+impl Folders {
+    /// Notes the folder as seen. Returns whether to walk it: it is new, and is not claimed.
+    fn visit(&self, folder: &Path) -> bool {
+        if !self.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(Identity::of(folder)) {
+            return false;
         }
-        // walkdir would list a linked folder before we could say that it has been seen, so links are followed here.
-        let in_order = WalkDir::new(root).min_depth(1).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-        let mut entries = in_order.into_iter();
-        while let Some(entry) = entries.next() {
-            let entry = entry.map_err(|error| {
-                let place = error.path().unwrap_or(root).to_owned();
-                Error::io("read", &place)(error.into())
-            })?;
-            let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let file_type = entry.file_type();
-            if file_type.is_dir() && (hidden || !self.visit(entry.path())) {
-                entries.skip_current_dir();
-            } else if file_type.is_symlink() && !hidden {
-                self.follow_link(entry.into_path())?;
-            } else if file_type.is_file() && !hidden && is_manifest_name(entry.path()) {
-                self.files.push(entry.into_path());
+        let is_claimed = (self.claims)(folder);
+        if is_claimed {
+            self.claimed.lock().unwrap_or_else(PoisonError::into_inner).push(folder.to_owned());
+        }
+        !is_claimed
+    }
+}
+
+impl Selection {
+    fn excludes(&self, path: &Path, is_folder: bool) -> bool {
+        matches!(self, Self::Committed(excludes) if excludes.matches(path, is_folder))
+    }
+
+    fn wants(&self, file: &Path) -> bool {
+        match self {
+            Self::Manifests => is_manifest_name(file),
+            Self::Committed(_) => may_hold_manifests(file),
+        }
+    }
+}
+
+impl Walk {
+    pub fn new(selection: Selection, claims: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Self {
+        let folders = Folders { claims: Box::new(claims), seen: Mutex::default(), claimed: Mutex::default() };
+        Self { selection, folders: Arc::new(folders) }
+    }
+
+    pub fn claimed(&self) -> Vec<PathBuf> {
+        self.folders.claimed.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn files_in(&mut self, root: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        if !self.folders.visit(root) {
+            return Ok(files);
+        }
+        let is_in_git = root.canonicalize().is_ok_and(|root| root.ancestors().any(|above| above.join(".git").exists()));
+        for entry in self.walker(root, is_in_git) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                // Git passes over a pattern that it cannot read, too.
+                Err(error) if error.io_error().is_none() => continue,
+                Err(error) => return Err(Error::io("read", root)(std::io::Error::other(error))),
+            };
+            match entry.file_type() {
+                _ if entry.depth() == 0 => {}
+                Some(kind) if kind.is_symlink() => self.follow_link(entry.into_path(), &mut files)?,
+                Some(kind) if kind.is_file() && self.selection.wants(entry.path()) => files.push(entry.into_path()),
+                _ => {}
             }
         }
-        Ok(())
+        if let Selection::Committed(excludes) = &self.selection
+            && is_in_git
+        {
+            files.extend(self.tracked_but_not_walked(root, &files, excludes));
+        }
+        Ok(files)
     }
 
-    /// Notes the folder as seen. Returns whether to walk it: it is new, and is not claimed.
-    fn visit(&mut self, folder: &Path) -> bool {
-        self.folders.insert(Identity::of(folder)) && !(self.claim)(folder)
+    fn walker(&self, root: &Path, is_in_git: bool) -> ignore::Walk {
+        let (selection, folders) = (self.selection.clone(), self.folders.clone());
+        let is_wanted = move |entry: &DirEntry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let is_hidden = entry.file_name().as_bytes().starts_with(b".");
+            !is_hidden && !selection.excludes(entry.path(), is_folder) && (!is_folder || folders.visit(entry.path()))
+        };
+        let follows_git = matches!(self.selection, Selection::Committed(_));
+        // A user's own ignore files are left out, so that everybody who has the repository gets the same verdict.
+        WalkBuilder::new(if root == Path::new("-") { Path::new("./-") } else { root })
+            .standard_filters(false)
+            .git_ignore(follows_git)
+            .parents(follows_git && is_in_git)
+            .require_git(is_in_git)
+            .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
+            .filter_entry(is_wanted)
+            .build()
     }
 
-    fn follow_link(&mut self, link: PathBuf) -> Result<()> {
+    /// The walker would list a linked folder before we could say that it has been seen, so links are followed here.
+    fn follow_link(&mut self, link: PathBuf, files: &mut Vec<PathBuf>) -> Result<()> {
         match link.metadata() {
-            Ok(target) if target.is_dir() => return self.folder(&link),
-            Ok(target) if target.is_file() && is_manifest_name(&link) => self.files.push(link),
-            Err(error) if is_manifest_name(&link) => return Err(Error::io("read", &link)(error)),
+            Ok(target) if target.is_dir() && !self.selection.excludes(&link, true) => {
+                files.extend(self.files_in(&link)?)
+            }
+            Ok(target) if target.is_file() && self.selection.wants(&link) => files.push(link),
+            Err(error) if matches!(self.selection, Selection::Manifests) && is_manifest_name(&link) => {
+                return Err(Error::io("read", &link)(error));
+            }
             _ => {}
         }
         Ok(())
+    }
+
+    /// A file that is committed counts even if it is hidden, or a pattern came after it.
+    fn tracked_but_not_walked(&self, root: &Path, walked: &[PathBuf], excludes: &Excludes) -> Vec<PathBuf> {
+        // A repository's own settings could name a program to run as its file monitor.
+        let arguments = ["-c", "core.fsmonitor=false", "ls-files", "-z"].map(OsStr::new);
+        let arguments = [&[OsStr::new("-C"), root.as_os_str()], arguments.as_slice()].concat();
+        let Ok(listing) = Program::on_path("git").capture(&arguments, GIT_TIME_LIMIT) else { return Vec::new() };
+        let walked: HashSet<&OsStr> = walked.iter().map(|path| path.as_os_str()).collect();
+        let claimed = self.claimed();
+        let tracked = listing.split(|byte| *byte == 0).map(|name| root.join(OsStr::from_bytes(name)));
+        tracked
+            .filter(|path| !walked.contains(path.as_os_str()) && self.selection.wants(path) && path.is_file())
+            .filter(|path| !excludes.covers(path) && !claimed.iter().any(|folder| path.starts_with(folder)))
+            .collect()
     }
 }
 

@@ -1,30 +1,104 @@
 //! Tells what a document is. Our kinds are known through slips of spelling, so that a slip is an error and not a
 //! skipped document.
 
+use super::file_names::without_template_ending;
 use super::list::TypedObject;
+use super::listing::{Listing, Unjudged};
 use crate::finding::{Finding, Report, suggest};
 use crate::openshift::Kind;
 use crate::openshift::machine_api::rules::machine::WRONG_KIND;
-use crate::openshift::machine_api::{GROUP, is_our_group};
+use crate::openshift::machine_api::{GROUP, NAMESPACE, is_our_group};
 use crate::yaml::Node;
 
 const INSTALL_CONFIG_KEYS: [&str; 6] =
     ["apiVersion", "baseDomain", "pullSecret", "controlPlane", "compute", "platform"];
 
+/// Definitions that no rule judges: the group, the kind, and whether one makes machines.
+const UNSUPPORTED: [(&str, &str, bool); 5] = [
+    ("hive.openshift.io", "ClusterDeployment", true),
+    ("hive.openshift.io", "ClusterPool", true),
+    ("hive.openshift.io", "MachinePool", true),
+    ("autoscaling.openshift.io", "ClusterAutoscaler", false),
+    ("autoscaling.openshift.io", "MachineAutoscaler", false),
+];
+
+/// How readily a document is taken for a definition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strictly {
+    /// The user named the file, so it is meant to hold one.
+    AsNamed,
+    /// It lies among other programs' files, which may look like one.
+    AsFound,
+}
+
 /// An install-config has no `kind`, so it is known by its keys, or by its file's name.
 pub fn is_install_config(root: Node) -> bool {
-    let has = |name: &str| root.entries().any(|(key, _)| key.text().eq_ignore_ascii_case(name));
+    is_install_config_in(root, Strictly::AsNamed)
+}
+
+pub(super) fn is_install_config_in(root: Node, strictly: Strictly) -> bool {
+    let has = |name: &str| has_key(root, name);
     let kind = root.get_text("kind").to_ascii_lowercase().replace('-', "");
+    let is_of_an_api = strictly == Strictly::AsFound && root.get_text("apiVersion").contains('/');
     if !kind.is_empty() {
-        return kind == "installconfig" || (has("baseDomain") && has("platform"));
+        return !is_of_an_api && (kind == "installconfig" || (has("baseDomain") && has("platform")));
     }
-    let file_name = root.document.source.name().rsplit('/').next().unwrap_or_default();
-    if ["install-config.yaml", "install-config.yml"].contains(&file_name) && !root.is_null() {
-        return true;
-    }
-    let keys_needed = if file_name.starts_with("install-config") { 1 } else { 3 };
+    let file_name = without_template_ending(root.document.source.name().rsplit('/').next().unwrap_or_default());
+    let has_the_name = ["install-config.yaml", "install-config.yml"].contains(&file_name);
+    let has_a_like_name = file_name.starts_with("install-config");
     let keys_found = INSTALL_CONFIG_KEYS.into_iter().filter(|key| has(key)).count();
-    keys_found >= keys_needed || (has("apiVersion") && has("platform"))
+    match strictly {
+        Strictly::AsNamed if has_the_name => !root.is_null(),
+        Strictly::AsNamed => {
+            keys_found >= if has_a_like_name { 1 } else { 3 } || (has("apiVersion") && has("platform"))
+        }
+        // Helm values and Ansible variables have some of these keys too, but no `apiVersion` or `metadata`.
+        Strictly::AsFound if has_the_name => keys_found >= 1,
+        Strictly::AsFound if has_a_like_name => keys_found >= 2 && (has("apiVersion") || has("metadata")),
+        Strictly::AsFound => keys_found >= 3 && !is_of_an_api && (has("apiVersion") || has("metadata")),
+    }
+}
+
+pub(super) fn has_install_config_key(root: Node) -> bool {
+    root.get("kind").is_none() && INSTALL_CONFIG_KEYS.into_iter().any(|key| has_key(root, key))
+}
+
+fn has_key(mapping: Node, name: &str) -> bool {
+    mapping.entries().any(|(key, _)| key.text().eq_ignore_ascii_case(name))
+}
+
+/// Like [`kind_of`], but among other files it passes over what only looks like one of our objects.
+pub(super) fn kind_in(object: TypedObject, strictly: Strictly) -> Result<Option<Kind>, Vec<Finding>> {
+    let node = object.node;
+    let is_reference = !["metadata", "spec", "status"].iter().any(|key| has_key(node, key));
+    // A providerSpec has the Machine API's group too.
+    let is_provider_spec = object.kind.contains("Provider") || (object.kind.is_empty() && !has_key(node, "spec"));
+    let speaks_of_us = |node: Node| node.text().contains(GROUP) || ["providerSpec", NAMESPACE].contains(&node.text());
+    let is_a_strangers = !is_our_group(object.api_version) && Kind::object_named(object.kind).is_some();
+    let only_looks_like_one = strictly == Strictly::AsFound
+        && (is_reference || is_provider_spec || (is_a_strangers && !node.descendants().any(speaks_of_us)));
+    if only_looks_like_one || node.get("kind").is_some_and(Node::is_unknown) { Ok(None) } else { kind_of(object) }
+}
+
+/// The listing of a definition that no rule can judge.
+pub(super) fn unsupported(object: TypedObject) -> Option<Unjudged> {
+    let node = object.node;
+    if is_our_group(object.api_version) && node.get("kind").is_some_and(Node::is_unknown) {
+        let why = "its kind is a placeholder; give the value with --var";
+        return Some(Unjudged::blocking(Listing::unjudged("unknown", node, why)));
+    }
+    let (group, _) = object.api_version.split_once('/')?;
+    let (_, kind, blocks) = UNSUPPORTED.into_iter().find(|known| (known.0, known.1) == (group, object.kind))?;
+    let why = "shiftvet has no rules for this kind; review it yourself, or leave its file out with --exclude";
+    (has_key(node, "metadata") || has_key(node, "spec"))
+        .then(|| Unjudged { listing: Listing::unjudged(kind, node, why), blocks })
+}
+
+/// The kind of definition that a patch's target names. `group` may have a version, or be empty.
+pub(super) fn referred_to(group: &str, kind: &str) -> Option<&'static str> {
+    let of_machine_api = Kind::OBJECTS.map(|kind| (GROUP, kind.name()));
+    let mut known = of_machine_api.into_iter().chain(UNSUPPORTED.map(|(group, kind, _)| (group, kind)));
+    known.find(|known| known.1 == kind && (group.is_empty() || group.starts_with(known.0))).map(|(_, kind)| kind)
 }
 
 /// `None` for an object of another API.

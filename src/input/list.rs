@@ -134,7 +134,7 @@ fn check_type(list: TypedObject, report: &mut Report) {
         }
         _ => {}
     }
-    if list.node.parent().and_then(Node::key).is_some() {
+    if list.node.parent().and_then(Node::key).is_some_and(|key| key.text() == "items") {
         let draft = report.add(&WRONG_KIND, kind, "`oc` refuses a list within a list, though kustomize opens it");
         draft.help("move its items into the outer list").warning();
     }

@@ -1,18 +1,33 @@
 //! From paths or a cluster to definitions.
 
+pub mod carriers;
 pub mod cluster;
+mod definition;
 mod discover;
+mod exclude;
+mod file_names;
 mod kinds;
 mod list;
+mod listing;
+pub mod repository;
+mod sign;
+mod source;
+mod values;
 
-pub use discover::{discover, is_manifest_name, read_all};
-pub use kinds::is_install_config;
+use carriers::InnerText;
+pub use definition::{Caveat, Definition};
+pub use discover::{discover, read_all};
+pub use exclude::Excludes;
+pub use file_names::is_manifest_name;
+pub use kinds::{Strictly, is_install_config};
+pub use listing::{Judged, Listing, Unjudged};
+pub use source::{Role, Source, last_resort_listing, outlined};
+pub use values::{Vars, parse_with_values};
 
-use crate::decode::Unknowns;
 use crate::error::Result;
 use crate::finding::{Finding, rules};
 use crate::openshift::Kind;
-use crate::yaml::{Document, DocumentText, Node, ParseError};
+use crate::yaml::{Document, DocumentText, ParseError};
 
 rules! {
     SYNTAX = Error "yaml-syntax" {
@@ -23,25 +38,15 @@ rules! {
     }
 }
 
-/// Something that shiftvet checks: a whole document, or an item of a list.
-pub struct Definition<'d> {
-    pub kind: Kind,
-    pub node: Node<'d>,
-    pub unknowns: Unknowns,
-}
-
-impl<'d> Definition<'d> {
-    pub fn new(kind: Kind, node: Node<'d>) -> Self {
-        Self { kind, node, unknowns: Unknowns::default() }
-    }
-}
-
 /// What one document holds.
 #[derive(Default)]
 pub struct Contents<'d> {
     pub definitions: Vec<Definition<'d>>,
     /// What is wrong with its lists, and objects that are meant for the Machine API but are of no kind of it.
     pub faults: Vec<Finding>,
+    /// What its carriers hold as text, which is still to be parsed.
+    pub texts: Vec<InnerText>,
+    pub unjudged: Vec<Unjudged>,
     /// Objects of other kinds.
     pub skipped: usize,
 }
@@ -50,14 +55,24 @@ pub struct Contents<'d> {
 pub fn parse<'t>(text: DocumentText<'t>, faults: &mut Vec<Finding>) -> Result<Option<Document<'t>>> {
     match text.parse() {
         Ok(document) => Ok(Some(document)),
-        Err(ParseError::Syntax { message, location }) => {
-            faults.push(Finding::new(&SYNTAX, Some(*location), format!("invalid YAML: {message}")));
+        Err(error) => {
+            faults.push(syntax_fault(error)?);
             Ok(None)
         }
-        Err(ParseError::Limit(error)) => Err(error),
     }
 }
 
+/// A document past a limit is an error.
+pub fn syntax_fault(error: ParseError) -> Result<Finding> {
+    match error {
+        ParseError::Syntax { message, location, .. } => {
+            Ok(Finding::new(&SYNTAX, Some(*location), format!("invalid YAML: {message}")))
+        }
+        ParseError::Limit(error) => Err(error),
+    }
+}
+
+/// For input that is used as it is written, so that only lists are opened.
 pub fn contents_of<'d>(document: &'d Document<'d>) -> Contents<'d> {
     let mut contents = Contents::default();
     let root = document.root();

@@ -25,7 +25,8 @@ pub fn consumed_config(config_map: &SourceFile) -> Result<SourceFile> {
         {
             let text = edit::apply(config.text(), &superseded_fields(&value_of(config.text())?))?;
             let (line, column) = key.position();
-            let embedding = Embedding { lines_before: line, columns_before: 0, indent: column.min(80) + 1 };
+            let embedding =
+                Embedding { lines_before: line, columns_before: 0, indent: column.min(80) + 1, pinned: None };
             return Ok(SourceFile::embedded(&config_map.name, text, embedding));
         }
     }

@@ -91,15 +91,12 @@ impl Directory {
     }
 
     fn read_the_rest(&mut self) -> Result<()> {
-        let found = discover(std::slice::from_ref(&self.path), |folder| {
-            let is_nested = folder != self.path && Self::is_one(folder);
-            if is_nested {
-                self.nested.push(folder.to_owned());
-            }
-            is_nested
-        })?;
+        let own_path = self.path.clone();
+        let found =
+            discover(std::slice::from_ref(&self.path), move |folder| folder != own_path && Self::is_one(folder))?;
+        self.nested = found.claimed;
         let already_read: HashSet<_> = self.files.iter().map(|file| FileId::at(file.path())).collect();
-        for path in found {
+        for path in found.files {
             if !already_read.contains(&FileId::at(&path)) && path != self.path.join(CONFIG_FILE) {
                 self.other_files.push(SourceFile::read(&path)?);
             }

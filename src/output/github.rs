@@ -1,6 +1,6 @@
 //! Workflow commands, which GitHub Actions shows as annotations.
 
-use super::{full_message, text};
+use super::{definitions, full_message, text, unverified_message};
 use crate::check::Outcome;
 use crate::yaml::Location;
 use crate::yaml::secrets::{printable, scrub};
@@ -13,10 +13,13 @@ pub fn render(outcome: &Outcome) -> String {
     }
     for entry in outcome.unverified() {
         let level = if entry.blocking { "error" } else { "notice" };
-        let message = printable(&format!("could not verify {}: {}", entry.what, entry.why));
+        let message = printable(&unverified_message(entry));
         commands += &command(level, entry.location.as_ref(), "unverified", &message);
     }
-    commands + &command("notice", None, "shiftvet", &text::summary(outcome))
+    for (at, message) in definitions::notices(outcome) {
+        commands += &command("notice", Some(&at), "not judged whole", &printable(&message));
+    }
+    commands + &command("notice", None, "shiftvet", &printable(&text::summary(outcome)))
 }
 
 fn command(level: &str, at: Option<&Location>, title: &str, message: &str) -> String {

@@ -5,9 +5,10 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::check::Outcome;
 use crate::check::forecast::Replacement;
+use crate::check::{ClusterBasis, Outcome};
 use crate::finding::{Finding, RuleId, Severity, Unverified};
+use crate::input::{Judged, Listing};
 use crate::provider::PlannedMachine;
 use crate::provider::quota::QuotaRow;
 use crate::yaml::Location;
@@ -22,6 +23,10 @@ struct JsonReport<'a> {
     findings: Vec<JsonFinding<'a>>,
     /// What could not be checked.
     unverified: Vec<JsonUnverified<'a>>,
+    /// Every definition that was met, and how much of it was judged.
+    definitions: Vec<JsonDefinition<'a>>,
+    /// What each cluster in the settings was judged against.
+    clusters: Vec<JsonCluster<'a>>,
     /// The machines of each install-config.
     machines: Vec<&'a PlannedMachine>,
     summary: Summary,
@@ -53,6 +58,38 @@ struct JsonFinding<'a> {
     column: Option<u32>,
     field: Option<String>,
     related: Vec<Related<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cluster: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct JsonDefinition<'a> {
+    file: &'a str,
+    line: u32,
+    kind: &'a str,
+    name: &'a str,
+    cluster: Option<&'a str>,
+    judged: Extent,
+    /// Why it was not judged whole, and the way out. Empty if it was.
+    why: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Extent {
+    Whole,
+    Part,
+    No,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct JsonCluster<'a> {
+    /// Null for the files that belong to no cluster.
+    name: Option<&'a str>,
+    openshift_version: String,
+    /// Completes "references were …".
+    references: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -70,6 +107,8 @@ struct JsonUnverified<'a> {
     blocking: bool,
     #[serde(flatten)]
     place: Option<Place<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cluster: Option<&'a str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -88,8 +127,9 @@ struct Summary {
     suppressed: usize,
     install_configs: usize,
     objects: usize,
-    /// Documents of other kinds.
+    /// Documents of other kinds. A file with no sign of a definition counts as one.
     skipped: usize,
+    /// In a fleet, this and `references` are those of the first of `clusters`.
     openshift_version: String,
     /// Completes "references were …".
     references: String,
@@ -105,6 +145,8 @@ pub fn document(outcome: &Outcome, change: Option<ControlPlaneChange>) -> Value 
         version: 1,
         findings: outcome.findings().iter().map(JsonFinding::new).collect(),
         unverified: outcome.unverified().iter().map(JsonUnverified::new).collect(),
+        definitions: outcome.listings().iter().map(JsonDefinition::new).collect(),
+        clusters: outcome.clusters().iter().map(JsonCluster::new).collect(),
         machines: outcome.plans().iter().flat_map(|plan| &plan.machines).collect(),
         summary: Summary {
             errors: outcome.errors().count(),
@@ -141,7 +183,27 @@ impl<'a> JsonFinding<'a> {
             column: at.map(|at| at.column),
             field: at.map(|at| at.field.to_string()),
             related: finding.related.iter().map(|(at, message)| Related { message, place: Place::new(at) }).collect(),
+            cluster: finding.cluster.as_deref(),
         }
+    }
+}
+
+impl<'a> JsonDefinition<'a> {
+    fn new(listing: &'a Listing) -> Self {
+        let Listing { file, line, kind, name, judged, cluster } = listing;
+        let extent = match judged {
+            Judged::Whole => Extent::Whole,
+            Judged::Part { .. } => Extent::Part,
+            Judged::No { .. } => Extent::No,
+        };
+        Self { file, line: *line, kind, name, cluster: cluster.as_deref(), judged: extent, why: judged.why() }
+    }
+}
+
+impl<'a> JsonCluster<'a> {
+    fn new(cluster: &'a ClusterBasis) -> Self {
+        let ClusterBasis { name, release, basis } = cluster;
+        Self { name: name.as_deref(), openshift_version: release.to_string(), references: basis.to_string() }
     }
 }
 
@@ -152,6 +214,7 @@ impl<'a> JsonUnverified<'a> {
             why: entry.why.to_string(),
             blocking: entry.blocking,
             place: entry.location.as_ref().map(Place::new),
+            cluster: entry.cluster.as_deref(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The output formats. Each reads the same outcome.
 
+mod definitions;
 pub mod forecast;
 pub mod github;
 pub mod json;
@@ -7,13 +8,23 @@ pub mod sarif;
 pub mod table;
 pub mod text;
 
-use crate::finding::Finding;
+use std::sync::Arc;
+
+use crate::finding::{Finding, Unverified};
 use crate::yaml::secrets::printable;
 
 /// The message and its help as one text, for formats with a single slot.
 pub fn full_message(finding: &Finding) -> String {
-    let message = printable(&finding.message);
+    let message = printable(&in_cluster(&finding.message, finding.cluster.as_ref()));
     finding.help.as_ref().map_or_else(|| message.clone(), |help| format!("{message}\nhelp: {}", printable(help)))
+}
+
+pub fn unverified_message(entry: &Unverified) -> String {
+    in_cluster(&format!("could not verify {}: {}", entry.what, entry.why), entry.cluster.as_ref())
+}
+
+fn in_cluster(message: &str, cluster: Option<&Arc<str>>) -> String {
+    cluster.map_or_else(|| message.to_owned(), |cluster| format!("[{cluster}] {message}"))
 }
 
 /// A finding on one line, for an event or an admission response.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::full_message;
+use super::{definitions, full_message, unverified_message};
 use crate::check::{Outcome, Status};
 use crate::yaml::Location;
 
@@ -25,6 +25,7 @@ pub fn document(outcome: &Outcome) -> Value {
     // GitHub refuses a result without a location, so one about the whole run points at the first input.
     let planned = outcome.plans().iter().flat_map(|plan| &plan.machines).map(|machine| &machine.file);
     let first_file = planned.chain(outcome.objects().iter().map(|object| &object.file)).next();
+    let first_file = first_file.or(outcome.listings().first().map(|listing| &listing.file));
     let start = first_file.map(|file| Location { file: file.clone(), line: 1, column: 1, ..Location::default() });
     let results = outcome.findings().iter().map(|finding| {
         json!({
@@ -38,10 +39,12 @@ pub fn document(outcome: &Outcome) -> Value {
     let notifications = outcome.unverified().iter().map(|entry| {
         json!({
             "level": if entry.blocking { "error" } else { "note" },
-            "message": {"text": format!("could not verify {}: {}", entry.what, entry.why)},
+            "message": {"text": unverified_message(entry)},
             "locations": entry.location.iter().map(location).collect::<Vec<_>>(),
         })
     });
+    let notices = definitions::notices(outcome)
+        .map(|(at, message)| json!({"level": "note", "message": {"text": message}, "locations": [location(&at)]}));
     let mut document = json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -50,7 +53,7 @@ pub fn document(outcome: &Outcome) -> Value {
             "columnKind": "unicodeCodePoints",
             "invocations": [{
                 "executionSuccessful": matches!(outcome.status(), Status::Passed | Status::Wrong),
-                "toolExecutionNotifications": notifications.collect::<Vec<_>>(),
+                "toolExecutionNotifications": notifications.chain(notices).collect::<Vec<_>>(),
             }],
             "results": results.collect::<Vec<_>>(),
         }],

@@ -1,25 +1,66 @@
 //! The report for people. Colours are written always, and stripped by the stream when they are not wanted.
 
+use std::sync::Arc;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use super::definitions;
 use super::table::table;
-use crate::check::Outcome;
+use crate::check::{ClusterBasis, Outcome};
 use crate::finding::suggest::{count, list};
-use crate::finding::{Finding, Unverified};
+use crate::finding::{Finding, Reason, Unverified};
+use crate::input::Judged;
 use crate::provider::{InstallPlan, PlannedMachine};
 use crate::yaml::Location;
 use crate::yaml::secrets::one_line;
 
 pub fn render(outcome: &Outcome) -> String {
     let plans: String = outcome.plans().iter().map(plan).collect();
-    format!("{}{plans}{}\n", problems(outcome), summary(outcome))
+    let by_cluster: String = outcome.clusters().iter().map(|cluster| section(outcome, cluster)).collect();
+    if by_cluster.is_empty() {
+        let not_whole = definitions::not_judged_whole(outcome, None);
+        return format!("{}{not_whole}{plans}{}\n", problems(outcome), summary(outcome));
+    }
+    format!("{by_cluster}{plans}{}\n{}\n", cluster_table(outcome), summary(outcome))
 }
 
 /// The findings, then what could not be verified.
 pub fn problems(outcome: &Outcome) -> String {
-    let findings = outcome.findings().iter().map(finding);
-    let same_cause = |a: &Unverified, b: &Unverified| a.why == b.why;
-    findings.chain(outcome.unverified().chunk_by(same_cause).map(unverified)).map(|text| text + "\n\n").collect()
+    problems_of(outcome, None)
+}
+
+fn problems_of(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
+    let findings = outcome.findings().iter().filter(|finding| finding.cluster.as_ref() == cluster).map(finding);
+    let entries: Vec<&Unverified> =
+        outcome.unverified().iter().filter(|entry| entry.cluster.as_ref() == cluster).collect();
+    findings.chain(entries.chunk_by(|a, b| a.why == b.why).map(unverified)).map(|text| text + "\n\n").collect()
+}
+
+/// Empty if there is nothing to say of the cluster.
+fn section(outcome: &Outcome, cluster: &ClusterBasis) -> String {
+    let name = cluster.name.as_ref();
+    let body = problems_of(outcome, name) + &definitions::not_judged_whole(outcome, name);
+    match name {
+        _ if body.is_empty() => body,
+        Some(name) => format!("Cluster {}\n\n{body}", one_line(name)),
+        None => format!("Files of no cluster\n\n{body}"),
+    }
+}
+
+fn cluster_table(outcome: &Outcome) -> String {
+    let row = |cluster: &ClusterBasis| {
+        let name = &cluster.name;
+        [
+            name.as_deref().map_or("(none)".into(), one_line),
+            cluster.release.to_string(),
+            outcome.listings().iter().filter(|listing| listing.cluster == *name).count().to_string(),
+            outcome.errors().filter(|finding| finding.cluster == *name).count().to_string(),
+            outcome.unverified().iter().filter(|entry| entry.blocking && entry.cluster == *name).count().to_string(),
+            cluster.basis.to_string(),
+        ]
+    };
+    let rows = outcome.clusters().iter().map(row);
+    table(["CLUSTER", "RELEASE", "DEFINITIONS", "ERRORS", "UNVERIFIED", "REFERENCES"], rows)
 }
 
 fn finding(finding: &Finding) -> String {
@@ -48,7 +89,7 @@ fn with_place<'a>(group: Group<'a>, at: &'a Location, kind: AnnotationKind, labe
     }
 }
 
-fn unverified(entries: &[Unverified]) -> String {
+fn unverified(entries: &[&Unverified]) -> String {
     let blocking = entries.iter().any(|entry| entry.blocking);
     let level = if blocking { Level::ERROR.with_name("unverified") } else { Level::NOTE.with_name("not checked") };
     let what = one_line(&list(entries.iter().map(|entry| &entry.what)));
@@ -101,6 +142,15 @@ fn origins(machines: &[PlannedMachine]) -> String {
 }
 
 pub fn summary(outcome: &Outcome) -> String {
+    let clusters = outcome.clusters().iter().filter(|cluster| cluster.name.is_some()).count();
+    if clusters > 0 {
+        return format!(
+            "Checked {} in {}: {}.",
+            what_was_checked(outcome),
+            count(clusters, "cluster"),
+            tallies(outcome)
+        );
+    }
     let release = outcome.release();
     format!(
         "Checked {} for OpenShift {release}: {}. References were {}.",
@@ -122,9 +172,14 @@ fn what_was_checked(outcome: &Outcome) -> String {
 
 fn tallies(outcome: &Outcome) -> String {
     let mut tallies = vec![count(outcome.errors().count(), "error"), count(outcome.warnings().count(), "warning")];
-    let blocking = outcome.unverified().iter().filter(|entry| entry.blocking).count();
+    let is_reference = |entry: &&Unverified| entry.blocking && !matches!(entry.why, Reason::NotJudged(_));
+    let blocking = outcome.unverified().iter().filter(is_reference).count();
     if blocking > 0 {
         tallies.push(format!("{} unverified", count(blocking, "reference")));
+    }
+    let not_whole = outcome.listings().iter().filter(|listing| listing.judged != Judged::Whole).count();
+    if not_whole > 0 {
+        tallies.push(format!("{} not judged whole", count(not_whole, "definition")));
     }
     if !outcome.suppressed().is_empty() {
         tallies.push(format!("{} suppressed", outcome.suppressed().len()));

@@ -19,6 +19,9 @@ pub trait PlatformBlock: Decode {
     /// The account to install in. `account_name` is the one that the user named outside the input, or empty.
     fn scope(&self, account_name: &str) -> Scope;
 
+    /// Whether a placeholder or a patch leaves open which account or region is meant.
+    fn has_unknown_scope(&self) -> bool;
+
     /// Refuses settings under which shiftvet cannot check the install at all.
     fn refuse_unsupported(&self, _report: &Report) -> Result<()> {
         Ok(())

@@ -23,6 +23,8 @@ pub trait ProviderSpec: Decode + Clone + Serialize + 'static {
 
     /// The account that it lives in. `account_name` is the one that the user named outside the input, or empty.
     fn scope(&self, account_name: &str) -> Scope;
+    /// Whether a placeholder or a patch leaves open which account or region is meant.
+    fn has_unknown_scope(&self) -> bool;
     fn shape(&self) -> Shape;
     fn user_data(&self) -> &Text;
     fn set_size(&mut self, size: Text);

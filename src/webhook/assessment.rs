@@ -28,7 +28,8 @@ impl Assessment {
 
     pub fn unchecked(error: &Error) -> Self {
         let why = Reason::Refused(error.to_string());
-        let unverified = vec![Unverified { what: "the object".into(), why, blocking: true, location: None }];
+        let unverified =
+            vec![Unverified { what: "the object".into(), why, blocking: true, location: None, cluster: None }];
         Self { introduced: Vec::new(), tolerated: Vec::new(), unverified }
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_saphyr::granit_parser::{Event, Marker, ScalarStyle, Span};
 
-use super::tree::{DuplicateKey, Slot};
+use super::tree::{DuplicateKey, Slot, Substitution};
 use super::{Document, DocumentSource, NodeKind, ParseError, tag};
 
 pub(super) const MAX_DEPTH: u8 = 64;
@@ -46,7 +46,8 @@ impl<'t> Builder<'t> {
     pub fn new(source: DocumentSource<'t>) -> Self {
         const TYPICAL_BYTES_PER_NODE: usize = 12;
         let slots = Vec::with_capacity((source.text().len() / TYPICAL_BYTES_PER_NODE).min(4096));
-        let document = Document { source, number: 0, slots, duplicates: Vec::new() };
+        let document =
+            Document { source, number: 0, slots, duplicates: Vec::new(), gaps: Vec::new(), is_outline: false };
         Self { document, open: Vec::new(), anchors: HashMap::new(), copied_nodes: 0, copied_bytes: 0 }
     }
 
@@ -132,6 +133,7 @@ impl<'t> Builder<'t> {
             tagged: false,
             copied: false,
             overridden: false,
+            substitution: Substitution::None,
         });
         Ok(id)
     }

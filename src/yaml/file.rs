@@ -32,6 +32,8 @@ pub struct Embedding {
     pub columns_before: u32,
     /// Spaces before every line, as in a block scalar.
     pub indent: u32,
+    /// The line and column that stand for all of it, if it was decoded or built and so has none of its own.
+    pub pinned: Option<(u32, u32)>,
 }
 
 /// The text of one YAML document. Each is parsed alone, so that a broken one does not hide the rest.

@@ -39,7 +39,8 @@ impl Location {
         let line = line_around(whole, at);
         let column = whole[line.start..at].chars().count();
         let line_number = 1 + whole[..at].matches('\n').count();
-        let excerpt = masked_excerpt(&whole[line], column);
+        let has_own_lines = source.written().is_none_or(|written| written.file.embedding.pinned.is_none());
+        let excerpt = masked_excerpt(&whole[line], column).filter(|_| has_own_lines);
         let (line, column) = source.position(line_number as u32, column as u32);
         Self { file: source.name().clone(), line, column, field: FieldPath::default(), excerpt }
     }
@@ -70,7 +71,7 @@ fn masked_excerpt(line: &str, column: usize) -> Option<Excerpt> {
 
 /// Only the entry that holds `node` is shown: comments and other entries on the line may be secret.
 fn excerpt(node: Node) -> Option<Excerpt> {
-    let written = node.document.source.written()?;
+    let written = node.document.source.written().filter(|written| written.file.embedding.pinned.is_none())?;
     let text = written.text;
     let span = node.span();
     if node.column() as usize > MAX_EXCERPT || text.get(span.clone()).is_none() {
@@ -159,7 +160,7 @@ mod tests {
 
     #[test]
     fn embedded_text_is_located_in_the_file_around_it() {
-        let block_scalar = Embedding { lines_before: 10, columns_before: 0, indent: 4 };
+        let block_scalar = Embedding { lines_before: 10, columns_before: 0, indent: 4, pinned: None };
         let file = SourceFile::embedded("outer.yaml", "a: 1\n---\nb:\n  c: x\n".into(), block_scalar);
         let location = locate(&file, "b.c");
         assert_eq!(location.to_string(), "outer.yaml:14:10");
@@ -168,7 +169,7 @@ mod tests {
 
     #[test]
     fn text_that_starts_within_a_line_is_shifted_on_that_line_only() {
-        let within_line = Embedding { lines_before: 2, columns_before: 20, indent: 0 };
+        let within_line = Embedding { lines_before: 2, columns_before: 20, indent: 0, pinned: None };
         let file = SourceFile::embedded("outer.json", "{\"a\": 1,\n \"b\": 2}".into(), within_line);
         assert_eq!(locate(&file, "a").to_string(), "outer.json:3:27");
         assert_eq!(locate(&file, "b").to_string(), "outer.json:4:7");
@@ -176,7 +177,7 @@ mod tests {
 
     #[test]
     fn a_syntax_error_in_embedded_text_points_into_the_file_and_masks_values() {
-        let block_scalar = Embedding { lines_before: 10, columns_before: 0, indent: 4 };
+        let block_scalar = Embedding { lines_before: 10, columns_before: 0, indent: 4, pinned: None };
         let file = SourceFile::embedded("outer.yaml", "a: 1\nb: !!int word\n".into(), block_scalar);
         let Err(ParseError::Syntax { location, .. }) = file.documents().next().unwrap().parse() else {
             panic!("it parses");

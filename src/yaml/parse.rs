@@ -10,14 +10,19 @@ use super::{Document, DocumentSource, DocumentText, Location, go_yaml, json};
 use crate::error::Error;
 
 pub enum ParseError {
-    Syntax { message: String, location: Box<Location> },
+    /// `at` is an offset in the document's text.
+    Syntax {
+        message: String,
+        location: Box<Location>,
+        at: usize,
+    },
     Limit(Error),
 }
 
 impl From<ParseError> for Error {
     fn from(error: ParseError) -> Self {
         match error {
-            ParseError::Syntax { message, location } => Self::Refused(format!("{location}: {message}")),
+            ParseError::Syntax { message, location, .. } => Self::Refused(format!("{location}: {message}")),
             ParseError::Limit(error) => error,
         }
     }
@@ -86,7 +91,7 @@ impl<'t> DocumentText<'t> {
 
 impl DocumentSource<'_> {
     pub(super) fn syntax_error(self, message: String, at: usize) -> ParseError {
-        ParseError::Syntax { message, location: Box::new(Location::in_broken_text(self, at)) }
+        ParseError::Syntax { message, location: Box::new(Location::in_broken_text(self, at)), at }
     }
 
     pub(super) fn too_deep(self) -> ParseError {

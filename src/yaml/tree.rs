@@ -39,6 +39,16 @@ pub(super) struct Slot<'t> {
     pub copied: bool,
     /// A key that a later one in the same mapping overrides.
     pub overridden: bool,
+    pub substitution: Substitution,
+}
+
+/// What placeholders have done to a scalar.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Substitution {
+    None,
+    Filled,
+    /// One of them has no value. The text holds its spelling.
+    Unknown,
 }
 
 /// Where a document came from.
@@ -79,6 +89,9 @@ impl<'t> DocumentSource<'t> {
     /// The line and column in the file, both from 1, of a line of the text (from 1) and a column there (from 0).
     pub(super) fn position(self, line: u32, column: u32) -> (u32, u32) {
         let Self::Text(written) = self else { return (line, column + 1) };
+        if let Some(pinned) = written.file.embedding.pinned {
+            return pinned;
+        }
         let shared = if line == 1 { written.columns_before } else { 0 };
         (written.lines_before + line, written.file.embedding.indent + shared + column + 1)
     }
@@ -91,6 +104,9 @@ pub struct Document<'t> {
     pub(super) slots: Vec<Slot<'t>>,
     /// Sorted by the later key.
     pub(super) duplicates: Vec<DuplicateKey>,
+    /// The offsets, in order, of unknown placeholders that stand for whole lines.
+    pub(super) gaps: Vec<u32>,
+    pub(super) is_outline: bool,
 }
 
 /// The ids of two equal keys in one mapping.
@@ -115,6 +131,12 @@ impl Document<'_> {
     /// An empty document has a null root.
     pub fn root(&self) -> Node<'_> {
         Node { document: self, id: 0 }
+    }
+
+    /// The root, or each of the objects in an outline.
+    pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
+        let outlined = self.root().items().filter(|_| self.is_outline);
+        outlined.chain((!self.is_outline).then(|| self.root()))
     }
 
     pub fn node(&self, id: u32) -> Option<Node<'_>> {
@@ -187,6 +209,27 @@ impl<'d> Node<'d> {
     /// Whether a tag such as `!!int` gives this scalar its type.
     pub fn is_tagged(self) -> bool {
         self.slot().tagged
+    }
+
+    /// Whether this key or scalar has a placeholder without a value.
+    pub fn is_unknown(self) -> bool {
+        self.slot().substitution == Substitution::Unknown
+    }
+
+    /// Whether its text is what the user's file has at its place, so that a correction can be written there.
+    pub fn is_as_written(self) -> bool {
+        let is_pinned = self.document.source.written().is_some_and(|written| written.file.embedding.pinned.is_some());
+        self.slot().substitution == Substitution::None && !is_pinned
+    }
+
+    /// Whether a placeholder within this node, or right after it, may add entries to it.
+    pub fn has_gaps(self) -> bool {
+        let gaps = &self.document.gaps;
+        let Some(gap) = gaps.get(gaps.partition_point(|gap| self.id != 0 && *gap < self.slot().start)) else {
+            return false;
+        };
+        let mut later = self.document.slots.iter().skip(self.subtree().end as usize);
+        later.find(|slot| !slot.copied).is_none_or(|next| *gap < next.start)
     }
 
     pub fn is_copied(self) -> bool {

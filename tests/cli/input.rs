@@ -41,7 +41,7 @@ pub const DIALECT: &[(&str, bool)] = &[
     ("  a: b: c\n", false),
     ("  a: \"\\q\"\n", false),
     ("  a: *unknown\n", false),
-    ("  a: {{ value }}\n", false),
+    ("  a: { {b: c}: d }\n", false),
     ("  a: b\u{7}\n", false),
 ];
 

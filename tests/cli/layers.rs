@@ -79,7 +79,7 @@ fn outside_its_folder_only_three_files_name_a_cloud() {
     let exempt = Regex::new(&[feature_gate, rule_text, help_text, unit_tests].join("|")).unwrap();
     let mut faults = Vec::new();
     for (file, text) in sources() {
-        if ["clouds/mod.rs", "openshift/platform.rs", "settings.rs"].contains(&file.as_str()) {
+        if ["clouds/mod.rs", "openshift/platform.rs", "settings/fleet.rs"].contains(&file.as_str()) {
             continue;
         }
         let code = exempt.replace_all(&text, "").to_lowercase();

@@ -158,7 +158,7 @@ fn a_broken_document_or_file_does_not_stop_the_rest() {
     let sandbox = Sandbox::new();
     let bad = edited(HEALTH_CHECK, &["40% => wrong"]);
     sandbox.write("in/a.yaml", format!("a: 'open\n---\n{bad}"));
-    sandbox.write("in/b.yml", b"caf\xe9: 1\n");
+    sandbox.write("in/b.yml", [HEALTH_CHECK.as_bytes(), b"# caf\xe9\n"].concat());
     sandbox.write("in/deep/c.YAML", &bad);
     sandbox.write("in/.hidden/d.yaml", &bad);
     sandbox.write("in/notes.txt", &bad);

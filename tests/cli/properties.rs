@@ -209,7 +209,11 @@ fn every_string_survives_rendering_and_rereading() {
     answers["securityGroups"]["found"] =
         json!([{"name": "demo-master", "id": "1"}, {"name": "demo-worker", "id": "2"}]);
     sandbox.write("facts.json", facts.to_string());
-    assert_eq!(sandbox.run("check out --facts facts.json --format json").exits(0).rules(), [""; 0]);
+    let run = sandbox.run("check out --facts facts.json --format json");
+    assert_eq!(run.rules(), [""; 0]);
+    // To `check`, a few of them are placeholders.
+    let is_placeholder = |entry: &Value| entry["why"].as_str().unwrap().contains("placeholder");
+    assert!(run.json()["unverified"].as_array().unwrap().iter().all(is_placeholder), "{}", run.stdout);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::finding::Report;
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::openshift::machine_api::ControlPlaneSpec;
 use crate::openshift::machine_api::rules::control_plane::{self, DOMAINS};
-use crate::openshift::machine_api::rules::machine::{REFUSED, check_selector};
+use crate::openshift::machine_api::rules::machine::{REFUSED, check_selector, check_user_data};
 use crate::openshift::{Kind, Platform, Role};
 use crate::provider::ProviderSpec;
 use crate::provider::compare::Comparable;
@@ -21,7 +21,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<ControlPlaneSpec>(report);
     let spec = object.spec;
     let has_template = control_plane::check(&spec, report);
-    let provider_spec = if has_template { check_template(&spec, &mut summary, report) } else { None };
+    let provider_spec = if has_template { check_template(checker, &spec, &mut summary, report) } else { None };
 
     // The API server holds every list against its schema, whatever the providerSpec is for.
     for other in Platform::all().filter(|platform| Some(*platform) != summary.platform) {
@@ -37,6 +37,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
 }
 
 fn check_template<'d>(
+    checker: &Checker,
     spec: &ControlPlaneSpec,
     summary: &mut ObjectSummary,
     report: &mut Report<'d>,
@@ -47,7 +48,7 @@ fn check_template<'d>(
         check_selector(&spec.selector, labels, report);
     }
     summary.machines = spec.machine_count() as i64;
-    machine::check_template(labels, &machines.spec, summary, report)
+    machine::check_template(checker, labels, &machines.spec, summary, report)
 }
 
 /// Returns what the operator would work from, unless the set selects nothing in particular.
@@ -66,6 +67,7 @@ fn check_on<C: Listed>(
     }
     let specs = cpms.specs_by_domain();
     check_domains_fit(&cpms, &specs, report);
+    specs.iter().for_each(|spec| check_user_data(Role::Master, spec.user_data(), report));
     check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
     if cpms.spec.selector.is_empty() {
         return None;

@@ -1,5 +1,6 @@
 //! An install-config: its machines are planned, and then each is checked like any other.
 
+use super::provider_spec::{account_for, forget_questions};
 use super::{Checker, MAX_POOL_ZONES, MAX_SPREAD};
 use crate::clouds::{Listed, limits_of, on_cloud};
 use crate::decode::Decoder;
@@ -20,7 +21,13 @@ pub const INSTALL_PEAK: &str = "at the peak of the install, bootstrap included";
 /// There is no plan when a finding says why no cloud is named.
 pub(super) fn check(checker: &Checker, report: &mut Report) -> Result<Option<InstallPlan>> {
     let config = InstallConfig::decode(&checker.decoder, checker.context.default_architecture, report);
-    let named = rules::named_platform(&config, report)?;
+    let named = match rules::named_platform(&config, report) {
+        Err(_) if checker.context.takes_other_platforms => {
+            rules::check_for_other_platform(&config, report);
+            None
+        }
+        named => named?,
+    };
     // The installer decodes the blocks of the other clouds too.
     for other in Platform::all().filter(|platform| Some(*platform) != named) {
         on_cloud!(other, C => {
@@ -85,11 +92,15 @@ fn check_on<C: Listed>(checker: &Checker, config: &InstallConfig, report: &mut R
         bootstrap_size: context.bootstrap_size.as_deref(),
         installer_choices: &context.installer_choices,
     };
-    let account = C::accounts(checker.facts).get(blocks.platform.scope(&context.account_name));
+    let scope = blocks.platform.scope(&context.account_name);
+    let account = account_for::<C>(Some(scope).filter(|_| !blocks.platform.has_unknown_scope()), checker.facts);
     let facts = &account.facts;
     let (plan, implied_bootstrap_zone) = expand_pools(&install, &blocks, facts, report);
     check_planned_machines(&install, &plan, facts, report);
     claims(config, &plan, facts, report).balance(INSTALL_PEAK, facts, report);
+    if blocks.platform.has_unknown_scope() {
+        forget_questions(report);
+    }
     Ok(Some(InstallPlan::new(&install, plan, implied_bootstrap_zone, report)))
 }
 

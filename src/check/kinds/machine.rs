@@ -10,13 +10,13 @@ use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMe
 use crate::openshift::{Platform, Role};
 use crate::provider::compare::Comparable;
 use crate::provider::rollout::{ComparedSpec, ControlPlaneMachine};
-use crate::provider::{Admission, DecodedSpec};
+use crate::provider::{Admission, DecodedSpec, ProviderSpec};
 use crate::yaml::{Node, StringMap};
 
 pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<MachineSpec>(report);
     let metadata = &object.metadata;
-    let Some((platform, node)) = check_template(&metadata.labels, &object.spec, &mut summary, report) else {
+    let Some((platform, node)) = check_template(checker, &metadata.labels, &object.spec, &mut summary, report) else {
         return summary;
     };
     on_cloud!(platform, C => {
@@ -30,6 +30,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
 
 /// The cloud-neutral rules. Returns the providerSpec, if it is of a cloud that shiftvet checks.
 pub(super) fn check_template<'d>(
+    checker: &Checker,
     labels: &StringMap,
     spec: &MachineSpec,
     summary: &mut ObjectSummary,
@@ -37,7 +38,8 @@ pub(super) fn check_template<'d>(
 ) -> Option<(Platform, Node<'d>)> {
     summary.labels = Labels::new(labels);
     machine::check_machine(labels, spec, report);
-    let (platform, node) = find_provider_spec(&spec.provider_spec.payload, report)?;
+    let (platform, node) =
+        find_provider_spec(&spec.provider_spec.payload, checker.decoder.unknowns.is_partial, report)?;
     summary.platform = Some(platform);
     Some((platform, node))
 }
@@ -54,6 +56,9 @@ pub(super) fn check_on<C: Listed>(
     let infra_id = labels.text(CLUSTER_LABEL).unwrap_or_default();
     decoded.spec.check_admission(infra_id, checker.kind, report);
     decoded.spec.apply_webhook_defaults(infra_id);
+    if machine::has_known_role(labels, report) {
+        machine::check_user_data(machine::role(labels), decoded.spec.user_data(), report);
+    }
     check_machines::<C>(
         machine::role(labels),
         std::slice::from_ref(&decoded.spec),

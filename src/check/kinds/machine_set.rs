@@ -19,7 +19,8 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     }
     let labels = &spec.template.metadata.labels;
     check_selector(&spec.selector, labels, report);
-    if let Some((platform, node)) = machine::check_template(labels, &spec.template.spec, &mut summary, report) {
+    if let Some((platform, node)) = machine::check_template(checker, labels, &spec.template.spec, &mut summary, report)
+    {
         on_cloud!(platform, C => {
             machine::check_on::<C>(checker, labels, node, report);
         });

@@ -1,6 +1,7 @@
 //! One file for each kind of definition.
 
 mod cpms;
+mod extent;
 mod install_config;
 mod machine;
 mod machine_set;
@@ -14,8 +15,8 @@ use super::{Context, Results, schema};
 use crate::clouds::Facts;
 use crate::decode::{Decode, Decoder, Strictness, report_duplicates};
 use crate::error::Result;
-use crate::finding::{Reason, Report};
-use crate::input::Definition;
+use crate::finding::Report;
+use crate::input::{Caveat, Definition, Judged, Listing, Unjudged};
 use crate::openshift::machine_api::rules::health_check;
 use crate::openshift::machine_api::rules::machine::check_object;
 use crate::openshift::machine_api::{HealthCheckSpec, Object};
@@ -53,15 +54,57 @@ pub(super) fn check(
     facts: &Facts,
     results: &mut Results,
 ) {
+    let as_whole = whole_must_have(definition).and_then(|whole| check_as(&whole, group, context, facts, true));
+    let own = as_whole.or_else(|| check_as(definition, group, context, facts, false));
+    results.append(own.unwrap_or_default());
+}
+
+/// A `musthave` policy mostly holds a whole object, which it creates as it is.
+fn whole_must_have<'d>(definition: &Definition<'d>) -> Option<Definition<'d>> {
+    let may_be_whole = definition.caveat == Some(Caveat::MustHave) && definition.looks_whole();
+    may_be_whole
+        .then(|| Definition { bundle: definition.bundle.clone(), ..Definition::new(definition.kind, definition.node) })
+}
+
+/// `None` if it is `on_trial`, and turns out to lack a field.
+fn check_as(
+    definition: &Definition,
+    group: &[Definition],
+    context: &Context,
+    facts: &Facts,
+    on_trial: bool,
+) -> Option<Results> {
+    let is_certain = extent::is_certain(definition);
     let checker = Checker { kind: definition.kind, decoder: decoder_of(definition), group, context, facts };
     let mut report = checker.report_on(definition);
-    if definition.unknowns.is_partial {
-        report.unverified("the fields that it leaves out", Reason::Partial, definition.node);
+    let mut results = Results::default();
+    extent::list_unknowns(definition, &mut report);
+    if let Err(refusal) = check_by_kind(&checker, &mut report, &mut results) {
+        let listing = Listing::unjudged(definition.kind.name(), definition.node, &refusal.to_string());
+        results.add_unjudged(Unjudged::blocking(listing));
+        results.refusals.push(refusal);
+        return Some(results);
     }
-    match check_by_kind(&checker, &mut report, results) {
-        Ok(()) => results.absorb(report, context),
-        Err(refusal) => results.refusals.push(refusal),
+    if on_trial && report.misses_a_field() {
+        return None;
     }
+    // What the rest of the object or its carrier does with a corrected control plane cannot be seen.
+    let may_be_a_master = matches!(definition.kind, Kind::Cpms | Kind::Machine);
+    if on_trial || definition.caveat.is_some() || (may_be_a_master && (!is_certain || definition.bundle.is_some())) {
+        report.forget_fixes();
+    }
+    results.plans.retain(|_| is_certain);
+    for object in &mut results.objects {
+        (object.is_certain, object.bundle) = (is_certain, definition.bundle.clone());
+    }
+    let listing = Listing::new(definition.kind.name(), definition.node, extent::judged(definition, &report));
+    if let Some(caveat) = definition.caveat.filter(|caveat| caveat.needs_build()) {
+        let unbuilt = Listing { judged: Judged::Part { why: caveat.to_string().into() }, ..listing.clone() };
+        results.add_unverified([unbuilt.as_unverified()]);
+    }
+    results.listings.push(listing);
+    results.absorb(report, context);
+    Some(results)
 }
 
 /// An error says that shiftvet cannot check the definition at all.

@@ -92,7 +92,7 @@ impl Regional {
         if !is_region_name(&self.scope.region) {
             return Err("the region's name is malformed".into());
         }
-        let open = || sign_in(&self.scope.region, self.access.secret.as_deref(), self.access.timeout);
+        let open = || sign_in(&self.scope.region, &self.access);
         self.signed_in.get_or_init(open).await.as_ref().map_err(String::clone)
     }
 

@@ -214,6 +214,10 @@ impl PoolConfig {
 }
 
 impl PlatformBlock for PlatformConfig {
+    fn has_unknown_scope(&self) -> bool {
+        self.region.is_unknown()
+    }
+
     fn scope(&self, _: &str) -> Scope {
         Scope { region: self.region.value.clone(), endpoints: self.endpoints(), ..Scope::default() }
     }

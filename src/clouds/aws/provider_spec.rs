@@ -391,6 +391,11 @@ impl ProviderSpec for Spec {
     type FailureDomain = FailureDomain;
     type Facts = Facts;
 
+    fn has_unknown_scope(&self) -> bool {
+        self.region().is_empty()
+            && (self.placement.region.is_unknown() || self.placement.availability_zone.is_unknown())
+    }
+
     fn scope(&self, _: &str) -> Scope {
         Scope { region: self.region().to_owned(), ..Scope::default() }
     }

@@ -3,8 +3,9 @@
 use std::env;
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
@@ -20,20 +21,22 @@ use aws_smithy_runtime_api::client::http::{HttpClient, http_client_fn};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
+use crate::facts::Access;
 use crate::files::{self, FileId};
 use crate::net::retry::{Failure, retry};
+use crate::openshift::Platform;
 use crate::yaml::credentials::{fits_a_header, remember, remember_user_info};
 
 pub const TRUST: &str = "set AWS_CA_BUNDLE to your CA file";
 const NO_CREDENTIALS: &str =
     "no credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, run `aws sso login`, or use --facts";
-const BAD_PROFILE: &str =
-    "no credentials: the AWS profile is missing or malformed; check AWS_PROFILE and the files in ~/.aws";
+const BAD_PROFILE: &str = "no credentials: the AWS profile is missing or malformed; check AWS_PROFILE or `awsProfile`, and the files in ~/.aws";
 const PROVIDER_FAILED: &str = "no credentials: the profile's SSO session, role or credential_process gave none; run \
     `aws sso login`, or see what `aws sts get-caller-identity` says";
 
 /// Runs the usual credential chain once. An empty `region` means the environment's.
-pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> Result<SdkConfig, String> {
+pub async fn sign_in(region: &str, access: &Access) -> Result<SdkConfig, String> {
+    let Access { secret, timeout, logins } = access;
     // The chain may sign a request with these, to assume a role.
     if secret.is_none() {
         for variable in ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"] {
@@ -47,11 +50,15 @@ pub async fn sign_in(region: &str, secret: Option<&Path>, timeout: Duration) -> 
     }
     if let Some(folder) = secret {
         loader = loader.credentials_provider(from_secret(folder, region)?);
+    } else if let Some(profile) = logins.get(&Platform::Aws) {
+        // The usual chain would take the keys in the environment first, and so ask another account.
+        let provider = ProfileFileCredentialsProvider::builder().configure(&provider_config(region)?);
+        loader = loader.profile_name(profile).credentials_provider(provider.profile_name(profile).build());
     }
     let config = loader.retry_config(RetryConfig::disabled()).timeout_config(TimeoutConfig::disabled()).load().await;
     let provider = config.credentials_provider().ok_or(NO_CREDENTIALS)?;
     let attempt = || async { provider.provide_credentials().await.map_err(|error| failure_of(&error)) };
-    let credentials = retry("signing in to AWS", timeout, attempt).await?;
+    let credentials = retry("signing in to AWS", *timeout, attempt).await?;
     remember(credentials.secret_access_key());
     for sent in [credentials.access_key_id(), credentials.session_token().unwrap_or_default()] {
         remember(sent);
@@ -97,7 +104,6 @@ fn require_header_text(credential: &str) -> Result<(), String> {
 /// aws-cloud-credentials holds a pair of keys, or a credentials file that may name a role and a token.
 #[expect(deprecated, reason = "the new name of `ProfileFiles` is in a crate that the SDK does not export")]
 fn from_secret(folder: &Path, region: &str) -> Result<SharedCredentialsProvider, String> {
-    use aws_config::profile::ProfileFileCredentialsProvider;
     use aws_config::profile::profile_file::{ProfileFileKind, ProfileFiles};
 
     let key = |name| crate::facts::secret_key(folder, name);
@@ -109,12 +115,14 @@ fn from_secret(folder: &Path, region: &str) -> Result<SharedCredentialsProvider,
         return Err(format!("no credentials: {} has neither aws_access_key_id nor credentials", folder.display()));
     };
     let files = ProfileFiles::builder().with_contents(ProfileFileKind::Credentials, credentials_file);
-    let region = if region.is_empty() { None } else { Some(Region::new(region.to_owned())) };
-    let config = aws_config::provider_config::ProviderConfig::without_region()
-        .with_http_client(http_client()?)
-        .with_region(region);
+    let config = provider_config(region)?;
     let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_files(files.build());
     Ok(SharedCredentialsProvider::new(provider.profile_name("default").build()))
+}
+
+fn provider_config(region: &str) -> Result<ProviderConfig, String> {
+    let region = if region.is_empty() { None } else { Some(Region::new(region.to_owned())) };
+    Ok(ProviderConfig::without_region().with_http_client(http_client()?).with_region(region))
 }
 
 /// The SDK's own words are kept back: they may quote the credentials file, or what a `credential_process` printed.

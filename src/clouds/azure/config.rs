@@ -269,6 +269,10 @@ impl PoolConfig {
 }
 
 impl PlatformBlock for PlatformConfig {
+    fn has_unknown_scope(&self) -> bool {
+        self.region.is_unknown() || self.cloud_name.is_unknown()
+    }
+
     fn scope(&self, _: &str) -> Scope {
         defaults::scope(self.cloud_name.if_present().map(|name| name.value), &self.region)
     }

@@ -309,6 +309,10 @@ impl ProviderSpec for Spec {
     type FailureDomain = FailureDomain;
     type Facts = Facts;
 
+    fn has_unknown_scope(&self) -> bool {
+        self.location.is_unknown()
+    }
+
     fn scope(&self, _: &str) -> Scope {
         defaults::scope(None, &self.location)
     }

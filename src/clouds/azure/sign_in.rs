@@ -15,6 +15,7 @@ use crate::files::read_input;
 use crate::net::http::{self, Reply};
 use crate::net::jwt::signed_assertion;
 use crate::net::retry::{Failure, retry};
+use crate::openshift::Platform;
 use crate::yaml::SourceFile;
 use crate::yaml::credentials::{remember, remember_user_info, shown_path};
 
@@ -64,6 +65,20 @@ impl Principal {
             },
             certificate: String::new(),
             token_file,
+        })
+    }
+
+    /// Nothing is taken from the environment but a workload's token, since the rest may be another account's.
+    fn from_account_file(path: &str) -> Result<Self, String> {
+        let file = parse_principal_file(Path::new(path), "`azureAuthLocation`")?;
+        let required = |key| member(&file, key).ok_or_else(|| format!("no credentials: {path} has no {key}"));
+        Ok(Self {
+            subscription: required("subscriptionId")?,
+            tenant: member(&file, "tenantId").unwrap_or_default(),
+            client: member(&file, "clientId").unwrap_or_default(),
+            secret: member(&file, "clientSecret").unwrap_or_default(),
+            certificate: member(&file, "clientCertificate").unwrap_or_default(),
+            token_file: variable("AZURE_FEDERATED_TOKEN_FILE").unwrap_or_default(),
         })
     }
 
@@ -136,9 +151,11 @@ impl Principal {
 fn read_principal_file() -> Result<Value, String> {
     let named = variable("AZURE_AUTH_LOCATION").map(PathBuf::from);
     let usual = env::home_dir().map(|home| home.join(".azure/osServicePrincipal.json")).filter(|path| path.exists());
-    let Some(path) = named.or(usual) else { return Ok(Value::Null) };
-    let source =
-        SourceFile::read(&path).map_err(|error| format!("no credentials: {error}; check AZURE_AUTH_LOCATION"))?;
+    named.or(usual).map_or(Ok(Value::Null), |path| parse_principal_file(&path, "AZURE_AUTH_LOCATION"))
+}
+
+fn parse_principal_file(path: &Path, named_by: &str) -> Result<Value, String> {
+    let source = SourceFile::read(path).map_err(|error| format!("no credentials: {error}; check {named_by}"))?;
     serde_json::from_str(source.content())
         .map_err(|error| format!("no credentials: {} is not JSON (line {})", source.name, error.line()))
 }
@@ -167,9 +184,10 @@ fn token_url(mut authority: Url, tenant: &str) -> Result<Url, String> {
 }
 
 pub async fn sign_in(access: &Access, environment: &Environment) -> Result<Session, String> {
-    let principal = match &access.secret {
-        Some(folder) => Principal::from_secret(folder)?,
-        None => Principal::load()?,
+    let principal = match (&access.secret, access.logins.get(&Platform::Azure)) {
+        (Some(folder), _) => Principal::from_secret(folder)?,
+        (None, Some(file)) => Principal::from_account_file(file)?,
+        (None, None) => Principal::load()?,
     };
     let endpoint = url_from_variable("SHIFTVET_AZURE_ENDPOINT", environment.resource_manager)?;
     let authority = url_from_variable("AZURE_AUTHORITY_HOST", environment.login)?;

@@ -153,6 +153,10 @@ fn inherit_key(own: &mut Field<EncryptionKey>, inherited: &Field<EncryptionKey>)
 }
 
 impl PlatformBlock for PlatformConfig {
+    fn has_unknown_scope(&self) -> bool {
+        self.project.is_unknown() || self.region.is_unknown()
+    }
+
     fn scope(&self, _: &str) -> Scope {
         names::scope(&self.project, &self.region)
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::facts::{Access, secret_key};
+use crate::openshift::Platform;
 use crate::yaml::SourceFile;
 use crate::yaml::credentials::remember;
 
@@ -40,6 +41,9 @@ impl Credentials {
             let text = secret_key(folder, KEY_IN_SECRET);
             let text = text.ok_or_else(|| format!("no credentials: {} has no {KEY_IN_SECRET}", folder.display()))?;
             return Self::parse(&text).map_err(|why| format!("no credentials: {KEY_IN_SECRET} {why}"));
+        }
+        if let Some(file) = access.logins.get(&Platform::Gcp) {
+            return Self::read(Path::new(file)).map_err(|why| format!("no credentials: `gcpCredentials` {why}"));
         }
         let from_variables = VARIABLES.into_iter().filter_map(|name| {
             let setting = env::var(name).ok().filter(|setting| !setting.is_empty())?;

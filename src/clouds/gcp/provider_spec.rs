@@ -246,6 +246,10 @@ impl ProviderSpec for Spec {
     type FailureDomain = FailureDomain;
     type Facts = Facts;
 
+    fn has_unknown_scope(&self) -> bool {
+        self.project.is_unknown() || self.region.is_unknown()
+    }
+
     fn scope(&self, _: &str) -> Scope {
         names::scope(&self.project, &self.region)
     }

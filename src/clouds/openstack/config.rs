@@ -169,6 +169,10 @@ impl PoolConfig {
 }
 
 impl PlatformBlock for PlatformConfig {
+    fn has_unknown_scope(&self) -> bool {
+        self.cloud.is_unknown()
+    }
+
     fn scope(&self, account_name: &str) -> Scope {
         let name = self.cloud.if_non_empty().map_or(account_name, |name| name.as_str());
         Scope { name: name.to_owned(), ..Scope::default() }

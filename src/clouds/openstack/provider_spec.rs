@@ -299,6 +299,10 @@ impl ProviderSpec for Spec {
     type Facts = Facts;
 
     /// A manifest's `cloudName` is the cluster's own alias, which means nothing outside it.
+    fn has_unknown_scope(&self) -> bool {
+        false
+    }
+
     fn scope(&self, account_name: &str) -> Scope {
         Scope { name: account_name.to_owned(), ..Scope::default() }
     }

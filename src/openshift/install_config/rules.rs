@@ -8,7 +8,7 @@ use ipnet::IpNet;
 use super::{InstallConfig, InstallLimits, InstallTarget, MAX_REPLICAS, Publish};
 use crate::error::{Result, refuse};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
-use crate::finding::{Report, Rule, Severity, rules, suggest};
+use crate::finding::{Reason, Report, Rule, Severity, rules, suggest};
 use crate::openshift::machine_api::names::{MAX_SUBDOMAIN_LENGTH, is_subdomain};
 use crate::openshift::platform::PLATFORM_KEYS;
 use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Role};
@@ -79,7 +79,9 @@ pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Opt
     }
     let supported = suggest::list(Platform::all().map(Platform::key));
     let keys = keys_with_values(platforms.origin, report);
-    if let Some(other) = keys.into_iter().find(|key| key.value().scalar().is_none()) {
+    if let Some(other) =
+        keys.into_iter().find(|key| !key.is_unknown() && (key.value().scalar().is_none() || key.value().is_unknown()))
+    {
         refuse!("{}: platform {:?} is not supported; shiftvet checks {supported}", report.locate(other), other.text());
     }
     if Platform::all().all(|platform| platforms.block(platform).state == State::Absent) {
@@ -102,14 +104,24 @@ pub fn refuse_unsupported(config: &InstallConfig, report: &Report) -> Result<()>
 
 pub fn check(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
     check_one_platform(config, target.platform, report);
-    check_names(config, target.limits(), report);
+    check_names(config, Some(target.limits()), report);
     check_master_count(&config.control_plane.replicas, target, report);
-    check_compute_pools(config, target.limits(), report);
+    check_compute_pools(config, target.limits().compute_pools, report);
     check_architectures(config, target, report);
     super::ranges::check(config, report);
     check_publishing(config, target, report);
     check_modes(config, target, report);
     check_capabilities(config, report);
+}
+
+/// For a platform that shiftvet cannot ask, such as bare metal.
+pub fn check_for_other_platform(config: &InstallConfig, report: &mut Report) {
+    check_names(config, None, report);
+    report.within(&REPLICAS, &config.control_plane.replicas, 1, MAX_MASTERS);
+    check_compute_pools(config, &[Role::Worker], report);
+    super::ranges::check(config, report);
+    let why = Reason::OtherPlatform { supported: Platform::supported() };
+    report.unverified("the references in install-configs for other platforms", why, &config.platform);
 }
 
 fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut Report) {
@@ -127,7 +139,7 @@ fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut R
     }
 }
 
-fn check_names(config: &InstallConfig, limits: &InstallLimits, report: &mut Report) {
+fn check_names(config: &InstallConfig, limits: Option<&InstallLimits>, report: &mut Report) {
     let version = &config.api_version;
     if report.require(version) {
         report.allow(version, ["v1", "v1beta3", "v1beta4"].contains(&version.as_str()), "v1");
@@ -135,7 +147,7 @@ fn check_names(config: &InstallConfig, limits: &InstallLimits, report: &mut Repo
     let name = &config.metadata.name;
     if report.require(name)
         && report.allow(name, is_subdomain(name), "a lower-case DNS name")
-        && let Some(rule) = &limits.cluster_name
+        && let Some(rule) = limits.and_then(|limits| limits.cluster_name.as_ref())
     {
         report.allow(name, (rule.allows)(name), rule.expected);
     }
@@ -160,8 +172,8 @@ fn check_master_count(masters: &Int, target: InstallTarget, report: &mut Report)
     }
 }
 
-fn check_compute_pools(config: &InstallConfig, limits: &InstallLimits, report: &mut Report) {
-    let names: Vec<&str> = limits.compute_pools.iter().map(|role| role.name()).collect();
+fn check_compute_pools(config: &InstallConfig, roles: &[Role], report: &mut Report) {
+    let names: Vec<&str> = roles.iter().map(|role| role.name()).collect();
     for (index, pool) in config.compute.iter().enumerate() {
         if !(0..=MAX_REPLICAS).contains(&pool.replicas.value) {
             let text = format!("{} is not allowed; it must be from 0 to {MAX_REPLICAS}", pool.replicas);

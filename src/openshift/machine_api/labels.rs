@@ -56,7 +56,7 @@ impl Labels {
     }
 }
 
-/// Reports keys and values that are no valid labels. Returns whether all are.
+/// Reports keys and values that are no valid labels. Returns whether all are, as far as they are known.
 pub fn check_labels(labels: &StringMap, report: &mut Report) -> bool {
     const VALUE: &str = "up to 63 letters, digits and `-_.`, with a letter or digit at each end";
     let mut valid = !labels.is_unread();
@@ -65,7 +65,7 @@ pub fn check_labels(labels: &StringMap, report: &mut Report) -> bool {
             report.add(&NOT_ALLOWED, value, "is not a valid label key");
             valid = false;
         }
-        if !report.allow(value, is_label_value(value), VALUE) {
+        if !report.allow(value, is_label_value(value), VALUE) && !value.is_unknown() {
             valid = false;
         }
     }

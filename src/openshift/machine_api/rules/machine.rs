@@ -10,7 +10,8 @@ use crate::openshift::machine_api::{
     TYPE_LABEL, Taint, check_labels,
 };
 use crate::openshift::{Kind, Role};
-use crate::yaml::{Field, List, StringMap, Text};
+use crate::yaml::placeholder::surely_differ;
+use crate::yaml::{Field, List, Node, StringMap, Text};
 
 rules! {
     WRONG_KIND = Error "object-kind" {
@@ -59,6 +60,13 @@ rules! {
 pub fn role(labels: &StringMap) -> Role {
     let says_master = |key: &str| matches!(labels.text(key), Some("master" | "control-plane"));
     if says_master(ROLE_LABEL) || says_master(TYPE_LABEL) { Role::Master } else { Role::Worker }
+}
+
+/// Whether no placeholder or patch leaves the role open.
+pub fn has_known_role(labels: &StringMap, report: &Report) -> bool {
+    let is_known =
+        |key: &str| labels.get(key).is_some_and(|label| !label.is_unknown()) || report.lacks_key(labels, key);
+    role(labels) == Role::Master || (is_known(ROLE_LABEL) && is_known(TYPE_LABEL))
 }
 
 pub fn check_object<S>(kind: Kind, object: &Object<S>, report: &mut Report) {
@@ -112,11 +120,21 @@ pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &m
         report.add(&SELECTOR, selector, "is empty, so the controller would never act on this object");
         return;
     }
-    let is_known = |key: &str| labels.contains_key(key) || report.lacks_key(labels, key);
-    let known_miss = selector.misses(|key| labels.text(key)).find(|(key, _)| is_known(key));
-    if let Some((key, field)) = known_miss {
+    let spelling = |value: &Text| report.node(value).filter(|_| value.is_unknown()).map(Node::text);
+    let written_labels = selector.match_labels.iter().filter_map(|(key, wanted)| Some((key, wanted, labels.get(key)?)));
+    let mut unknown_pairs =
+        written_labels.filter_map(|(key, wanted, found)| Some((key, wanted, spelling(wanted)?, spelling(found)?)));
+    let unknown_miss = unknown_pairs.find(|(_, _, wanted, found)| surely_differ(wanted, found));
+    let is_known = |(key, wanted): &(&str, &Text)| match labels.get(*key) {
+        Some(label) => !label.is_unknown() && !wanted.is_unknown(),
+        None => report.lacks_key(labels, key),
+    };
+    let known_miss = selector.misses(|key| labels.text(key)).find(is_known);
+    if let Some((key, wanted)) = known_miss.or(unknown_miss.map(|(key, wanted, _, _)| (key.as_str(), wanted))) {
+        let shown = |value: &Text| spelling(value).map_or(value.clone(), |text| value.with(text.to_owned()));
+        let field = &shown(wanted);
         let (found, found_at) = match labels.get(key) {
-            Some(label) => (label.to_string(), label.origin),
+            Some(label) => (shown(label).to_string(), label.origin),
             None => ("no such label".to_owned(), labels.origin),
         };
         let text = format!("the selector's {field} does not match the template, which has {found}");
@@ -226,7 +244,7 @@ mod tests {
     #[test]
     fn a_cluster_label_that_a_patch_removes_is_not_empty() {
         let labels = format!("{CLUSTER_LABEL}: null");
-        assert_eq!(check_set(set("matchLabels: {a: $A}", &labels)).len(), 1);
+        assert_eq!(check_set(set("matchLabels: $LABELS", &labels)).len(), 1);
         assert_eq!(check_set(set("matchLabels: {a: $A}", &labels).patch()), [""; 0]);
     }
 

@@ -1,9 +1,13 @@
 //! shiftvet.yaml: settings that install-config cannot hold, since the installer refuses unknown keys.
 
+mod fleet;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use fleet::Cluster;
+use fleet::{AccountEntry, ClusterEntry, Fleet, VarsEntry, read_vars};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -37,6 +41,14 @@ pub struct SettingsFile {
     ignore: List<Ignore>,
     /// MachineHealthChecks to render with the machines. There are none by default, since they delete machines.
     machine_health_checks: List<HealthCheckEntry>,
+    /// Files and folders to leave out, as gitignore patterns.
+    exclude: List<String>,
+    /// Values for placeholders.
+    vars: VarsEntry,
+    /// The cloud accounts of the clusters, by a name of your choice.
+    accounts: Field<BTreeMap<String, Field<AccountEntry>>>,
+    /// The clusters that this repository describes.
+    clusters: List<ClusterEntry>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -68,6 +80,7 @@ pub struct Settings {
     pub strict: bool,
     pub suppressions: Vec<Suppression>,
     pub health_checks: Arc<[HealthCheck]>,
+    pub fleet: Fleet,
 }
 
 #[derive(Clone)]
@@ -87,7 +100,8 @@ impl Settings {
             None => return Ok(Self::default()),
         };
         let source = SourceFile::read(path)?;
-        let mut settings = Self::default();
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let mut settings = Self { fleet: Fleet { folder, ..Fleet::default() }, ..Self::default() };
         for text in source.documents() {
             let document = text.parse()?;
             let mut report = Report::new(document.root());
@@ -113,6 +127,10 @@ impl Settings {
             scope: SuppressionScope::Matching { file: ignore.file.value.clone(), field: ignore.field.value.clone() },
             location: report.locate(&ignore.rule),
         }));
+        self.fleet.exclude.extend(file.exclude.iter().map(|pattern| pattern.value.clone()));
+        self.fleet.vars.extend(read_vars(&file.vars, report));
+        self.fleet.add_accounts(&file.accounts, report);
+        self.fleet.add_clusters(&file.clusters, report);
         check_unique(file.machine_health_checks.iter().map(|entry| &entry.name), report);
         let mut health_checks = self.health_checks.to_vec();
         for entry in file.machine_health_checks.iter() {

@@ -1,0 +1,69 @@
+//! The outcomes of a fleet's clusters, joined into one.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::Outcome;
+use super::suppress::UNUSED;
+use crate::clouds::Basis;
+use crate::finding::Finding;
+use crate::openshift::Release;
+
+/// What one cluster was judged against.
+pub struct ClusterBasis {
+    /// `None` for the files that belong to no cluster.
+    pub name: Option<Arc<str>>,
+    pub release: Release,
+    pub basis: Basis,
+}
+
+impl Outcome {
+    pub fn of_cluster(mut self, name: &Arc<str>) -> Self {
+        let cluster = || Some(name.clone());
+        self.results.findings.iter_mut().chain(&mut self.suppressed).for_each(|finding| finding.cluster = cluster());
+        self.results.listings.iter_mut().for_each(|listing| listing.cluster = cluster());
+        self.unverified.iter_mut().for_each(|entry| entry.cluster = cluster());
+        self.clusters = vec![ClusterBasis { name: cluster(), release: self.release, basis: self.basis }];
+        self
+    }
+
+    /// The clusters come in the order of their names, after the files of none. `None` if there is no outcome.
+    pub fn joined(mut outcomes: Vec<Self>) -> Option<Self> {
+        if outcomes.len() > 1 {
+            for unnamed in outcomes.iter_mut().filter(|outcome| outcome.clusters.is_empty()) {
+                unnamed.clusters.push(ClusterBasis { name: None, release: unnamed.release, basis: unnamed.basis });
+            }
+            outcomes.sort_by_key(|outcome| outcome.clusters.first().and_then(|cluster| cluster.name.clone()));
+            forget_suppressions_used_elsewhere(&mut outcomes);
+        }
+        outcomes.into_iter().reduce(|mut all, mut next| {
+            all.results.append(next.results);
+            all.unverified.append(&mut next.unverified);
+            all.suppressed.append(&mut next.suppressed);
+            all.clusters.append(&mut next.clusters);
+            all
+        })
+    }
+}
+
+/// A suppression in a shared file, or in the settings, is unused only if every cluster that has it says so.
+fn forget_suppressions_used_elsewhere(outcomes: &mut [Outcome]) {
+    let place = |finding: &Finding| {
+        let at = finding.location.as_ref().filter(|_| *finding.rule == UNUSED)?;
+        Some((at.file.clone(), at.line, finding.message.clone()))
+    };
+    let view = |outcome: &Outcome| {
+        let files: HashSet<Arc<str>> =
+            outcome.results.suppressions.iter().map(|one| one.location.file.clone()).collect();
+        let unused: HashSet<_> = outcome.findings().iter().filter_map(place).collect();
+        (files, unused)
+    };
+    let views: Vec<_> = outcomes.iter().map(view).collect();
+    for outcome in outcomes {
+        outcome.results.findings.retain(|finding| {
+            let Some(place) = place(finding) else { return true };
+            let is_in_settings = !views.iter().any(|(files, _)| files.contains(&place.0));
+            views.iter().all(|(files, unused)| unused.contains(&place) || !(is_in_settings || files.contains(&place.0)))
+        });
+    }
+}

@@ -1,0 +1,103 @@
+//! `check --fix` and `check --diff`
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::fleet::Part;
+use super::shared::{Shared, lock_folder, policy};
+use super::terminal;
+use crate::error::{Error, Result};
+use crate::files::{self, Allowed, Changes, FileId};
+use crate::fix;
+use crate::settings::Settings;
+use crate::yaml::SourceFile;
+use crate::yaml::secrets::one_line;
+
+pub enum Action {
+    Show,
+    Write,
+}
+
+struct Corrected {
+    path: PathBuf,
+    was: SourceFile,
+    text: String,
+}
+
+/// What is written is put into `parts` too, since they are checked next.
+pub fn run(parts: &mut [Part], action: Action, settings: &Settings, shared: &Shared) -> Result<()> {
+    if parts.iter().any(|part| !part.inputs.directories.is_empty()) {
+        terminal::note(
+            "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it. \
+             To fix a file that you added there, name that file.\n",
+        );
+    }
+    let corrected = agreed_corrections(parts, settings);
+    match action {
+        Action::Write => write(corrected, parts, shared),
+        Action::Show => corrected
+            .iter()
+            .try_for_each(|file| shared.say(fix::diff(&file.was.name, &file.was.text, &file.text).trim_end())),
+    }
+}
+
+/// A file that clusters share is corrected only if each of them would correct it in the same way.
+fn agreed_corrections(parts: &[Part], settings: &Settings) -> Vec<Corrected> {
+    let mut corrected: Vec<Corrected> = Vec::new();
+    let mut texts_by_file: HashMap<Option<FileId>, Vec<Option<String>>> = HashMap::new();
+    for part in parts {
+        let sources = &part.inputs.repository.sources;
+        let corrections = fix::corrections(sources, &part.context, &policy(settings));
+        let mut texts: HashMap<usize, String> = corrections.into_iter().map(|fix| (fix.file, fix.text)).collect();
+        for (index, source) in sources.iter().enumerate() {
+            let Some(path) = &source.path else { continue };
+            let text = texts.remove(&index);
+            let of_other_parts = texts_by_file.entry(FileId::at(path)).or_default();
+            if let Some(text) = text.clone().filter(|_| of_other_parts.iter().all(Option::is_none)) {
+                corrected.push(Corrected { path: path.clone(), was: source.file.clone(), text });
+            }
+            of_other_parts.push(text);
+        }
+    }
+    corrected.retain(|file| {
+        let mut texts = texts_by_file.get(&FileId::at(&file.path)).into_iter().flatten();
+        let is_agreed = texts.all(|text| text.as_ref() == Some(&file.text));
+        if !is_agreed {
+            terminal::note(&format!("{} was not fixed, since its clusters differ on it.\n", one_line(&file.was.name)));
+        }
+        is_agreed
+    });
+    corrected
+}
+
+fn write(mut corrected: Vec<Corrected>, parts: &mut [Part], shared: &Shared) -> Result<()> {
+    corrected.retain(|file| {
+        let Some(why) = why_not_rewritable(&file.path) else { return true };
+        terminal::note(&format!("{} {why}; --diff shows the changes.\n", one_line(&file.was.name)));
+        false
+    });
+    let Some(first) = corrected.first() else { return Ok(()) };
+    let first = first.path.canonicalize().map_err(Error::io("write", &first.path))?;
+    let new_texts: HashMap<_, _> = corrected.iter().map(|file| (FileId::at(&file.path), &file.text)).collect();
+    for source in parts.iter_mut().flat_map(|part| &mut part.inputs.repository.sources) {
+        if let Some(text) = source.path.as_deref().and_then(|path| new_texts.get(&FileId::at(path))) {
+            source.file.text.clone_from(text);
+        }
+    }
+    let mut changes = Changes::protecting(files::Inputs::read_so_far());
+    for file in &corrected {
+        changes.replace(&file.path, file.text.clone(), Allowed::Edit { was: file.was.text.clone() });
+    }
+    changes.commit(&lock_folder(files::folder_of(&first))?)?;
+    corrected.iter().try_for_each(|file| shared.say(&format!("Fixed {}.", one_line(&file.path.to_string_lossy()))))
+}
+
+fn why_not_rewritable(path: &Path) -> Option<&'static str> {
+    if path.as_os_str() == "-" || !path.is_file() {
+        Some("is no file that can be rewritten")
+    } else if std::fs::read(path).is_ok_and(|bytes| std::str::from_utf8(&bytes).is_err()) {
+        Some("is not a UTF-8 file, so it was not fixed")
+    } else {
+        None
+    }
+}

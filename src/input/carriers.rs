@@ -1,0 +1,243 @@
+//! Opens the objects that hold definitions: Templates, ACM policies, Hive SyncSets, Secrets and ConfigMaps.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::kinds::{self, Strictly};
+use super::list::{self, TypedObject};
+use super::listing::{Listing, Unjudged};
+use super::sign::has_sign;
+use super::values::{Parameters, is_template};
+use super::{Caveat, Contents, Definition};
+use crate::openshift::Kind;
+use crate::yaml::{Document, Node, NodeKind, SourceFile};
+
+/// Each level of text within text is parsed once more.
+const MAX_TEXT_DEPTH: u8 = 8;
+const RAW_TEMPLATES: &str = "object-templates-raw";
+/// A cluster's own copy has the second.
+const CONFIG_KEYS: [&str; 2] = ["install-config.yaml", "install-config"];
+
+/// What is known of a document from outside it.
+#[derive(Clone)]
+pub struct Surroundings {
+    pub strictly: Strictly,
+    pub holds: Holds,
+    pub caveat: Option<Caveat>,
+    pub bundle: Option<Arc<str>>,
+    /// Those of the Template that it stands in.
+    pub parameters: Parameters,
+    pub text_depth: u8,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    Anything,
+    InstallConfig,
+    /// The entries of a ConfigurationPolicy.
+    ObjectTemplates,
+}
+
+/// YAML that a carrier holds as text.
+pub struct InnerText {
+    pub file: SourceFile,
+    pub surroundings: Surroundings,
+    /// For an install-config, which is listed even if the text cannot be read.
+    pub listing: Option<Listing>,
+}
+
+impl Surroundings {
+    pub fn of_file(strictly: Strictly) -> Self {
+        let parameters = Parameters::default();
+        Self { strictly, holds: Holds::Anything, caveat: None, bundle: None, parameters, text_depth: 0 }
+    }
+
+    fn inside(&self, carrier: Node) -> Self {
+        let outer = self.bundle.as_deref().unwrap_or_default();
+        let bundle = format!("{outer} {}:{}:{}", carrier.document.source.name(), carrier.line(), carrier.id);
+        // Only an object's own slips are meant for us; the file was named for the carrier's sake.
+        Self { strictly: Strictly::AsFound, holds: Holds::Anything, bundle: Some(bundle.into()), ..self.clone() }
+    }
+
+    fn with_caveat(self, caveat: Caveat) -> Self {
+        Self { caveat: self.caveat.or(Some(caveat)), ..self }
+    }
+}
+
+pub fn open<'d>(document: &'d Document<'d>, surroundings: &Surroundings) -> Contents<'d> {
+    let mut contents = Contents::default();
+    for root in document.roots() {
+        contents.open_root(root, surroundings);
+    }
+    contents
+}
+
+impl<'d> Contents<'d> {
+    fn open_root(&mut self, root: Node<'d>, around: &Surroundings) {
+        let is_config = match around.holds {
+            Holds::ObjectTemplates => return self.open_object_templates(root, around),
+            Holds::InstallConfig => kinds::has_install_config_key(root),
+            Holds::Anything => kinds::is_install_config_in(root, around.strictly),
+        };
+        if is_config {
+            self.add(Kind::InstallConfig, root, around);
+        } else if root.get("kind").is_none() && root.get(RAW_TEMPLATES).is_some() {
+            // PolicyGenerator takes such a file.
+            self.open_configuration_policy(root, &around.inside(root));
+        } else {
+            self.open_objects(root, around);
+        }
+    }
+
+    fn open_objects(&mut self, node: Node<'d>, around: &Surroundings) {
+        for object in list::objects_in(node, &mut self.faults) {
+            if self.open_carrier(object, around) {
+                continue;
+            }
+            match kinds::kind_in(object, around.strictly) {
+                Ok(Some(kind)) => self.add(kind, object.node, around),
+                Ok(None) => match kinds::unsupported(object) {
+                    Some(unjudged) => self.unjudged.push(unjudged),
+                    None => self.skipped += 1,
+                },
+                Err(faults) => self.faults.extend(faults),
+            }
+        }
+    }
+
+    fn add(&mut self, kind: Kind, node: Node<'d>, around: &Surroundings) {
+        if node.get("sops").is_some() {
+            return self.block(kind.name(), node, "SOPS has encrypted it; pipe `sops --decrypt` to `shiftvet check -`");
+        }
+        let mut definition = Definition { bundle: around.bundle.clone(), ..Definition::new(kind, node) };
+        if let Some(caveat) = around.caveat.filter(|_| kind != Kind::InstallConfig) {
+            definition = definition.with_caveat(caveat);
+        } else if around.strictly == Strictly::AsFound && is_for_oc_patch(&definition) {
+            definition = definition.with_caveat(Caveat::LonePatch);
+        }
+        self.definitions.push(definition);
+    }
+
+    fn block(&mut self, kind: &'static str, node: Node, why: &str) {
+        self.unjudged.push(Unjudged::blocking(Listing::unjudged(kind, node, why)));
+    }
+
+    /// Returns whether it is a carrier.
+    fn open_carrier(&mut self, object: TypedObject<'d>, around: &Surroundings) -> bool {
+        let node = object.node;
+        let (group, _) = object.api_version.split_once('/').unwrap_or_default();
+        let items = |path: &str| node.find(path).into_iter().flat_map(Node::items);
+        match (group, object.kind) {
+            _ if is_template(node) => {
+                let inside = Surroundings { parameters: Parameters::of(node), ..around.inside(node) };
+                items("objects").for_each(|item| self.open_objects(item, &inside));
+            }
+            ("policy.open-cluster-management.io", "Policy") => {
+                let templates = items("spec.policy-templates").filter_map(|entry| entry.get("objectDefinition"));
+                let inside = around.inside(node);
+                templates.for_each(|template| self.open_objects(template, &inside));
+            }
+            ("policy.open-cluster-management.io", "ConfigurationPolicy") => {
+                self.open_configuration_policy(node.get("spec").unwrap_or(node), &around.inside(node));
+            }
+            ("hive.openshift.io", "SyncSet" | "SelectorSyncSet") => {
+                let inside = around.inside(node);
+                items("spec.resources").for_each(|item| self.open_objects(item, &inside));
+                items("spec.patches").for_each(|patch| self.list_sync_set_patch(patch));
+            }
+            ("", "Secret" | "ConfigMap") => return self.open_config_holder(object, around),
+            ("bitnami.com", "SealedSecret") => {
+                let Some(sealed) = node.find("spec.encryptedData").and_then(config_in) else { return false };
+                let why = "it is sealed; check the install-config before it is sealed, and exclude this file";
+                self.block(Kind::InstallConfig.name(), sealed, why);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn open_configuration_policy(&mut self, spec: Node<'d>, around: &Surroundings) {
+        if let Some(entries) = spec.get("object-templates") {
+            self.open_object_templates(entries, around);
+        }
+        if let Some(raw) = spec.get(RAW_TEMPLATES).filter(|raw| has_sign(raw.text().as_bytes())) {
+            self.add_text(raw.inner_text(), Surroundings { holds: Holds::ObjectTemplates, ..around.clone() }, raw);
+        }
+    }
+
+    fn open_object_templates(&mut self, entries: Node<'d>, around: &Surroundings) {
+        for entry in entries.items() {
+            let Some(object) = entry.get("objectDefinition") else { continue };
+            // Two entries may well speak of one object.
+            let inside = around.inside(entry);
+            match entry.get_text("complianceType").to_ascii_lowercase().as_str() {
+                "mustnothave" => self.skipped += 1,
+                "mustonlyhave" => self.open_objects(object, &inside),
+                _ => self.open_objects(object, &inside.with_caveat(Caveat::MustHave)),
+            }
+        }
+    }
+
+    fn list_sync_set_patch(&mut self, patch: Node) {
+        if let Some(kind) = kinds::referred_to(patch.get_text("apiVersion"), patch.get_text("kind")) {
+            self.block(
+                kind,
+                patch,
+                "it is a SyncSet's patch for an object that is not in sight; check the patched object",
+            );
+        }
+    }
+
+    /// Returns whether the Secret or ConfigMap has an install-config.
+    fn open_config_holder(&mut self, holder: TypedObject<'d>, around: &Surroundings) -> bool {
+        let under = |field: &str| holder.node.get(field).and_then(config_in);
+        let (value, is_encoded) = match (under("stringData"), under("data")) {
+            (Some(text), _) => (text, false),
+            (None, Some(data)) => (data, holder.kind == "Secret"),
+            (None, None) => return false,
+        };
+        let inside = Surroundings { holds: Holds::InstallConfig, ..around.inside(holder.node) };
+        if !is_encoded {
+            self.add_text(value.inner_text(), inside, value);
+            return true;
+        }
+        let encoded: String = value.text().split_whitespace().collect();
+        match BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
+            Some(text) => self.add_text(value.pinned_text(text), inside, value),
+            None => self.unjudged.push(Unjudged::blocking(unread_config(value))),
+        }
+        true
+    }
+
+    fn add_text(&mut self, file: SourceFile, around: Surroundings, value: Node) {
+        if around.text_depth >= MAX_TEXT_DEPTH {
+            let why = format!("it lies more than {MAX_TEXT_DEPTH} levels deep in text within text; check it by itself");
+            return self.block("ConfigurationPolicy", value, &why);
+        }
+        let listing = (around.holds == Holds::InstallConfig).then(|| unread_config(value));
+        let surroundings = Surroundings { text_depth: around.text_depth + 1, ..around };
+        self.texts.push(InnerText { file, surroundings, listing });
+    }
+}
+
+/// A value that is empty is filled in by something else, and is no install-config yet.
+fn config_in(data: Node) -> Option<Node> {
+    let value = CONFIG_KEYS.into_iter().find_map(|key| data.get(key))?;
+    let is_text = matches!(value.kind(), NodeKind::Plain | NodeKind::Quoted);
+    (is_text && (value.is_unknown() || !value.text().trim().is_empty())).then_some(value)
+}
+
+fn unread_config(value: Node) -> Listing {
+    let why = "the value is a placeholder, or is encrypted, or is no install-config; check the text that it stands for";
+    Listing::unjudged(Kind::InstallConfig.name(), value.key().unwrap_or(value), why)
+}
+
+/// No kustomization names such a file, so only its name and its gaps tell.
+fn is_for_oc_patch(definition: &Definition) -> bool {
+    let node = definition.node;
+    let file_name = node.document.source.name().to_ascii_lowercase();
+    let has_name = node.find("metadata.name").or_else(|| node.find("metadata.generateName")).is_some();
+    !definition.looks_whole() && (!has_name || file_name.contains("patch"))
+}

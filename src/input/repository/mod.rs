@@ -1,0 +1,170 @@
+//! A repository as it is committed: which of its files are ours, and what part each plays.
+
+mod build;
+mod helm;
+mod kustomization;
+mod kustomize;
+mod overrides;
+mod policy_generator;
+mod trace;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use helm::source_name;
+pub use overrides::{Override, apply_overrides};
+use rayon::prelude::*;
+pub use trace::Trace;
+
+use super::discover::{Identity, Selection, Walk, read_all};
+use super::file_names::{is_kustomization, may_hold_manifests};
+use super::sign::file_has_sign;
+use super::{Excludes, Role, Source, Strictly, Unjudged};
+use crate::error::{Error, Result};
+use crate::finding::Unverified;
+use crate::finding::suppression::Suppression;
+use crate::yaml::SourceFile;
+
+/// How to read a repository.
+#[derive(Clone)]
+pub struct Reading {
+    pub excludes: Excludes,
+    /// A hook names every file that has changed, so its files are taken as found.
+    pub named_files: Strictly,
+    /// Whether to run kustomize and Helm.
+    pub expand: bool,
+    pub helm_values: Vec<PathBuf>,
+    /// For one build.
+    pub time_limit: Duration,
+    /// Files that another part of the run has read.
+    pub taken: Taken,
+}
+
+#[derive(Clone, Default)]
+pub struct Taken(HashSet<Identity>);
+
+impl Taken {
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.iter().cloned());
+    }
+
+    /// Returns whether it is new.
+    fn insert(&mut self, path: &Path) -> bool {
+        self.0.insert(Identity::of(path))
+    }
+}
+
+#[derive(Default)]
+pub struct Repository {
+    pub sources: Vec<Source>,
+    /// Definitions that no source shows: JSON patches, and templates that a build left out.
+    pub unjudged: Vec<Unjudged>,
+    pub failed_builds: Vec<Unverified>,
+    /// From the files that builds were made of, since a build drops or moves comments.
+    pub suppressions: Vec<Suppression>,
+    /// Folders that were left to the caller.
+    pub claimed: Vec<PathBuf>,
+    /// Files with no sign of a definition.
+    pub unrelated: usize,
+    pub taken: Taken,
+    /// The place in `sources` of each file.
+    by_identity: HashMap<Identity, usize>,
+    /// Places in `sources` of those that a build stands for.
+    built_from: HashSet<usize>,
+}
+
+impl Repository {
+    pub fn read(paths: &[PathBuf], reading: &Reading, claims: fn(&Path) -> bool) -> Result<Self> {
+        let mut repository = Self { taken: reading.taken.clone(), ..Self::default() };
+        let candidates = repository.list(paths, reading, claims)?;
+        let (mut kustomizations, files): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|(path, _)| is_kustomization(path));
+        kustomizations.retain(|(path, _)| repository.taken.insert(path));
+        repository.add_files(files)?;
+
+        policy_generator::assign_roles(&mut repository);
+        helm::read_charts(&mut repository, reading)?;
+        let kustomizations: Vec<PathBuf> = kustomizations.into_iter().map(|(path, _)| path).collect();
+        kustomize::read_kustomizations(&mut repository, &kustomizations, paths, reading)?;
+
+        let sources = std::mem::take(&mut repository.sources).into_iter().enumerate();
+        let standing = sources.filter(|(index, _)| !repository.built_from.contains(index));
+        repository.sources = standing.map(|(_, source)| source).collect();
+        Ok(repository)
+    }
+
+    fn list(
+        &mut self,
+        paths: &[PathBuf],
+        reading: &Reading,
+        claims: fn(&Path) -> bool,
+    ) -> Result<Vec<(PathBuf, Strictly)>> {
+        let mut walk = Walk::new(Selection::Committed(reading.excludes.clone()), claims);
+        let mut candidates = Vec::new();
+        for path in paths {
+            if path.is_dir() {
+                candidates.extend(walk.files_in(path)?.into_iter().map(|file| (file, Strictly::AsFound)));
+            } else if reading.named_files == Strictly::AsNamed || !path.is_file() || path == Path::new("-") {
+                candidates.push((path.clone(), Strictly::AsNamed));
+            } else if !reading.excludes.covers(path) && (may_hold_manifests(path) || path.extension().is_none()) {
+                candidates.push((path.clone(), Strictly::AsFound));
+            }
+        }
+        self.claimed = walk.claimed();
+        self.claimed.retain(|folder| self.taken.insert(folder));
+        Ok(candidates)
+    }
+
+    /// Reads those that may hold a definition, and that have not been read under another name.
+    fn add_files(&mut self, candidates: Vec<(PathBuf, Strictly)>) -> Result<()> {
+        let may_be_ours = |buffer: &mut Vec<u8>, (path, strictly): &(PathBuf, Strictly)| {
+            let is_named_as_one =
+                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"install-config"));
+            if *strictly == Strictly::AsNamed || is_named_as_one {
+                return Ok(true);
+            }
+            file_has_sign(path, buffer).map_err(|error| Box::new(Error::io("read", path)(error)))
+        };
+        let verdicts: Vec<Result<bool, Box<Error>>> = candidates.par_iter().map_init(Vec::new, may_be_ours).collect();
+        let named = candidates.iter().filter(|(_, strictly)| *strictly == Strictly::AsNamed);
+        let named: HashSet<Identity> = named.map(|(path, _)| Identity::of(path)).collect();
+        let mut ours = Vec::new();
+        for ((path, strictly), verdict) in candidates.into_iter().zip(verdicts) {
+            if !verdict.map_err(|error| *error)? {
+                self.unrelated += 1;
+            } else if self.taken.insert(&path) {
+                // It may be named, and lie in a folder that is named too.
+                let strictly = if named.contains(&Identity::of(&path)) { Strictly::AsNamed } else { strictly };
+                ours.push((path, strictly));
+            }
+        }
+        let paths: Vec<PathBuf> = ours.iter().map(|(path, _)| path.clone()).collect();
+        for (file, (path, strictly)) in read_all(&paths)?.into_iter().zip(ours) {
+            if strictly == Strictly::AsFound && file.content().starts_with("#!/") {
+                self.unrelated += 1;
+                continue;
+            }
+            self.by_identity.insert(Identity::of(&path), self.sources.len());
+            self.sources.push(Source { file, path: Some(path), strictly, role: Role::Plain });
+        }
+        Ok(())
+    }
+
+    fn index_of(&self, path: &Path) -> Option<usize> {
+        self.by_identity.get(&Identity::of(path)).copied()
+    }
+
+    /// The file under the name that the report has for it. `None` if it cannot be read.
+    fn file_at(&self, path: &Path) -> Option<SourceFile> {
+        match self.index_of(path) {
+            Some(index) => Some(self.sources[index].file.clone()),
+            None => read_if_file(path),
+        }
+    }
+}
+
+/// For a path that a repository's own file names, which may be missing, or be a device.
+fn read_if_file(path: &Path) -> Option<SourceFile> {
+    if path.is_file() && path != Path::new("-") { SourceFile::read(path).ok() } else { None }
+}

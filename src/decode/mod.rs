@@ -46,6 +46,12 @@ pub struct Unknowns {
     pub placeholders: BTreeSet<NodeId>,
 }
 
+impl Unknowns {
+    pub fn is_empty(&self) -> bool {
+        !self.is_partial && self.placeholders.is_empty()
+    }
+}
+
 static ALL_KNOWN: Unknowns = Unknowns { is_partial: false, placeholders: BTreeSet::new() };
 
 /// Decodes one definition or providerSpec, in as many parts as need be.

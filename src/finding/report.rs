@@ -103,15 +103,6 @@ impl<'d> Report<'d> {
         self.unverified.iter().map(|(_, entry)| &entry.why)
     }
 
-    pub fn forget_fixes(&mut self) {
-        self.drafts.iter_mut().for_each(|draft| draft.fix = None);
-    }
-
-    /// Whether an error is about a field that is left out, or about its default.
-    pub fn misses_a_field(&self) -> bool {
-        self.drafts.iter().any(|draft| draft.severity == Severity::Error && self.node(draft.at).is_none())
-    }
-
     /// For a subject that was put together from other documents, and is in no file. Each finding moves to where
     /// `source_of` says that its field came from, and gets the `preface`; the others are dropped.
     pub fn move_findings(&mut self, preface: &str, source_of: impl Fn(&FieldPath) -> Option<Node<'d>>) {
@@ -136,8 +127,12 @@ impl<'d> Report<'d> {
     pub fn lacks_key(&self, map: &StringMap, key: &str) -> bool {
         match map.get(key) {
             Some(value) => value.is_absent(),
-            None => !self.partial_maps.contains(&map.origin.id()),
+            None => !self.may_have_more_keys(map),
         }
+    }
+
+    pub fn may_have_more_keys(&self, map: &StringMap) -> bool {
+        self.partial_maps.contains(&map.origin.id())
     }
 
     /// Numbers the fields `names` below `parent` in turn, and returns the origin of the first.

@@ -164,9 +164,10 @@ impl<T> DerefMut for Field<T> {
     }
 }
 
+/// An unknown value equals none, so a mapping that holds one is not blank, and two of them are no duplicates.
 impl<T: PartialEq> PartialEq for Field<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.value == other.value
+        !self.is_unknown() && !other.is_unknown() && self.value == other.value
     }
 }
 

@@ -66,7 +66,11 @@ fn check_on<C: Listed>(
         return None;
     }
     let specs = cpms.specs_by_domain();
-    check_domains_fit(&cpms, &specs, report);
+    check_domains_fit(&cpms, report);
+    // Two unknown values may or may not be the same.
+    if checker.decoder.unknowns.is_empty() {
+        check_domains_differ(&cpms, &specs, report);
+    }
     specs.iter().for_each(|spec| check_user_data(Role::Master, spec.user_data(), report));
     check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
     if cpms.spec.selector.is_empty() {
@@ -80,12 +84,15 @@ fn check_on<C: Listed>(
     Some(cpms.control_plane(specs.iter().map(compared).collect(), report.locate(node)))
 }
 
-fn check_domains_fit<C: Listed>(cpms: &Cpms<C>, specs_by_domain: &[C::Spec], report: &mut Report) {
+fn check_domains_fit<C: Listed>(cpms: &Cpms<C>, report: &mut Report) {
     let platform = &cpms.spec.template.machines.failure_domains.platform;
     if Platform::all().any(|other| other != C::PLATFORM && other.name() == platform.as_str()) {
         let text = format!("is {platform}, but the providerSpec is for {}", C::PLATFORM.name());
         report.add(&REFUSED, platform, text).unresolved();
     }
+}
+
+fn check_domains_differ<C: Listed>(cpms: &Cpms<C>, specs_by_domain: &[C::Spec], report: &mut Report) {
     let mut first_by_key = HashMap::new();
     for (domain, spec) in cpms.domains.iter().zip(specs_by_domain) {
         let first = *first_by_key.entry(spec.domain_key()).or_insert(domain.origin);

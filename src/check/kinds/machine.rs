@@ -1,17 +1,19 @@
 //! A Machine, and the template of one in a set.
 
+use serde::Serialize;
+
 use super::Checker;
 use super::provider_spec::{check_machines, check_written_kind, find_provider_spec};
 use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
-use crate::finding::Report;
+use crate::finding::{Reason, Report};
 use crate::openshift::machine_api::rules::machine;
 use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMeta};
 use crate::openshift::{Platform, Role};
 use crate::provider::compare::Comparable;
 use crate::provider::rollout::{ComparedSpec, ControlPlaneMachine};
 use crate::provider::{Admission, DecodedSpec, ProviderSpec};
-use crate::yaml::{Node, StringMap};
+use crate::yaml::{Node, StringMap, without_nulls};
 
 pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<MachineSpec>(report);
@@ -55,6 +57,7 @@ pub(super) fn check_on<C: Listed>(
     check_written_kind::<C>(node, checker.kind, report);
     let infra_id = labels.text(CLUSTER_LABEL).unwrap_or_default();
     decoded.spec.check_admission(infra_id, checker.kind, report);
+    list_defaults_of_unknown_cluster(&decoded.spec, labels, report);
     decoded.spec.apply_webhook_defaults(infra_id);
     if machine::has_known_role(labels, report) {
         machine::check_user_data(machine::role(labels), decoded.spec.user_data(), report);
@@ -67,6 +70,19 @@ pub(super) fn check_on<C: Listed>(
         report,
     );
     decoded
+}
+
+/// The webhook names some of what a providerSpec leaves out after the cluster.
+fn list_defaults_of_unknown_cluster(spec: &(impl Admission + Serialize), labels: &StringMap, report: &mut Report) {
+    let Some(label) = labels.get(CLUSTER_LABEL).filter(|label| label.is_unknown()) else { return };
+    let with_defaults_of = |infra_id: &str| {
+        let mut spec = spec.clone();
+        spec.apply_webhook_defaults(infra_id);
+        without_nulls(&spec)
+    };
+    if with_defaults_of("one") != with_defaults_of("another") {
+        report.unverified("the defaults that are named after the cluster", Reason::Placeholder, label);
+    }
 }
 
 fn master(checker: &Checker, metadata: &ObjectMeta, decoded: &DecodedSpec<impl Admission>) -> ControlPlaneMachine {

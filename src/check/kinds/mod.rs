@@ -54,9 +54,27 @@ pub(super) fn check(
     facts: &Facts,
     results: &mut Results,
 ) {
-    let as_whole = whole_must_have(definition).and_then(|whole| check_as(&whole, group, context, facts, true));
-    let own = as_whole.or_else(|| check_as(definition, group, context, facts, false));
-    results.append(own.unwrap_or_default());
+    let check = |definition: &Definition| check_one(definition, group, context, facts);
+    let mut own = match whole_must_have(definition).map(|whole| check(&whole)) {
+        None => check(definition),
+        Some(as_whole) if error_count(&as_whole) == 0 => as_whole,
+        // What it leaves out is no error, since the object may exist already.
+        Some(as_whole) => {
+            Some(check(definition)).filter(|as_part| error_count(as_part) < error_count(&as_whole)).unwrap_or(as_whole)
+        }
+    };
+    // What the rest of the object, or its carrier, does with a corrected control plane cannot be seen.
+    let may_be_a_master = matches!(definition.kind, Kind::Cpms | Kind::Machine);
+    if definition.caveat.is_some()
+        || (may_be_a_master && (!definition.unknowns.is_empty() || definition.bundle.is_some()))
+    {
+        own.forget_fixes();
+    }
+    results.append(own);
+}
+
+fn error_count(results: &Results) -> usize {
+    results.findings.iter().filter(|finding| finding.is_error()).count()
 }
 
 /// A `musthave` policy mostly holds a whole object, which it creates as it is.
@@ -66,14 +84,7 @@ fn whole_must_have<'d>(definition: &Definition<'d>) -> Option<Definition<'d>> {
         .then(|| Definition { bundle: definition.bundle.clone(), ..Definition::new(definition.kind, definition.node) })
 }
 
-/// `None` if it is `on_trial`, and turns out to lack a field.
-fn check_as(
-    definition: &Definition,
-    group: &[Definition],
-    context: &Context,
-    facts: &Facts,
-    on_trial: bool,
-) -> Option<Results> {
+fn check_one(definition: &Definition, group: &[Definition], context: &Context, facts: &Facts) -> Results {
     let is_certain = extent::is_certain(definition);
     let checker = Checker { kind: definition.kind, decoder: decoder_of(definition), group, context, facts };
     let mut report = checker.report_on(definition);
@@ -83,15 +94,7 @@ fn check_as(
         let listing = Listing::unjudged(definition.kind.name(), definition.node, &refusal.to_string());
         results.add_unjudged(Unjudged::blocking(listing));
         results.refusals.push(refusal);
-        return Some(results);
-    }
-    if on_trial && report.misses_a_field() {
-        return None;
-    }
-    // What the rest of the object or its carrier does with a corrected control plane cannot be seen.
-    let may_be_a_master = matches!(definition.kind, Kind::Cpms | Kind::Machine);
-    if on_trial || definition.caveat.is_some() || (may_be_a_master && (!is_certain || definition.bundle.is_some())) {
-        report.forget_fixes();
+        return results;
     }
     results.plans.retain(|_| is_certain);
     for object in &mut results.objects {
@@ -104,7 +107,7 @@ fn check_as(
     }
     results.listings.push(listing);
     results.absorb(report, context);
-    Some(results)
+    results
 }
 
 /// An error says that shiftvet cannot check the definition at all.

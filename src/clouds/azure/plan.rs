@@ -210,7 +210,7 @@ impl PoolPlanner<'_> {
             PurchasePlan::NoPurchasePlan => ImageKind::MarketplaceNoPlan,
             PurchasePlan::WithPurchasePlan => ImageKind::MarketplaceWithPlan,
         };
-        let kind = if plan.is_present() { plan.with(kind) } else { plan.with_default(kind) };
+        let kind = if plan.is_present() || plan.is_unknown() { plan.with(kind) } else { plan.with_default(kind) };
         let mut own = Image { publisher, offer, sku, version, kind, ..Image::default() };
         // Azure holds the plan's publisher to its own spelling.
         if let Ok(Some(found)) = self.facts.images.get(&image::marketplace_path(&own, &self.install.platform.region))

@@ -22,7 +22,9 @@ impl InstallConfig {
             return Vec::new();
         }
         let parse = |text: &Text| Some(text.with(text.parse::<IpNet>().ok()?.trunc()));
-        networking.machine_ranges().iter().filter_map(parse).collect()
+        let ranges = networking.machine_ranges();
+        // An address may lie in the one that is not known.
+        if ranges.iter().any(Text::is_unknown) { Vec::new() } else { ranges.iter().filter_map(parse).collect() }
     }
 }
 

@@ -278,6 +278,7 @@ pub fn distinct_zones(zones: &List<String>, severity: Severity, report: &mut Rep
     let mut distinct = Vec::new();
     for zone in zones.iter() {
         match seen.entry(zone.as_str()) {
+            Entry::Occupied(_) if zone.is_unknown() => distinct.push(zone.clone()),
             Entry::Occupied(first) => {
                 let draft = report.add(&DUPLICATE_ZONE, zone, format!("zone {zone} is listed twice"));
                 draft.related(*first.get(), "first here").warning_if(severity == Severity::Warning);

@@ -21,7 +21,11 @@ impl<C: Cloud> Cpms<C> {
     /// Decodes the cloud's parts of `spec`, and reports what the cluster would refuse in them.
     pub fn decode(spec: ControlPlaneSpec, decoder: &Decoder, report: &mut Report) -> Self {
         let machines = &spec.template.machines;
-        let domains = decode_domains::<C>(machines, decoder, report);
+        let mut domains = decode_domains::<C>(machines, decoder, report);
+        if domains.is_unknown() {
+            // Any of a domain's fields may replace the template's.
+            domains.value = vec![decoder.decode(domains.origin, report)];
+        }
         let mut decoded = DecodedSpec::<C::Spec>::decode(machines.spec.provider_spec.payload.origin, decoder, report);
         if domains.is_unread() || !report.unreadable_below(&domains).is_empty() {
             decoded.doubt_failure_domain();
@@ -68,7 +72,9 @@ pub fn decode_domains<C: Cloud>(
     let domains = decoder.decode(machines.failure_domains.list(C::PLATFORM), report);
     if machines.failure_domains.has_valid_platform() {
         let template = machines.spec.provider_spec.payload.if_present().and_then(|payload| report.node(payload));
-        C::Spec::check_domains(&domains, template, report);
+        let is_whole =
+            |template: &Node| !decoder.unknowns.is_partial && !template.entries().any(|(key, _)| key.is_unknown());
+        C::Spec::check_domains(&domains, template.filter(is_whole), report);
     }
     domains
 }

@@ -20,6 +20,11 @@ pub fn check_roles(list: &List<config::Subnet>, is_external: bool, report: &mut 
     if report.is_unresolved_at(list) {
         return false;
     }
+    let is_unknown =
+        |roles: &List<config::SubnetRole>| roles.is_unknown() || roles.iter().any(|role| role.kind.is_unknown());
+    if list.iter().any(|subnet| is_unknown(&subnet.roles)) {
+        return false;
+    }
     if list.iter().all(|subnet| subnet.roles.is_empty()) {
         return true;
     }

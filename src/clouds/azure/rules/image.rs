@@ -174,6 +174,9 @@ fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -
 }
 
 fn check_purchase_plan(kind: &Field<ImageKind>, found: &FoundImage, facts: &Facts, report: &mut Report) {
+    if kind.is_unknown() {
+        return;
+    }
     let FoundImage { name, image } = found;
     let declares_plan = kind.value == ImageKind::MarketplaceWithPlan;
     let Some(plan) = &image.plan else {

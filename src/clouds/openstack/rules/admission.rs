@@ -89,7 +89,9 @@ fn has_length_up_to(text: &Text, longest: usize) -> bool {
 /// The operator writes all domains into one shared volume, so a blank inherits from an earlier domain.
 fn check_same_volume_keys(domains: &List<FailureDomain>, report: &mut Report) {
     let Some(first) = domains.first() else { return };
-    if report.is_unresolved_at(domains) {
+    if report.is_unresolved_at(domains)
+        || domains.iter().any(|domain| domain.root_volume.availability_zone.is_unknown())
+    {
         return;
     }
     for domain in domains.iter() {

@@ -34,7 +34,8 @@ fn upconvert_machines_subnet(port: &mut Field<ControlPlanePort>, old: &Text, rep
         return;
     }
     let port_says_the_same = matches!(port.fixed_ips.as_slice(), [only] if only.subnet.id == *old);
-    if old.is_non_empty() && !port_says_the_same {
+    let is_port_unknown = port.fixed_ips.is_unknown() || port.fixed_ips.iter().any(|ip| ip.subnet.id.is_unknown());
+    if old.is_non_empty() && !port_says_the_same && !is_port_unknown {
         report
             .add(&CONFLICT, old, "differs from `controlPlanePort`, which replaces it")
             .related(&*port, "the newer field");

@@ -24,6 +24,9 @@ pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report)
     for port in spec.ports.iter() {
         port_networks.push(check_port(port, facts, report));
     }
+    if spec.networks.is_unknown() || spec.ports.is_unknown() {
+        port_networks.push(None);
+    }
     check_primary_subnet(&spec.primary_subnet, &port_networks, facts, report);
     floating_ip::check_for_machine(&spec.floating_ip, facts, report);
     for group in spec.security_groups.iter() {

@@ -50,7 +50,7 @@ pub fn check(spec: &HealthCheckSpec, report: &mut Report) -> Option<HealthCheckS
     if !spec.selector.check(report) {
         return None;
     }
-    if spec.selector.is_empty() {
+    if spec.selector.is_empty() && !report.may_have_more_keys(&spec.selector.match_labels) {
         let text = "is empty, so it selects every Machine, the control plane included";
         report.add(&TOO_EAGER, &spec.selector, text).help(format!("select by {ROLE_LABEL}"));
     }

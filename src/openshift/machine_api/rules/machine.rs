@@ -116,7 +116,7 @@ pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &m
     if !selector.check(report) || !labels_valid {
         return;
     }
-    if selector.is_empty() {
+    if selector.is_empty() && !report.may_have_more_keys(&selector.match_labels) {
         report.add(&SELECTOR, selector, "is empty, so the controller would never act on this object");
         return;
     }

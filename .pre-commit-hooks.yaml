@@ -1,9 +1,17 @@
 - id: shiftvet
   name: shiftvet
-  description: Check OpenShift install-configs and machine manifests, with the shiftvet on PATH
+  description: Check the OpenShift install-configs and machine manifests that have changed, with the shiftvet on PATH
   entry: shiftvet check --allow-empty
   args: [--offline]
   language: system
-  files: \.(ya?ml|json)$
+  files: (?i)\.(ya?ml|json|j2|jinja2?|tmpl|gotmpl|tpl|tftpl|template|in)$|(^|/)Kustomization$|(^|/)templates/
   # Rules about several objects need all the files in one run.
   require_serial: true
+- id: shiftvet-repository
+  name: shiftvet (whole repository)
+  description: Check the whole repository, so that a change of a base or of values reaches all that is built from it
+  entry: shiftvet check --allow-empty .
+  args: [--offline]
+  language: system
+  files: (?i)\.(ya?ml|json|j2|jinja2?|tmpl|gotmpl|tpl|tftpl|template|in)$|(^|/)Kustomization$|(^|/)templates/
+  pass_filenames: false

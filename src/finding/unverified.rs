@@ -34,6 +34,9 @@ pub enum Reason {
     /// Why a definition was not judged, or not as it will be applied, and the way out.
     #[strum(to_string = "{0}")]
     NotJudged(Arc<str>),
+    /// kustomize or Helm is missing, or has failed.
+    #[strum(to_string = "{0}")]
+    NotBuilt(String),
 }
 
 impl Reason {
@@ -41,7 +44,12 @@ impl Reason {
     pub fn is_beyond_the_cloud(&self) -> bool {
         matches!(
             self,
-            Self::OtherPlatform { .. } | Self::Placeholder | Self::Partial | Self::Suppressed | Self::NotJudged(_)
+            Self::OtherPlatform { .. }
+                | Self::Placeholder
+                | Self::Partial
+                | Self::Suppressed
+                | Self::NotJudged(_)
+                | Self::NotBuilt(_)
         )
     }
 }

@@ -31,9 +31,16 @@ pub fn problems(outcome: &Outcome) -> String {
 
 fn problems_of(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
     let findings = outcome.findings().iter().filter(|finding| finding.cluster.as_ref() == cluster).map(finding);
-    let entries: Vec<&Unverified> =
-        outcome.unverified().iter().filter(|entry| entry.cluster.as_ref() == cluster).collect();
+    let entries: Vec<&Unverified> = outcome
+        .unverified()
+        .iter()
+        .filter(|entry| entry.cluster.as_ref() == cluster && !is_told_with_its_definition(entry))
+        .collect();
     findings.chain(entries.chunk_by(|a, b| a.why == b.why).map(unverified)).map(|text| text + "\n\n").collect()
+}
+
+fn is_told_with_its_definition(entry: &Unverified) -> bool {
+    matches!(entry.why, Reason::NotJudged(_))
 }
 
 /// Empty if there is nothing to say of the cluster.
@@ -172,7 +179,8 @@ fn what_was_checked(outcome: &Outcome) -> String {
 
 fn tallies(outcome: &Outcome) -> String {
     let mut tallies = vec![count(outcome.errors().count(), "error"), count(outcome.warnings().count(), "warning")];
-    let is_reference = |entry: &&Unverified| entry.blocking && !matches!(entry.why, Reason::NotJudged(_));
+    let is_reference =
+        |entry: &&Unverified| entry.blocking && !matches!(entry.why, Reason::NotJudged(_) | Reason::NotBuilt(_));
     let blocking = outcome.unverified().iter().filter(is_reference).count();
     if blocking > 0 {
         tallies.push(format!("{} unverified", count(blocking, "reference")));

@@ -128,7 +128,7 @@ fn a_platform_that_cannot_be_checked_is_never_a_pass() {
         let text =
             edited(CONFIG, &[&format!("openstack:\n    cloud: example\n    externalNetwork: public => {platform}")]);
         sandbox.run_with(&["check", "-"], &text).exits(3).says("another platform");
-        sandbox.run_with(&["check", "-", "--offline"], &text).exits(0).says("Judged in part");
+        sandbox.run_with(&["check", "-", "--offline"], &text).exits(0).says("judged in part");
         sandbox.run_with(&["render", "-", "--out=out", "--infra-id=demo"], &text).exits(2).says("is not supported");
     }
 }

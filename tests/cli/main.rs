@@ -1,5 +1,5 @@
 //! Tests through the real binary. They are one program, so that it is linked once.
-//! Those marked `#[ignore]` need the lab's servers, and `.ci/run` runs them.
+//! Those marked `#[ignore]` need the lab's servers, or Helm and kustomize, and `.ci/run` runs them.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -25,6 +25,7 @@ mod openstack;
 mod properties;
 mod recorded;
 mod reports;
+mod repository;
 mod support;
 mod suppressions;
 mod writing;

@@ -73,11 +73,11 @@ fn commands_in_sh_blocks_and_in_help_are_understood() {
 }
 
 #[test]
-fn the_readme_starts_with_a_render_and_a_refusal() {
+fn the_readme_starts_with_a_fleet_a_render_and_a_refusal() {
     let readme = fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap();
     let sandbox = Sandbox::new();
     let lines = readme.lines().filter_map(|line| line.strip_prefix("cargo run --no-default-features -- "));
-    assert_eq!(lines.map(|arguments| sandbox.run(arguments).code).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(lines.map(|arguments| sandbox.run(arguments).code).collect::<Vec<_>>(), [0, 0, 1]);
     assert_eq!(sandbox.tree("target/demo/openshift").len(), 6);
 }
 

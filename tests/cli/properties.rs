@@ -64,7 +64,7 @@ pub const AWKWARD: &[&str] = &[
     "a\n::error::b",
 ];
 
-fn sample<S: Strategy>(count: usize, strategy: S) -> Vec<S::Value> {
+pub fn sample<S: Strategy>(count: usize, strategy: S) -> Vec<S::Value> {
     let mut runner = TestRunner::deterministic();
     (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
 }

@@ -62,7 +62,9 @@ pub(super) fn is_certain(definition: &Definition) -> bool {
 
 pub(super) fn list_unknowns(definition: &Definition, report: &mut Report) {
     for node in unknown_nodes(definition).filter(|node| is_reference(*node, definition)) {
-        report.unverified(format!("what depends on {}", name_of(node, definition)), Reason::Placeholder, node);
+        for name in names_of(node, definition) {
+            report.unverified(format!("what depends on {name}"), Reason::Placeholder, node);
+        }
     }
     let has_references =
         || definition.node.descendants().any(|node| node.is_key() && is_among(node.text(), &REFERENCE_KEYS));
@@ -73,20 +75,26 @@ pub(super) fn list_unknowns(definition: &Definition, report: &mut Report) {
     }
 }
 
-/// Its placeholder, if that is short and cannot be a piece of a secret, or else its key.
-fn name_of(node: Node, definition: &Definition) -> String {
+/// Its placeholders, if they are short and cannot be pieces of a secret, or else its key.
+fn names_of(node: Node, definition: &Definition) -> Vec<String> {
     const LONGEST_SHOWN: usize = 40;
-    let key = keys_above(node, definition).find(|key| placeholders_in(key).is_empty()).unwrap_or("a key");
-    let is_harmless = is_reference(node, definition) || keys_above(node, definition).any(|key| key == "metadata");
+    let is_plain_data = |key: &str| ["metadata", "selector", "replicas"].contains(&key);
+    let is_harmless = is_reference(node, definition) || keys_above(node, definition).any(is_plain_data);
     let spellings = placeholders_in(node.text()).into_iter().map(|found| found.spelling);
-    let shown: Vec<&str> =
-        spellings.filter(|spelling| spelling.len() <= LONGEST_SHOWN && !spelling.contains('\n')).collect();
-    if is_harmless && !secrets::holds_secret(node) && !shown.is_empty() { shown.join(" ") } else { format!("`{key}`") }
+    let shown: Vec<String> = spellings
+        .filter(|spelling| spelling.len() <= LONGEST_SHOWN && !spelling.contains('\n'))
+        .map(String::from)
+        .collect();
+    if is_harmless && !secrets::holds_secret(node) && !shown.is_empty() {
+        return shown;
+    }
+    let key = keys_above(node, definition).find(|key| placeholders_in(key).is_empty());
+    vec![key.map_or("a key".to_owned(), |key| format!("`{key}`"))]
 }
 
 pub(super) fn judged(definition: &Definition, report: &Report) -> Judged {
     let mut reasons: Vec<String> = definition.caveat.iter().map(Caveat::to_string).collect();
-    let unknown: BTreeSet<String> = unknown_nodes(definition).map(|node| name_of(node, definition)).collect();
+    let unknown: BTreeSet<String> = unknown_nodes(definition).flat_map(|node| names_of(node, definition)).collect();
     if !unknown.is_empty() && definition.caveat != Some(Caveat::Chart) {
         reasons.push(format!("there is no value for {}; give values with --var or `vars`", suggest::list(unknown)));
     }

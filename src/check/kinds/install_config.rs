@@ -143,13 +143,15 @@ fn check_planned_machines<C: Cloud>(install: &Install<C>, plan: &Plan<C>, facts:
     let Install { config, release, .. } = *install;
     let mut check_pool = |role: Role, specs: &[&C::Spec], peers: &[&C::Spec]| {
         let pool_zones: Vec<Text> = peers.iter().take(MAX_POOL_ZONES).map(|spec| spec.shape().zone).collect();
-        let architecture = Some(&config.pool(role).architecture);
-        for spec in specs {
+        let architecture = &config.pool(role).architecture;
+        // A default size follows from the architecture.
+        let has_known_size = |spec: &&&C::Spec| !architecture.is_unknown() || spec.shape().size.is_written();
+        for spec in specs.iter().filter(has_known_size) {
             let request = MachineRequest {
                 role,
                 spec: *spec,
                 release,
-                architecture,
+                architecture: Some(architecture),
                 creates: &plan.creates,
                 pool_zones: &pool_zones,
             };

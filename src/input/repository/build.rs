@@ -95,7 +95,7 @@ pub fn failed_build(tool: Tool, file: &Path, failure: &Failure) -> Unverified {
         other => format!("`{tool}` {other}"),
     };
     let location = Location { file: file.to_string_lossy().into(), line: 1, column: 1, ..Location::default() };
-    Unverified::new(format!("the build of {}", file.display()), Reason::NotJudged(why.into()), Some(location))
+    Unverified::new(format!("the build of {}", file.display()), Reason::NotBuilt(why), Some(location))
 }
 
 /// The error's own line, up to where the tool starts to quote a document, which may be a Secret.

@@ -8,7 +8,7 @@ use super::build::{Build, Tool};
 use crate::finding::Finding;
 use crate::input::list::objects_in;
 use crate::yaml::placeholder::placeholders_in;
-use crate::yaml::{DocumentText, FieldPath, Location, Node, SourceFile};
+use crate::yaml::{DocumentText, Location, Node, SourceFile};
 
 /// A shorter value stands on too many lines to be known without its key.
 const SHORTEST_TELLING_VALUE: usize = 5;
@@ -111,31 +111,37 @@ impl Trace {
         let object = tree.as_ref().zip(self.written()).and_then(|(tree, written)| tree.node(written.node));
         for finding in findings {
             finding.message += &format!(" (in {}, which {})", self.built_object.trim(), self.build.description);
-            finding.related.clear();
-            if let (Some(at), Some(built)) = (finding.location.clone(), &built) {
-                self.place(finding, at.field, built.root(), object);
+            let Some(built) = &built else { continue };
+            for (at, _) in &mut finding.related {
+                let (written_at, set_at) = self.places_of(at, built.root(), object);
+                *at = set_at.unwrap_or(written_at);
+            }
+            let Some(at) = &mut finding.location else { continue };
+            match (self.places_of(at, built.root(), object), self.build.tool) {
+                ((written_at, None), _) => *at = written_at,
+                ((_, Some(set_at)), Tool::Kustomize) => *at = set_at,
+                // A template's line stays the place, so that a comment there can suppress the finding.
+                ((written_at, Some(set_at)), Tool::Helm) => {
+                    *at = written_at;
+                    finding.related.push((set_at, "the value is set here".into()));
+                }
             }
         }
     }
 
-    fn place(&self, finding: &mut Finding, field: FieldPath, built: Node, written: Option<Node>) {
-        let built_value = built.nearest(&field);
-        let written_value = written.map(|object| object.nearest(&field));
-        if let Some(value) = written_value.filter(|value| Some(value.id) != written.map(|object| object.id)) {
-            finding.location = Some(Location { field: field.clone(), ..Location::of(value) });
-        }
+    /// Where the field stands in the object's own file, and where another file sets its value.
+    fn places_of(&self, at: &Location, built: Node, written: Option<Node>) -> (Location, Option<Location>) {
+        let with_field = |place: Location| Location { field: at.field.clone(), ..place };
+        let built_value = built.nearest(&at.field);
+        let written_value = written.map(|object| object.nearest(&at.field));
+        let below_the_object = written_value.filter(|value| Some(value.id) != written.map(|object| object.id));
+        let written_at = below_the_object.map_or(at.clone(), |value| with_field(Location::of(value)));
         let is_as_written = written_value.is_some_and(|value| value.text() == built_value.text());
-        if is_as_written || built_value.path() != field || built_value.text().is_empty() {
-            return;
+        if is_as_written || built_value.path() != at.field || built_value.text().is_empty() {
+            return (written_at, None);
         }
         let key = built_value.key().map_or("", Node::text);
-        let Some(set_at) = self.line_that_sets(key, built_value.text()) else { return };
-        let set_at = Location { field, ..set_at };
-        // A template's line stays the place, so that a comment there can suppress the finding.
-        match self.build.tool {
-            Tool::Kustomize => finding.location = Some(set_at),
-            Tool::Helm => finding.related.push((set_at, "the value is set here".into())),
-        }
+        (written_at, self.line_that_sets(key, built_value.text()).map(with_field))
     }
 
     fn line_that_sets(&self, key: &str, value: &str) -> Option<Location> {

@@ -1,0 +1,4 @@
+resources: [../../common]
+patches:
+- path: size.yaml
+  target: {kind: MachineSet}

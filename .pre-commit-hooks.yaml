@@ -4,14 +4,14 @@
   entry: shiftvet check --allow-empty
   args: [--offline]
   language: system
-  files: (?i)\.(ya?ml|json|j2|jinja2?|tmpl|gotmpl|tpl|tftpl|template|in)$|(^|/)Kustomization$|(^|/)templates/
+  files: (?i)\.(ya?ml|json|j2|jinja2?|tmpl|gotmpl|tpl|tftpl|templ|template|in|envsubst|erb|hbs)$|(^|/)Kustomization$|(^|/)templates/
   # Rules about several objects need all the files in one run.
   require_serial: true
 - id: shiftvet-repository
   name: shiftvet (whole repository)
-  description: Check the whole repository, so that a change of a base or of values reaches all that is built from it
+  description: Check the whole repository, so that rules about several files see them all
   entry: shiftvet check --allow-empty .
   args: [--offline]
   language: system
-  files: (?i)\.(ya?ml|json|j2|jinja2?|tmpl|gotmpl|tpl|tftpl|template|in)$|(^|/)Kustomization$|(^|/)templates/
+  files: (?i)\.(ya?ml|json|j2|jinja2?|tmpl|gotmpl|tpl|tftpl|templ|template|in|envsubst|erb|hbs)$|(^|/)Kustomization$|(^|/)templates/
   pass_filenames: false

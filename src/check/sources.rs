@@ -7,7 +7,7 @@ use crate::finding::suppression;
 use crate::input::carriers::{self, Holds, InnerText, Surroundings};
 use crate::input::repository::{Repository, source_name};
 use crate::input::{self, Caveat, Role, SYNTAX, Source, Strictly, Unjudged};
-use crate::yaml::placeholder::Unfilled;
+use crate::yaml::placeholder::{Unfilled, has_statements};
 use crate::yaml::{DocumentText, SourceFile};
 
 pub fn check_repository(repository: &Repository, context: &Context, facts: &Facts) -> Results {
@@ -16,6 +16,10 @@ pub fn check_repository(repository: &Repository, context: &Context, facts: &Fact
     results.add_unverified(repository.failed_builds.iter().cloned());
     results.suppressions.extend(repository.suppressions.iter().cloned());
     results.skipped += repository.unrelated;
+    // By themselves they are nothing to check.
+    if !results.is_empty() {
+        results.listings.extend(repository.aside.iter().cloned());
+    }
     results
 }
 
@@ -53,15 +57,24 @@ impl Reader<'_> {
     }
 
     fn check_text(&self, file: &SourceFile, around: &Surroundings) -> Results {
-        let mut results = check_each(file.documents().collect(), |text, results| {
-            let mut own = self.check_document(text, around);
+        let documents: Vec<DocumentText> = file.documents().collect();
+        let has_branches = documents.len() > 1 && has_statements(&file.text);
+        let mut results = check_each(documents, |text, results| {
+            // The documents may be the branches of a condition.
+            let branch = has_branches.then(|| Surroundings {
+                bundle: Some(format!("{}@{}", file.name, text.offset).into()),
+                ..around.clone()
+            });
+            let mut own = self.check_document(text, branch.as_ref().unwrap_or(around));
             if let Some(template) = source_name(text).filter(|_| !matches!(self.source.role, Role::Built(_))) {
                 own.findings.iter_mut().for_each(|finding| finding.message += &format!(" (from {template})"));
             }
             results.append(own);
         });
         let is_meant_for_us = around.strictly == Strictly::AsNamed || around.holds == Holds::InstallConfig;
-        if !is_meant_for_us && results.listings.is_empty() {
+        let holds_a_definition =
+            results.listings.iter().any(|listing| listing.judged.why() != carriers::WITHIN_A_STRANGER);
+        if !is_meant_for_us && !holds_a_definition {
             results.skipped += results.findings.extract_if(.., |finding| *finding.rule == SYNTAX).count();
             results.skipped += results.refusals.drain(..).count();
         }
@@ -89,6 +102,8 @@ impl Reader<'_> {
         let mut results = self.check_text(&inner.file, &inner.surroundings);
         results.forget_fixes();
         if let Some(listing) = inner.listing.filter(|_| results.listings.is_empty()) {
+            let is_in_chart = matches!(self.source.role, Role::ChartTemplate);
+            let listing = if is_in_chart { listing.because(&Caveat::Chart.to_string()) } else { listing };
             results.add_unjudged(Unjudged::blocking(listing));
         }
         results
@@ -121,7 +136,11 @@ impl Reader<'_> {
         let blocks = results.findings.is_empty() && results.refusals.is_empty();
         results.skipped += usize::from(blocks && listings.is_empty());
         for listing in listings {
-            results.add_unjudged(Unjudged { listing: listing.because(&why), blocks });
+            let is_ours = listing.judged.why() != carriers::WITHIN_A_STRANGER;
+            results.add_unjudged(Unjudged {
+                listing: if is_ours { listing.because(&why) } else { listing },
+                blocks: blocks && is_ours,
+            });
         }
         results
     }

@@ -9,6 +9,7 @@ use super::terminal;
 use crate::error::{Error, Result};
 use crate::files::{self, Allowed, Changes, FileId};
 use crate::fix;
+use crate::input::Role;
 use crate::settings::Settings;
 use crate::yaml::SourceFile;
 use crate::yaml::secrets::one_line;
@@ -30,6 +31,12 @@ pub fn run(parts: &mut [Part], action: Action, settings: &Settings, shared: &Sha
         terminal::note(
             "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it. \
              To fix a file that you added there, name that file.\n",
+        );
+    }
+    if parts.iter().flat_map(|part| &part.inputs.repository.sources).any(|source| matches!(source.role, Role::Built(_)))
+    {
+        terminal::note(
+            "What kustomize or Helm has built is not fixed. Without --expand, resources that nothing patches are.\n",
         );
     }
     let corrected = agreed_corrections(parts, settings);

@@ -9,6 +9,7 @@ use super::shared::{Shared, policy};
 use crate::check::{Context, Outcome, Results};
 use crate::clouds::{FactSource, Facts};
 use crate::error::{Error, Result, refuse};
+use crate::files::is_same_file;
 use crate::finding::suggest;
 use crate::input::repository::{Reading, Taken};
 use crate::input::{Excludes, Strictly};
@@ -90,7 +91,12 @@ impl<'a> Run<'a> {
     }
 
     fn paths_of(&self, cluster: &Cluster) -> Result<Vec<PathBuf>> {
-        if self.flags.paths.is_empty() {
+        let fleet = &self.settings.fleet;
+        let facts = cluster.account.as_ref().and_then(|name| fleet.accounts.get(name)?.facts.as_ref());
+        let mut decisive = cluster.helm_values.iter().chain(facts).chain([&fleet.file]);
+        if self.flags.paths.is_empty()
+            || decisive.any(|file| self.flags.paths.iter().any(|named| is_same_file(named, file)))
+        {
             return Ok(cluster.paths.clone());
         }
         let real_path = |path: &PathBuf| path.canonicalize().map_err(Error::io("read", path));
@@ -120,6 +126,9 @@ impl<'a> Run<'a> {
         let reading = Reading {
             excludes,
             named_files: self.named_files,
+            overlay_roots: cluster.map_or(vec![".".into()], |cluster| {
+                cluster.paths.iter().filter(|path| path.is_dir()).cloned().collect()
+            }),
             expand: flags.expand || cluster.is_some_and(|cluster| cluster.expand),
             helm_values: cluster.map(|cluster| cluster.helm_values.clone()).unwrap_or_default(),
             time_limit: shared.access().timeout,

@@ -89,7 +89,9 @@ pub fn platform_of(provider_spec: Node) -> Option<Platform> {
     let is_exact = |platform: &Platform| on_cloud!(platform, C => <C as Cloud>::Spec::KIND) == kind;
     let is_like = |platform: &Platform| {
         if kind.is_empty() {
-            provider_spec.get(on_cloud!(platform, C => <C as Cloud>::Spec::SIZE_KEY)).is_some()
+            let size_key = on_cloud!(platform, C => <C as Cloud>::Spec::SIZE_KEY);
+            let is_meant = |key: Node| crate::finding::suggest::misspelling_of(key.text(), [size_key]).is_some();
+            provider_spec.get(size_key).is_some() || provider_spec.entries().any(|(key, _)| is_meant(key))
         } else {
             kind.to_ascii_lowercase().starts_with(platform.key())
         }

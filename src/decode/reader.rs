@@ -57,6 +57,9 @@ impl<'r, 'd> Reader<'r, 'd> {
 
     /// Reads the node with `convert`, or reports that it is not what was `expected`.
     fn expect<T>(&mut self, expected: Expected, convert: impl FnOnce(Node<'d>) -> Option<T>) -> Option<T> {
+        if matches!(expected, Expected::Boolean | Expected::WholeNumber) {
+            self.refuse_parameter_text();
+        }
         let node = self.node()?;
         let value = convert(node);
         if value.is_none() {
@@ -64,6 +67,14 @@ impl<'r, 'd> Reader<'r, 'd> {
             self.at.state = State::Invalid;
         }
         value
+    }
+
+    fn refuse_parameter_text(&mut self) {
+        if let Some(node) = self.report.node(self.at).filter(|node| node.is_parameter_text()) {
+            let draft = self.report.add(&WRONG_TYPE, node, "cannot be text, which a Template's ${NAME} always gives");
+            draft.help("write ${{NAME}}");
+            self.at.state = State::Invalid;
+        }
     }
 
     fn list(&mut self) -> Option<Node<'d>> {

@@ -15,7 +15,9 @@ use crate::openshift::Kind;
 use crate::yaml::{Document, Node, NodeKind, SourceFile};
 
 /// Each level of text within text is parsed once more.
-const MAX_TEXT_DEPTH: u8 = 8;
+pub const MAX_TEXT_DEPTH: u8 = 8;
+pub const WITHIN_A_STRANGER: &str =
+    "it stands within an object that shiftvet does not open; move it to a file of its own";
 const RAW_TEMPLATES: &str = "object-templates-raw";
 /// A cluster's own copy has the second.
 const CONFIG_KEYS: [&str; 2] = ["install-config.yaml", "install-config"];
@@ -100,7 +102,10 @@ impl<'d> Contents<'d> {
                 Ok(Some(kind)) => self.add(kind, object.node, around),
                 Ok(None) => match kinds::unsupported(object) {
                     Some(unjudged) => self.unjudged.push(unjudged),
-                    None => self.skipped += 1,
+                    None => {
+                        self.skipped += 1;
+                        self.list_strangers_objects(object.node);
+                    }
                 },
                 Err(faults) => self.faults.extend(faults),
             }
@@ -118,6 +123,24 @@ impl<'d> Contents<'d> {
             definition = definition.with_caveat(Caveat::LonePatch);
         }
         self.definitions.push(definition);
+    }
+
+    /// Ansible's `k8s` and a ManifestWork apply whole objects, but are no carriers, so they keep no run from passing.
+    fn list_strangers_objects(&mut self, stranger: Node) {
+        let slots = stranger
+            .descendants()
+            .filter(|key| key.is_key() && ["definition", "resource_definition", "manifests"].contains(&key.text()));
+        for object in slots.flat_map(|key| key.value().items().chain([key.value()])) {
+            let version = object.get_text("apiVersion");
+            let kind = kinds::referred_to(version, object.get_text("kind"))
+                .filter(|_| !version.is_empty() && object.get("spec").is_some());
+            self.unjudged.extend(
+                kind.map(|kind| Unjudged {
+                    listing: Listing::unjudged(kind, object, WITHIN_A_STRANGER),
+                    blocks: false,
+                }),
+            );
+        }
     }
 
     fn block(&mut self, kind: &'static str, node: Node, why: &str) {
@@ -223,7 +246,7 @@ impl<'d> Contents<'d> {
 }
 
 /// A value that is empty is filled in by something else, and is no install-config yet.
-fn config_in(data: Node) -> Option<Node> {
+pub(super) fn config_in(data: Node) -> Option<Node> {
     let value = CONFIG_KEYS.into_iter().find_map(|key| data.get(key))?;
     let is_text = matches!(value.kind(), NodeKind::Plain | NodeKind::Quoted);
     (is_text && (value.is_unknown() || !value.text().trim().is_empty())).then_some(value)
@@ -237,7 +260,8 @@ fn unread_config(value: Node) -> Listing {
 /// No kustomization names such a file, so only its name and its gaps tell.
 fn is_for_oc_patch(definition: &Definition) -> bool {
     let node = definition.node;
-    let file_name = node.document.source.name().to_ascii_lowercase();
+    let path = node.document.source.name().to_ascii_lowercase();
+    let mut words = path.rsplit('/').take(2).flat_map(|part| part.split(|c: char| !c.is_ascii_alphabetic()));
     let has_name = node.find("metadata.name").or_else(|| node.find("metadata.generateName")).is_some();
-    !definition.looks_whole() && (!has_name || file_name.contains("patch"))
+    !definition.looks_whole() && (!has_name || words.any(|word| ["patch", "patches"].contains(&word)))
 }

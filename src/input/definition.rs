@@ -15,6 +15,8 @@ pub struct Definition<'d> {
     pub caveat: Option<Caveat>,
     /// The carrier or the build that it comes from. Objects of different ones are not applied together.
     pub bundle: Option<Arc<str>>,
+    /// A kustomization lists it, so an overlay that is not in sight may change it.
+    pub is_resource: bool,
 }
 
 /// Why what is written may not be what reaches the cluster. Each reason names the way out.
@@ -49,7 +51,14 @@ impl<'d> Definition<'d> {
     pub fn new(kind: Kind, node: Node<'d>) -> Self {
         let placeholders = node.descendants().filter(|node| node.is_unknown()).map(|node| Origin::from(node).id());
         let unknowns = Unknowns { is_partial: node.has_gaps(), placeholders: placeholders.collect() };
-        Self { kind, node, caveat: unknowns.is_partial.then_some(Caveat::Gaps), unknowns, bundle: None }
+        Self {
+            kind,
+            node,
+            caveat: unknowns.is_partial.then_some(Caveat::Gaps),
+            unknowns,
+            bundle: None,
+            is_resource: false,
+        }
     }
 
     pub fn with_caveat(mut self, caveat: Caveat) -> Self {
@@ -59,6 +68,12 @@ impl<'d> Definition<'d> {
             self.caveat = Some(caveat);
         }
         self
+    }
+
+    /// Whether the text, as it is, is all that reaches the cluster.
+    pub fn is_applied_as_written(&self) -> bool {
+        let is_alone = self.caveat.is_none() && self.bundle.is_none() && !self.is_resource;
+        is_alone && self.node.descendants().all(Node::is_as_written)
     }
 
     /// Whether it has what every object of its kind needs, and that a patch seldom repeats.

@@ -11,7 +11,7 @@ use ignore::{DirEntry, WalkBuilder};
 use rayon::prelude::*;
 
 use super::exclude::Excludes;
-use super::file_names::{is_manifest_name, may_hold_manifests};
+use super::file_names::{is_manifest_name, is_set_aside, may_hold_manifests};
 use crate::error::{Error, Result};
 use crate::files::FileId;
 use crate::process::Program;
@@ -104,7 +104,7 @@ impl Selection {
     fn wants(&self, file: &Path) -> bool {
         match self {
             Self::Manifests => is_manifest_name(file),
-            Self::Committed(_) => may_hold_manifests(file),
+            Self::Committed(_) => may_hold_manifests(file) || is_set_aside(file),
         }
     }
 }

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use crate::files::is_same_file;
 
 const MANIFEST_ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
-const TEMPLATE_ENDINGS: [&str; 9] = ["j2", "tmpl", "tpl", "template", "in", "jinja", "jinja2", "gotmpl", "tftpl"];
+const TEMPLATE_ENDINGS: [&str; 13] =
+    ["j2", "tmpl", "tpl", "template", "in", "jinja", "jinja2", "gotmpl", "tftpl", "templ", "envsubst", "erb", "hbs"];
 /// Prose and programs, which may quote a manifest and are none.
 const OTHER_ENDINGS: [&str; 9] = ["md", "adoc", "rst", "html", "sh", "bash", "py", "go", "tf"];
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -19,11 +20,22 @@ pub fn is_manifest_name(path: &Path) -> bool {
     ends_in(path, &MANIFEST_ENDINGS)
 }
 
+pub fn is_prose_or_program(path: &Path) -> bool {
+    let is_template = ends_in(path, &TEMPLATE_ENDINGS);
+    ends_in(path, &OTHER_ENDINGS) || (is_template && ends_in(&path.with_extension(""), &OTHER_ENDINGS))
+}
+
 pub fn may_hold_manifests(path: &Path) -> bool {
     if ends_in(path, &TEMPLATE_ENDINGS) {
-        return !ends_in(&path.with_extension(""), &OTHER_ENDINGS);
+        return !is_prose_or_program(path);
     }
     is_manifest_name(path) || is_kustomization(path) || chart_of_template(path).is_some()
+}
+
+/// Such as `install-config.yaml.example` or `gpu.yaml.bak`, which nothing applies.
+pub fn is_set_aside(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    (name.contains(".yaml") || name.contains(".yml")) && !may_hold_manifests(path) && !is_prose_or_program(path)
 }
 
 /// The name of the file that a template becomes.

@@ -55,7 +55,10 @@ pub(super) fn is_install_config_in(root: Node, strictly: Strictly) -> bool {
         // Helm values and Ansible variables have some of these keys too, but no `apiVersion` or `metadata`.
         Strictly::AsFound if has_the_name => keys_found >= 1,
         Strictly::AsFound if has_a_like_name => keys_found >= 2 && (has("apiVersion") || has("metadata")),
-        Strictly::AsFound => keys_found >= 3 && !is_of_an_api && (has("apiVersion") || has("metadata")),
+        Strictly::AsFound if has("apiVersion") => keys_found >= 3 && !is_of_an_api,
+        Strictly::AsFound => {
+            keys_found == INSTALL_CONFIG_KEYS.len() - 1 && has("metadata") && !file_name.contains("values")
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::finding::{Reason, Unverified};
-use crate::yaml::{Location, Node};
+use crate::yaml::{Location, Node, secrets};
 
 #[derive(Clone, Debug)]
 pub struct Listing {
@@ -38,7 +38,7 @@ impl Listing {
         // A patch in a SyncSet has its name at the top.
         let name = object.find("metadata.name").or_else(|| object.get("name")).map_or("", Node::text);
         // A slip of quoting or indentation may have put other entries, and so a secret, into the name.
-        let name = name.split([':', '\n']).next().unwrap_or_default();
+        let name = secrets::before_secret(name.lines().next().unwrap_or_default());
         Self {
             file: object.document.source.name().clone(),
             line: object.line(),

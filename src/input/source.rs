@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::carriers::{Surroundings, open};
+use super::file_names::without_template_ending;
 use super::kinds::Strictly;
 use super::listing::{Judged, Listing};
 use super::repository::{Override, Trace, apply_overrides};
@@ -48,6 +49,9 @@ impl Source {
             Role::PolicyInput(_) => (Some(Caveat::MustHave), Some(self.file.name.clone())),
             Role::Built(trace) => (None, Some(trace.build.description.clone())),
         };
+        // What a template becomes may be committed beside it.
+        let name = &self.file.name;
+        let bundle = bundle.or_else(|| (without_template_ending(name) != &**name).then(|| name.clone()));
         Surroundings { caveat, bundle, ..Surroundings::of_file(self.strictly) }
     }
 
@@ -55,7 +59,9 @@ impl Source {
     pub fn unbuilt<'d>(&self, definition: Definition<'d>) -> Definition<'d> {
         match &self.role {
             Role::ChartTemplate => definition.with_caveat(Caveat::Chart),
-            Role::Base(overrides) => apply_overrides(definition, overrides, Caveat::Base),
+            Role::Base(overrides) => {
+                apply_overrides(Definition { is_resource: true, ..definition }, overrides, Caveat::Base)
+            }
             Role::PolicyInput(overrides) => apply_overrides(definition, overrides, Caveat::Generated),
             Role::Plain | Role::Patch | Role::Forbidden | Role::Built(_) => definition,
         }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::yaml::placeholder::{Filling, Form, Placeholder, Unfilled};
+use super::file_names::without_template_ending;
+use crate::yaml::placeholder::{Filling, Form, Placeholder, Unfilled, bare_markers_in, placeholders_in};
 use crate::yaml::{Document, DocumentText, Node, NodeKind};
 
 /// From `--var` and the settings.
@@ -42,20 +43,34 @@ pub fn parse_with_values<'t>(
     outer: &Parameters,
 ) -> Result<Document<'t>, Unfilled> {
     let templates = templates_in(text);
-    text.parse_filled(|placeholder| {
+    let mut placeholders = placeholders_in(text.text);
+    let name = &*text.file.name;
+    if placeholders.is_empty() && without_template_ending(name) != name {
+        placeholders = bare_markers_in(text.text);
+    }
+    text.parse_replacing(&placeholders, |placeholder| {
         let started = &templates[..templates.partition_point(|(bytes, _)| bytes.start <= placeholder.bytes.start)];
         let own = started.last().filter(|(bytes, _)| bytes.contains(&placeholder.bytes.start));
-        let user_value = || vars.get(placeholder.name).or_else(|| vars.get(placeholder.name.trim_start_matches('.')));
+        let user_value = || vars.get(placeholder.name).or_else(|| vars.get(variable_in(placeholder.name)));
         if let Some(value) = outer.value_of(placeholder, vars) {
             return value.map_or(Filling::Unknown, Filling::Raw);
         }
         match own.and_then(|(_, parameters)| parameters.value_of(placeholder, vars)) {
             Some(Some(value)) if placeholder.form == Form::DoubleBraced => Filling::Json(value),
             Some(Some(value)) => Filling::Text(value),
+            Some(None) if placeholder.form == Form::Braced => Filling::UnknownText,
             Some(None) => Filling::Unknown,
             None => user_value().map_or(Filling::Unknown, |value| Filling::Raw(value)),
         }
     })
+}
+
+/// `x` of `.x` and of `x | default(2)`. Any other expression makes something else of its variable.
+fn variable_in(expression: &str) -> &str {
+    let with_default = expression
+        .split_once('|')
+        .filter(|(_, filter)| filter.trim_start().starts_with("default") && !filter.contains('|'));
+    with_default.map_or(expression, |(variable, _)| variable).trim().trim_start_matches('.')
 }
 
 /// The bytes of each outermost Template's objects, in order, with its parameters.

@@ -17,7 +17,7 @@ use crate::yaml::secrets::one_line;
 pub fn render(outcome: &Outcome) -> String {
     let plans: String = outcome.plans().iter().map(plan).collect();
     let by_cluster: String = outcome.clusters().iter().map(|cluster| section(outcome, cluster)).collect();
-    if by_cluster.is_empty() {
+    if outcome.clusters().is_empty() {
         let not_whole = definitions::not_judged_whole(outcome, None);
         return format!("{}{not_whole}{plans}{}\n", problems(outcome), summary(outcome));
     }

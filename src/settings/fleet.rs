@@ -60,6 +60,7 @@ pub(super) struct ClusterEntry {
 pub struct Fleet {
     /// The folder of the settings file, which paths and patterns start from. Empty for the working folder.
     pub folder: PathBuf,
+    pub file: PathBuf,
     pub exclude: Vec<String>,
     pub vars: Vars,
     pub accounts: BTreeMap<String, Account>,

@@ -101,7 +101,8 @@ impl Settings {
         };
         let source = SourceFile::read(path)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let mut settings = Self { fleet: Fleet { folder, ..Fleet::default() }, ..Self::default() };
+        let mut settings =
+            Self { fleet: Fleet { folder, file: path.to_owned(), ..Fleet::default() }, ..Self::default() };
         for text in source.documents() {
             let document = text.parse()?;
             let mut report = Report::new(document.root());

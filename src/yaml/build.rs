@@ -134,6 +134,7 @@ impl<'t> Builder<'t> {
             copied: false,
             overridden: false,
             substitution: Substitution::None,
+            is_parameter_text: false,
         });
         Ok(id)
     }

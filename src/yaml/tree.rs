@@ -40,6 +40,7 @@ pub(super) struct Slot<'t> {
     /// A key that a later one in the same mapping overrides.
     pub overridden: bool,
     pub substitution: Substitution,
+    pub is_parameter_text: bool,
 }
 
 /// What placeholders have done to a scalar.
@@ -214,6 +215,11 @@ impl<'d> Node<'d> {
     /// Whether this key or scalar has a placeholder without a value.
     pub fn is_unknown(self) -> bool {
         self.slot().substitution == Substitution::Unknown
+    }
+
+    /// Whether a Template's `${X}` is in it, which makes it text whatever the value.
+    pub fn is_parameter_text(self) -> bool {
+        self.slot().is_parameter_text
     }
 
     /// Whether its text is what the user's file has at its place, so that a correction can be written there.

@@ -6,7 +6,7 @@ use crate::finding::{Reason, Report, suggest};
 use crate::input::{Caveat, Definition, Judged};
 use crate::openshift::Kind;
 use crate::openshift::machine_api::TEMPLATE_KEY;
-use crate::yaml::placeholder::placeholders_in;
+use crate::yaml::placeholder::{bare_markers_in, placeholders_in};
 use crate::yaml::{Node, secrets};
 
 /// What stands under these keys is looked up in a cloud, or decides what is.
@@ -42,7 +42,11 @@ fn keys_above<'d>(node: Node<'d>, definition: &Definition) -> impl Iterator<Item
 /// A `$` or a `<` in an annotation is mostly prose, and no rule reads one.
 fn unknown_nodes<'d>(definition: &Definition<'d>) -> impl Iterator<Item = Node<'d>> {
     let nodes = definition.unknowns.placeholders.iter().filter_map(|(_, id)| definition.node.document.node(*id));
-    nodes.filter(|node| node.is_unknown() && !keys_above(*node, definition).any(|key| key == "annotations"))
+    let is_patch_directive =
+        |node: &Node| ["$patch", "$retainKeys", "$setElementOrder"].iter().any(|name| node.text().starts_with(name));
+    nodes.filter(move |node| {
+        node.is_unknown() && !is_patch_directive(node) && !keys_above(*node, definition).any(|key| key == "annotations")
+    })
 }
 
 fn is_reference(node: Node, definition: &Definition) -> bool {
@@ -77,15 +81,18 @@ pub(super) fn list_unknowns(definition: &Definition, report: &mut Report) {
 
 /// Its placeholders, if they are short and cannot be pieces of a secret, or else its key.
 fn names_of(node: Node, definition: &Definition) -> Vec<String> {
-    const LONGEST_SHOWN: usize = 40;
-    let is_plain_data = |key: &str| ["metadata", "selector", "replicas"].contains(&key);
-    let is_harmless = is_reference(node, definition) || keys_above(node, definition).any(is_plain_data);
-    let spellings = placeholders_in(node.text()).into_iter().map(|found| found.spelling);
+    const LONGEST_SHOWN: usize = 60;
+    // A bare `$` may be a part of any text.
+    let is_marked =
+        |spelling: &str| spelling.ends_with(['}', '>']) || is_reference(node, definition) || spelling == node.text();
+    let marked = placeholders_in(node.text());
+    let spellings =
+        if marked.is_empty() { bare_markers_in(node.text()) } else { marked }.into_iter().map(|found| found.spelling);
     let shown: Vec<String> = spellings
-        .filter(|spelling| spelling.len() <= LONGEST_SHOWN && !spelling.contains('\n'))
+        .filter(|spelling| is_marked(spelling) && spelling.len() <= LONGEST_SHOWN && !spelling.contains('\n'))
         .map(String::from)
         .collect();
-    if is_harmless && !secrets::holds_secret(node) && !shown.is_empty() {
+    if !secrets::holds_secret(node) && !shown.is_empty() {
         return shown;
     }
     let key = keys_above(node, definition).find(|key| placeholders_in(key).is_empty());

@@ -65,9 +65,7 @@ pub(super) fn check(
     };
     // What the rest of the object, or its carrier, does with a corrected control plane cannot be seen.
     let may_be_a_master = matches!(definition.kind, Kind::Cpms | Kind::Machine);
-    if definition.caveat.is_some()
-        || (may_be_a_master && (!definition.unknowns.is_empty() || definition.bundle.is_some()))
-    {
+    if definition.caveat.is_some() || (may_be_a_master && !definition.is_applied_as_written()) {
         own.forget_fixes();
     }
     results.append(own);

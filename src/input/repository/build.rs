@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use super::Repository;
 use super::trace::{OriginFile, Trace};
-use crate::finding::{Reason, Unverified, suppression};
+use crate::finding::suppression::{self, Suppression};
+use crate::finding::{Reason, Unverified};
+use crate::input::carriers::MAX_TEXT_DEPTH;
 use crate::input::sign::has_sign;
 use crate::input::{Role, Source, Strictly};
 use crate::process::Failure;
-use crate::yaml::{DocumentText, Embedding, Location, SourceFile};
+use crate::yaml::{DocumentText, Embedding, Location, Node, SourceFile};
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -43,7 +45,8 @@ pub struct Output {
 /// Where a printed document came from.
 pub enum Origin {
     File(PathBuf),
-    JudgedElsewhere,
+    /// It is excluded, or is judged as the file that it was made of.
+    PassedOver,
     Unknown,
 }
 
@@ -55,7 +58,7 @@ impl Repository {
             let path = match origin_of(document) {
                 Origin::File(path) if path.is_file() => path,
                 Origin::File(_) | Origin::Unknown => output.default_origin.clone(),
-                Origin::JudgedElsewhere => continue,
+                Origin::PassedOver => continue,
             };
             let origin = origins.entry(path).or_insert_with_key(|path| {
                 let unread = || SourceFile::new(&path.to_string_lossy(), String::new());
@@ -78,10 +81,20 @@ impl Repository {
     fn add_suppressions<'f>(&mut self, files: impl Iterator<Item = &'f SourceFile>) {
         let mut known: HashSet<Arc<str>> = self.suppressions.iter().map(|known| known.location.file.clone()).collect();
         for file in files.filter(|file| file.text.contains(suppression::MARKER) && known.insert(file.name.clone())) {
-            let trees = file.documents().filter_map(DocumentText::parse_or_outline);
-            self.suppressions.extend(trees.flat_map(|tree| suppression::from_comments(&tree)));
+            self.suppressions.extend(comments_in(file, MAX_TEXT_DEPTH));
         }
     }
+}
+
+/// Those in blocks of text too, such as an inline patch or a Secret's install-config.
+fn comments_in(file: &SourceFile, depth: u8) -> Vec<Suppression> {
+    let mut found = Vec::new();
+    for tree in file.documents().filter_map(DocumentText::parse_or_outline) {
+        found.extend(suppression::from_comments(&tree));
+        let blocks = tree.nodes().filter(|node| depth > 0 && node.text().contains(suppression::MARKER));
+        found.extend(blocks.filter_map(Node::block_text).flat_map(|block| comments_in(&block, depth - 1)));
+    }
+    found
 }
 
 /// `file` is the kustomization, or the chart's `Chart.yaml`.
@@ -91,28 +104,32 @@ pub fn failed_build(tool: Tool, file: &Path, failure: &Failure) -> Unverified {
             "--expand needs `kustomize`, `oc` or `kubectl`, and none is on the PATH; install one".to_owned()
         }
         Failure::Missing => format!("--expand needs `{tool}`, which is not on the PATH; install it"),
-        Failure::Complaint(complaint) => format!("`{tool}` failed: {}", gist(complaint)),
+        Failure::Complaint(complaint) => format!("`{tool}` failed: {}", gist(tool, complaint)),
         other => format!("`{tool}` {other}"),
     };
     let location = Location { file: file.to_string_lossy().into(), line: 1, column: 1, ..Location::default() };
     Unverified::new(format!("the build of {}", file.display()), Reason::NotBuilt(why), Some(location))
 }
 
-/// The error's own line, up to where the tool starts to quote a document, which may be a Secret.
-fn gist(complaint: &str) -> String {
-    const LONGEST: usize = 600;
-    const QUOTATIONS: [&str; 5] = ["map[", "{\"", "{\\\"", "patch: \"", "\\n"];
+/// The error itself, up to where the tool may start to quote a document, which may be a Secret.
+fn gist(tool: Tool, complaint: &str) -> String {
+    const LONGEST: usize = 500;
+    const QUOTATIONS: [&str; 6] = ["map[", "{", "`", "\\n", " anchor", "KV pairs"];
+    const MORE_OF_KUSTOMIZE: [&str; 2] = ["[", "\""];
     let lines: Vec<&str> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     let start = lines.iter().position(|line| line.to_ascii_lowercase().starts_with("error")).unwrap_or_default();
     // Helm 4 gives the place, the action and the cause a line each.
-    let continues = |line: &&&str| line.starts_with("executing ") || line.starts_with("nil pointer");
-    let later = lines.iter().skip(start + 1).take_while(continues);
-    let error = lines.get(start).into_iter().chain(later).copied().collect::<Vec<_>>().join(" ");
+    let has_action = lines.get(start + 1).is_some_and(|line| line.starts_with("executing "));
+    let error = lines.iter().skip(start).take(if has_action { 3 } else { 1 }).copied().collect::<Vec<_>>().join(" ");
     let error = error.trim_start_matches("Error: ").trim_start_matches("error: ");
-    let error = &error[..QUOTATIONS.iter().filter_map(|mark| error.find(mark)).min().unwrap_or(error.len())];
-    // kustomize gives the cause last, after each folder on the way to it.
-    let cut = error.ceil_char_boundary(error.len().saturating_sub(LONGEST));
-    format!("{}{}", if cut > 0 { "…" } else { "" }, &error[cut..])
+    // kustomize first tells of each folder on the way to the cause.
+    let in_last_folder =
+        error.rsplit_once("recursed accumulation of path '").and_then(|(_, rest)| rest.split_once("': "));
+    let error = in_last_folder.map_or(error, |(_, cause)| cause);
+    let marks = QUOTATIONS.iter().chain(MORE_OF_KUSTOMIZE.iter().filter(|_| tool == Tool::Kustomize));
+    let end = marks.filter_map(|mark| error.find(mark)).fold(error.floor_char_boundary(LONGEST), usize::min);
+    let rest = if end < error.len() { format!("…; run `{tool}` yourself for the rest") } else { String::new() };
+    format!("{}{rest}", &error[..end])
 }
 
 #[cfg(test)]
@@ -123,6 +140,9 @@ mod tests {
     fn a_complaint_loses_its_warnings_and_what_it_quotes() {
         let complaint =
             "# Warning: 'bases' is deprecated\nError: missing metadata.name in object {\"data\": \"hunter2\"}\nmore\n";
-        assert_eq!(gist(complaint), "missing metadata.name in object ");
+        assert!(gist(Tool::Kustomize, complaint).starts_with("missing metadata.name in object …"));
+        for quoting in ["loading KV pairs: literal sources [a=hunter2]", "yaml: unknown anchor 'hunter2' referenced"] {
+            assert!(!gist(Tool::Kustomize, quoting).contains("hunter2"));
+        }
     }
 }

@@ -19,6 +19,10 @@ pub struct Kustomization {
     /// Files that go into a Secret or a ConfigMap as they are.
     pub generated_from: Vec<PathBuf>,
     pub patch_files: Vec<PathBuf>,
+    /// The patch files that have a `target`, with it.
+    pub targets_of_files: Vec<(PathBuf, Override)>,
+    /// The folders of the charts that it inflates.
+    pub charts: Vec<PathBuf>,
     pub inline_patches: Vec<SourceFile>,
     pub json_patches: Vec<Unjudged>,
     pub overrides: Vec<Override>,
@@ -73,6 +77,8 @@ impl Kustomization {
                 None => self.add_replacement(entry),
             }
         }
+        let chart_home = self.beside(root.find("helmGlobals.chartHome").map_or("charts", Node::text));
+        self.charts.extend(entries("helmCharts").map(|chart| chart_home.join(chart.get_text("name"))));
         entries("transformers").for_each(|entry| self.add_transformers(entry));
     }
 
@@ -84,6 +90,7 @@ impl Kustomization {
             Some(text) => Some(self.inline_patches.push_mut(text.inner_text()).clone()),
             None => {
                 let path = self.beside(entry.get("path").unwrap_or(entry).text());
+                self.targets_of_files.extend(target.map(|target| (path.clone(), Override::of_target(target))));
                 read_if_file(&path).inspect(|_| self.patch_files.push(path))
             }
         };

@@ -11,10 +11,11 @@ use super::build::{Build, Origin, Output, Tool, failed_build};
 use super::kustomization::{Kustomization, kustomization_in};
 use super::{Override, Reading, Repository};
 use crate::error::Result;
-use crate::input::discover::Identity;
-use crate::input::file_names::{tidied, without_dots};
+use crate::input::discover::{Identity, Selection, Walk};
+use crate::input::file_names::{is_kustomization, tidied, without_dots};
+use crate::input::kinds::referred_to;
 use crate::input::source::outlined_in;
-use crate::input::{Role, Source, Strictly};
+use crate::input::{Listing, Role, Source, Strictly};
 use crate::process::{Failure, Program};
 use crate::yaml::{DocumentText, Node};
 
@@ -51,7 +52,18 @@ impl Graph {
     /// Those that no other one names. A Component builds to nothing by itself.
     fn overlays(&self) -> Vec<usize> {
         let named: HashSet<usize> = self.below.iter().flatten().copied().collect();
-        (0..self.all.len()).filter(|index| !named.contains(index) && !self.all[*index].is_component).collect()
+        let is_buildable = |index: &usize| !self.all[*index].is_component;
+        let mut overlays: Vec<usize> = (0..self.all.len()).filter(|index| !named.contains(index)).collect();
+        let mut reached: HashSet<usize> = overlays.iter().flat_map(|overlay| self.layers_of(*overlay)).collect();
+        // What is left names itself in a circle, which is kustomize's to refuse.
+        for index in 0..self.all.len() {
+            if !reached.contains(&index) {
+                reached.extend(self.layers_of(index));
+                overlays.push(index);
+            }
+        }
+        overlays.retain(is_buildable);
+        overlays
     }
 
     /// The overlay and all below it, the outermost first.
@@ -76,6 +88,9 @@ pub fn read_kustomizations(
 ) -> Result<()> {
     let mut graph = Graph::default();
     graph.add(found);
+    if reading.named_files == Strictly::AsFound {
+        graph.add(&overlays_of_changed_files(repository, named, reading)?);
+    }
     add_named_files(repository, &graph, reading)?;
     // One above the paths that were named tells what their files are. Its other files were not asked for.
     let asked_for = graph.all.len();
@@ -89,6 +104,8 @@ pub fn read_kustomizations(
     overlays.extend((0..graph.all.len()).filter(has_a_patched_file).collect::<Vec<_>>());
 
     assign_roles(repository, &graph, &overlays);
+    let charts = graph.all.iter().flat_map(|kustomization| &kustomization.charts);
+    repository.inflated_charts = charts.map(|chart| Identity::of(chart)).collect();
     let built = if reading.expand { build_overlays(repository, &graph, &overlays, reading) } else { HashSet::new() };
     for (_, unbuilt) in graph.all.into_iter().enumerate().take(asked_for).filter(|(index, _)| !built.contains(index)) {
         let as_source = |file| Source { file, path: None, strictly: Strictly::AsFound, role: Role::Patch };
@@ -96,6 +113,33 @@ pub fn read_kustomizations(
         repository.unjudged.extend(unbuilt.json_patches);
     }
     Ok(())
+}
+
+/// A hook names only what has changed. The overlays that are built from that may lie anywhere in the working folder.
+fn overlays_of_changed_files(repository: &Repository, named: &[PathBuf], reading: &Reading) -> Result<Vec<PathBuf>> {
+    let changed: HashSet<Identity> =
+        named.iter().filter(|path| path.is_file()).map(|path| Identity::of(path)).collect();
+    if changed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut walk = Walk::new(Selection::Committed(reading.excludes.clone()), |_| false);
+    let mut graph = Graph::default();
+    for root in &reading.overlay_roots {
+        let files = walk.files_in(root)?;
+        graph.add(&files.iter().filter(|path| is_kustomization(path)).map(|path| tidied(path)).collect::<Vec<_>>());
+    }
+    let has_changed = |layer: &Kustomization| {
+        let ours = layer.resources.iter().filter(|path| repository.index_of(path).is_some());
+        ours.chain(&layer.patch_files).chain([&layer.path]).any(|path| changed.contains(&Identity::of(path)))
+    };
+    let changed_layers: Vec<bool> = graph.all.iter().map(has_changed).collect();
+    let is_reached = |overlay: &usize| graph.layers_of(*overlay).iter().any(|layer| changed_layers[*layer]);
+    Ok(graph
+        .overlays()
+        .iter()
+        .filter(|overlay| is_reached(overlay))
+        .map(|overlay| graph.all[*overlay].path.clone())
+        .collect())
 }
 
 /// A base may lie outside the folders that were walked, and a resource may have any name.
@@ -132,8 +176,13 @@ fn assign_roles(repository: &mut Repository, graph: &Graph, overlays: &[usize]) 
             overrides_by_file.entry(file).or_default().extend(layers.iter().flat_map(|layer| &layer.overrides));
         }
     }
+    for path in graph.all.iter().flat_map(|kustomization| &kustomization.resources) {
+        if let Some(file) = repository.index_of(path) {
+            overrides_by_file.entry(file).or_default();
+        }
+    }
     for (file, overrides) in overrides_by_file {
-        if !overrides.is_empty() && matches!(repository.sources[file].role, Role::Plain) {
+        if matches!(repository.sources[file].role, Role::Plain) {
             repository.sources[file].role = Role::Base(overrides.into_iter().cloned().collect());
         }
     }
@@ -164,13 +213,15 @@ fn build_overlays(repository: &mut Repository, graph: &Graph, overlays: &[usize]
         let layers = || overlay.layers.iter().map(|layer| &graph.all[*layer]);
         match output {
             Ok((text, wrapper)) => {
-                let inputs = layers().flat_map(|layer| layer.patch_files.iter().chain([&layer.path]));
+                let inputs = layers().flat_map(|layer| layer.patch_files.iter().rev().chain([&layer.path]));
                 let inputs = inputs.filter_map(|path| repository.file_at(path)).collect();
                 let build = Build::new(Tool::Kustomize, overlay.kustomization.folder(), inputs);
                 let folder = overlay.kustomization.folder();
                 let output = Output { build: Arc::new(build), text, default_origin: path.clone() };
+                let first_built = repository.sources.len();
                 repository.add_output(&output, |document| origin_of(document, &wrapper, folder));
-                repository.built_from.extend(overlay.files);
+                let idle = idle_patches(layers(), &repository.sources[first_built..], repository);
+                repository.withdrawn.extend(overlay.files.iter().filter(|file| !idle.contains(file)));
                 built.extend(overlay.layers);
             }
             Err(failure) => {
@@ -185,6 +236,22 @@ fn build_overlays(repository: &mut Repository, graph: &Graph, overlays: &[usize]
         }
     }
     built
+}
+
+/// The patch files whose targets match nothing, which kustomize passes over in silence.
+fn idle_patches<'k>(
+    layers: impl Iterator<Item = &'k Kustomization>,
+    built: &[Source],
+    repository: &Repository,
+) -> HashSet<usize> {
+    let printed: Vec<Listing> = built.iter().flat_map(|source| outlined_in(&source.file)).collect();
+    let is_idle = |file: &usize, change: &Override| {
+        let patch = &repository.sources[*file].file;
+        let is_applied = printed.iter().any(|listing| change.may_have_selected(listing.kind, &listing.name));
+        !is_applied && referred_to("", &change.kind).is_some() && !patch.text.contains("$patch")
+    };
+    let targeted = layers.flat_map(|layer| &layer.targets_of_files);
+    targeted.filter_map(|(path, change)| repository.index_of(path).filter(|file| is_idle(file, change))).collect()
 }
 
 impl<'g> Overlay<'g> {
@@ -229,7 +296,7 @@ fn origin_of(document: DocumentText, wrapper: &Path, overlay: &Path) -> Origin {
     let Some(Ok(origin)) = annotation.documents().next().map(DocumentText::parse) else { return Origin::Unknown };
     let origin = origin.root();
     match origin.get("path") {
-        _ if origin.get("configuredIn").is_some() => Origin::JudgedElsewhere,
+        _ if origin.get("configuredIn").is_some() => Origin::PassedOver,
         Some(path) if origin.get("repo").is_none() => {
             let file = without_dots(&wrapper.join(path.text()));
             let from_overlay = overlay.canonicalize().map(|overlay| relative_path(&overlay, &file));

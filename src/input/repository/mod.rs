@@ -18,10 +18,12 @@ use rayon::prelude::*;
 pub use trace::Trace;
 
 use super::discover::{Identity, Selection, Walk, read_all};
-use super::file_names::{is_kustomization, may_hold_manifests};
+use super::file_names::{is_kustomization, is_manifest_name, is_prose_or_program, is_set_aside};
 use super::sign::file_has_sign;
-use super::{Excludes, Role, Source, Strictly, Unjudged};
+use super::source::outlined_in;
+use super::{Excludes, Listing, Role, Source, Strictly, Unjudged};
 use crate::error::{Error, Result};
+use crate::files::folder_of;
 use crate::finding::Unverified;
 use crate::finding::suppression::Suppression;
 use crate::yaml::SourceFile;
@@ -32,6 +34,8 @@ pub struct Reading {
     pub excludes: Excludes,
     /// A hook names every file that has changed, so its files are taken as found.
     pub named_files: Strictly,
+    /// The folders in which a hook looks for the overlays of its files.
+    pub overlay_roots: Vec<PathBuf>,
     /// Whether to run kustomize and Helm.
     pub expand: bool,
     pub helm_values: Vec<PathBuf>,
@@ -60,6 +64,8 @@ pub struct Repository {
     pub sources: Vec<Source>,
     /// Definitions that no source shows: JSON patches, and templates that a build left out.
     pub unjudged: Vec<Unjudged>,
+    /// Definitions in files that nothing applies.
+    pub aside: Vec<Listing>,
     pub failed_builds: Vec<Unverified>,
     /// From the files that builds were made of, since a build drops or moves comments.
     pub suppressions: Vec<Suppression>,
@@ -70,26 +76,32 @@ pub struct Repository {
     pub taken: Taken,
     /// The place in `sources` of each file.
     by_identity: HashMap<Identity, usize>,
-    /// Places in `sources` of those that a build stands for.
-    built_from: HashSet<usize>,
+    /// Places in `sources` of those that are not checked, mostly since a build stands for them.
+    withdrawn: HashSet<usize>,
+    /// Charts that a kustomization builds with values of its own.
+    inflated_charts: HashSet<Identity>,
 }
 
 impl Repository {
     pub fn read(paths: &[PathBuf], reading: &Reading, claims: fn(&Path) -> bool) -> Result<Self> {
         let mut repository = Self { taken: reading.taken.clone(), ..Self::default() };
         let candidates = repository.list(paths, reading, claims)?;
+        let chart_files = candidates.iter().map(|(path, _)| path).filter(|path| path.ends_with("Chart.yaml"));
+        let charts: Vec<PathBuf> = chart_files.map(|path| folder_of(path).to_owned()).collect();
         let (mut kustomizations, files): (Vec<_>, Vec<_>) =
             candidates.into_iter().partition(|(path, _)| is_kustomization(path));
         kustomizations.retain(|(path, _)| repository.taken.insert(path));
         repository.add_files(files)?;
 
         policy_generator::assign_roles(&mut repository);
-        helm::read_charts(&mut repository, reading)?;
         let kustomizations: Vec<PathBuf> = kustomizations.into_iter().map(|(path, _)| path).collect();
         kustomize::read_kustomizations(&mut repository, &kustomizations, paths, reading)?;
+        helm::read_charts(&mut repository, &charts, reading)?;
+
+        repository.set_aside(paths);
 
         let sources = std::mem::take(&mut repository.sources).into_iter().enumerate();
-        let standing = sources.filter(|(index, _)| !repository.built_from.contains(index));
+        let standing = sources.filter(|(index, _)| !repository.withdrawn.contains(index));
         repository.sources = standing.map(|(_, source)| source).collect();
         Ok(repository)
     }
@@ -107,8 +119,12 @@ impl Repository {
                 candidates.extend(walk.files_in(path)?.into_iter().map(|file| (file, Strictly::AsFound)));
             } else if reading.named_files == Strictly::AsNamed || !path.is_file() || path == Path::new("-") {
                 candidates.push((path.clone(), Strictly::AsNamed));
-            } else if !reading.excludes.covers(path) && (may_hold_manifests(path) || path.extension().is_none()) {
+            } else if !reading.excludes.covers(path) && !is_prose_or_program(path) {
                 candidates.push((path.clone(), Strictly::AsFound));
+                // Its values or its helpers decide what all of a chart prints.
+                if let Some(chart) = helm::chart_of(path) {
+                    candidates.extend(walk.files_in(chart)?.into_iter().map(|file| (file, Strictly::AsFound)));
+                }
             }
         }
         self.claimed = walk.claimed();
@@ -141,7 +157,7 @@ impl Repository {
         }
         let paths: Vec<PathBuf> = ours.iter().map(|(path, _)| path.clone()).collect();
         for (file, (path, strictly)) in read_all(&paths)?.into_iter().zip(ours) {
-            if strictly == Strictly::AsFound && file.content().starts_with("#!/") {
+            if strictly == Strictly::AsFound && !is_manifest_name(&path) && file.content().starts_with("#!/") {
                 self.unrelated += 1;
                 continue;
             }
@@ -149,6 +165,17 @@ impl Repository {
             self.sources.push(Source { file, path: Some(path), strictly, role: Role::Plain });
         }
         Ok(())
+    }
+
+    /// Lists the samples and backups that neither the user nor a kustomization has named.
+    fn set_aside(&mut self, named: &[PathBuf]) {
+        let why = "its file's ending is that of a sample or a backup; name the file to have it judged";
+        for (index, source) in self.sources.iter().enumerate() {
+            let is_aside = source.path.as_ref().is_some_and(|path| is_set_aside(path) && !named.contains(path));
+            if is_aside && matches!(source.role, Role::Plain) && self.withdrawn.insert(index) {
+                self.aside.extend(outlined_in(&source.file).into_iter().map(|listing| listing.because(why)));
+            }
+        }
     }
 
     fn index_of(&self, path: &Path) -> Option<usize> {

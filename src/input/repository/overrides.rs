@@ -63,14 +63,28 @@ impl Override {
         self.fields.push(steps);
     }
 
+    /// A kustomization in between may have given the object a prefix or a suffix.
     fn may_select(&self, object: Node) -> bool {
-        let is_pattern = |text: &str| text.contains(['*', '[', '(', '|', '+', '?', '^', '$']);
-        let kind = object.get_text("kind");
         let name = object.find("metadata.name").map_or("", Node::text);
-        let is_of_kind = !kind.is_empty() && (self.kind.is_empty() || self.kind == kind || is_pattern(&self.kind));
-        // A kustomization in between may have given it a prefix or a suffix.
-        is_of_kind && (self.name.is_empty() || self.name.contains(name) || is_pattern(&self.name))
+        self.is_for_kind(object.get_text("kind")) && (self.is_for_any_name() || self.name.contains(name))
     }
+
+    /// For an object that has been built, and so has all its prefixes and suffixes.
+    pub fn may_have_selected(&self, kind: &str, name: &str) -> bool {
+        self.is_for_kind(kind) && (self.is_for_any_name() || name.contains(&self.name))
+    }
+
+    fn is_for_kind(&self, kind: &str) -> bool {
+        !kind.is_empty() && (self.kind.is_empty() || self.kind == kind || is_pattern(&self.kind))
+    }
+
+    fn is_for_any_name(&self) -> bool {
+        self.name.is_empty() || is_pattern(&self.name)
+    }
+}
+
+fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '[', '(', '|', '+', '?', '^', '$'])
 }
 
 /// An override may select the definition itself, or a carrier around it.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::build::{Build, Tool};
 use crate::finding::Finding;
+use crate::input::carriers::config_in;
 use crate::input::list::objects_in;
 use crate::yaml::placeholder::placeholders_in;
-use crate::yaml::{DocumentText, Location, Node, SourceFile};
+use crate::yaml::{Document, DocumentText, Location, Node, SourceFile};
 
 /// A shorter value stands on too many lines to be known without its key.
 const SHORTEST_TELLING_VALUE: usize = 5;
@@ -47,6 +48,12 @@ impl OriginFile {
         }
         let keys = objects.iter().map(|object| (object.kind.clone(), object.name.clone()));
         Self { by_kind_and_name: keys.zip(0..).collect(), file, objects }
+    }
+
+    /// The line on which the object that holds `line` starts.
+    pub fn start_of_object_at(&self, line: u32) -> Option<u32> {
+        let started = &self.objects[..self.objects.partition_point(|object| object.position.0 <= line)];
+        started.last().map(|object| object.position.0)
     }
 
     /// A build may have added to the name, or filled its placeholders.
@@ -109,15 +116,22 @@ impl Trace {
             .parse_or_outline()
         });
         let object = tree.as_ref().zip(self.written()).and_then(|(tree, written)| tree.node(written.node));
+        // The fields of an install-config start at its own root.
+        let holder =
+            object.and_then(|object| ["stringData", "data"].into_iter().find_map(|key| config_in(object.get(key)?)));
+        let config_text = holder.and_then(Node::block_text);
+        let config = config_text.as_ref().and_then(|text| text.documents().next()?.parse_or_outline());
+        let config = config.as_ref().and_then(|tree| tree.roots().next());
+        let (built, object) = (config.or(built.as_ref().map(Document::root)), config.or(object));
         for finding in findings {
             finding.message += &format!(" (in {}, which {})", self.built_object.trim(), self.build.description);
-            let Some(built) = &built else { continue };
+            let Some(built) = built else { continue };
             for (at, _) in &mut finding.related {
-                let (written_at, set_at) = self.places_of(at, built.root(), object);
+                let (written_at, set_at) = self.places_of(at, built, object);
                 *at = set_at.unwrap_or(written_at);
             }
             let Some(at) = &mut finding.location else { continue };
-            match (self.places_of(at, built.root(), object), self.build.tool) {
+            match (self.places_of(at, built, object), self.build.tool) {
                 ((written_at, None), _) => *at = written_at,
                 ((_, Some(set_at)), Tool::Kustomize) => *at = set_at,
                 // A template's line stays the place, so that a comment there can suppress the finding.

@@ -21,6 +21,8 @@ pub enum Filling<'v> {
     Raw(&'v str),
     /// Put in after parsing, so that the scalar stays text.
     Text(&'v str),
+    /// Like `Text`, with a value that is not known.
+    UnknownText,
     /// Takes the place of a whole scalar, quotes included, if it is JSON.
     Json(&'v str),
 }
@@ -42,6 +44,7 @@ struct Edit<'t> {
     /// What its token becomes in a scalar.
     restored: &'t str,
     is_known: bool,
+    makes_text: bool,
     /// It has its line to itself, and was made a comment.
     stands_alone: bool,
     /// Its token was met in a scalar that holds all of its effect.
@@ -55,14 +58,22 @@ struct Filled<'t> {
 
 impl<'t> DocumentText<'t> {
     pub fn parse_filled<'v>(self, fill: impl Fn(&Placeholder) -> Filling<'v>) -> Result<Document<'t>, Unfilled> {
-        let placeholders = placeholders_in(self.text);
+        self.parse_replacing(&placeholders_in(self.text), fill)
+    }
+
+    /// `placeholders` are those of this text, in order.
+    pub fn parse_replacing<'v>(
+        self,
+        placeholders: &[Placeholder<'t>],
+        fill: impl Fn(&Placeholder) -> Filling<'v>,
+    ) -> Result<Document<'t>, Unfilled> {
         if placeholders.is_empty() {
             return self.parse().map_err(Unfilled::Broken);
         }
         let source = DocumentSource::Text(self);
         let too_large = || source.limit(format!("values may add {} MiB to a document", MAX_GROWTH >> 20));
         let mut filled =
-            Filled::new(self.text, &placeholders, |found| fill(found)).ok_or_else(|| Unfilled::Broken(too_large()))?;
+            Filled::new(self.text, placeholders, |found| fill(found)).ok_or_else(|| Unfilled::Broken(too_large()))?;
         let file = SourceFile { name: self.file.name.clone(), text: std::mem::take(&mut filled.text), ..*self.file };
         let lines = Lines::of(self.text);
 
@@ -106,6 +117,7 @@ impl<'t> Filled<'t> {
         let mut copied = 0;
         let mut growth = 0;
         let mut line_is_comment = false;
+        let mut line_is_blank = true;
         for (index, placeholder) in placeholders.iter().enumerate() {
             let is_value = matches!(placeholder.form, Form::Braced | Form::DoubleBraced | Form::Value);
             let mut filling = if is_value { fill(placeholder) } else { Filling::Unknown };
@@ -123,8 +135,10 @@ impl<'t> Filled<'t> {
             let before = text.get(copied..written.start)?;
             filled.text.push_str(before);
             line_is_comment &= !before.contains('\n');
-            let opens_line = !line_is_comment && is_at_line_start(&filled.text);
-            let is_unknown = matches!(filling, Filling::Unknown) && placeholder.form != Form::Silent;
+            line_is_blank = is_at_line_start(before) && (line_is_blank || before.contains('\n'));
+            let opens_line = !line_is_comment && line_is_blank;
+            let is_unknown =
+                matches!(filling, Filling::Unknown | Filling::UnknownText) && placeholder.form != Form::Silent;
             let after = if opens_line && is_unknown { rest_of_line(text, &placeholders[index..]) } else { "" };
             let stands_alone = is_unknown && (line_is_comment || (opens_line && is_blank_or_comment(after)));
             // `${OFF} key: value` may be a line that a `#` switches off.
@@ -142,6 +156,7 @@ impl<'t> Filled<'t> {
                 return None;
             }
             line_is_comment = stands_alone;
+            line_is_blank &= filled.text.len() == start;
             copied = written.end;
             filled.edits.push(Edit {
                 form: if may_switch_line { Form::Statement } else { placeholder.form },
@@ -149,6 +164,8 @@ impl<'t> Filled<'t> {
                 filled: start..filled.text.len(),
                 restored,
                 is_known: !is_unknown,
+                makes_text: matches!(filling, Filling::Text(_) | Filling::UnknownText)
+                    && placeholder.form == Form::Braced,
                 stands_alone,
                 is_in_scalar: false,
             });
@@ -217,6 +234,7 @@ impl<'t> Filled<'t> {
             end: end as u32,
             kind: if met.is_empty() { slot.kind } else { NodeKind::Quoted },
             substitution,
+            is_parameter_text: met.iter().any(|&index| self.edits[index].makes_text),
             ..*slot
         }
     }

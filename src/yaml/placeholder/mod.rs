@@ -4,7 +4,11 @@ mod fill;
 mod scan;
 
 pub use fill::{Filling, Unfilled};
-pub use scan::{Form, Placeholder, placeholders_in};
+pub use scan::{Form, Placeholder, bare_markers_in, placeholders_in};
+
+pub fn has_statements(text: &str) -> bool {
+    (text.contains("{{") || text.contains('%')) && placeholders_in(text).iter().any(|found| found.form.is_statement())
+}
 
 /// Whether two texts differ whatever their placeholders stand for: they have the same ones, and other text around.
 pub fn surely_differ(a: &str, b: &str) -> bool {

@@ -1,6 +1,9 @@
 //! Finds placeholders in text that need not be YAML yet.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// Bytes. An opening mark that is not closed within these is ordinary text, so the search stays linear.
 const LONGEST_EXPRESSION: usize = 2000;
@@ -57,15 +60,16 @@ pub fn placeholders_in(text: &str) -> Vec<Placeholder<'_>> {
                 at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len() - at);
                 continue;
             }
-            // A tag, written out.
-            b'<' if text[..at].ends_with('!') => {}
+            // A tag that is written out, and what a Go template prints for a value that is not set.
+            b'<' if text[..at].ends_with('!') || text[at..].starts_with("<no value>") => {}
             b'$' | b'{' | b'<' | b'%' => {
                 if let Some((form, length, name)) = placeholder_at(&text[at..]) {
                     found.push(Placeholder { form, bytes: at..at + length, spelling: &text[at..at + length], name });
                     at += length;
                     continue;
                 }
-                let opens_expression = ["{{", "{%", "{#", "%{", "<%"].iter().any(|mark| text[at..].starts_with(mark));
+                let opens_expression =
+                    ["${", "$(", "{{", "{%", "{#", "%{", "<%"].iter().any(|mark| text[at..].starts_with(mark));
                 unclosed += usize::from(opens_expression);
             }
             _ => {}
@@ -73,6 +77,22 @@ pub fn placeholders_in(text: &str) -> Vec<Placeholder<'_>> {
         at += 1;
     }
     found
+}
+
+/// What a script would replace with sed: `__name__`, `MACHINE_NETWORK` or `REPLICAS`. Nothing but their look marks them.
+pub fn bare_markers_in(text: &str) -> Vec<Placeholder<'_>> {
+    static MARKER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?m)^ *#.*|__[A-Za-z][A-Za-z0-9_]*?__|(?-u:\b)([A-Z]{6,}|[A-Z0-9]*[A-Z]_[A-Z0-9_]+)(?-u:\b)").ok()
+    });
+    let found = MARKER.iter().flat_map(|marker| marker.find_iter(text)).filter(|found| !found.as_str().contains('#'));
+    found
+        .map(|found| Placeholder {
+            form: Form::Value,
+            bytes: found.range(),
+            spelling: found.as_str(),
+            name: found.as_str(),
+        })
+        .collect()
 }
 
 /// The form, length and name of the placeholder that `text` opens with.

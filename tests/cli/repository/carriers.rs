@@ -119,3 +119,9 @@ fn a_control_plane_in_a_carrier_is_never_corrected() {
     sandbox.check_repo_offline("--fix").exits(1);
     assert_eq!(sandbox.read("repo/a.yaml"), text);
 }
+
+#[test]
+fn a_parameter_in_single_braces_is_text_even_without_a_value() {
+    let set = machine_set().replace("replicas: 3", "replicas: ${N}");
+    repository(&[("a.yaml", &template("[{name: N}]", &set))]).check_repo_offline("").exits(1).says("${{NAME}}");
+}

@@ -104,3 +104,56 @@ fn the_examples_proposal_is_refused_for_the_test_cluster_alone() {
     sandbox.run(&format!("{check} prod")).exits(0);
     sandbox.run(&format!("{check} test")).exits(1).says("aws-zone-not-offered").says("size.yaml:10");
 }
+
+#[test]
+#[ignore = "needs kustomize and helm"]
+fn what_a_build_leaves_out_keeps_the_run_from_passing() {
+    let idle = "resources: [gpu.yaml]\npatches: [{path: size.yaml, target: {kind: MachineSet, name: other}}]\n";
+    let guarded = format!(
+        "{{{{- if lookup \"v1\" \"Node\" \"\" \"\" }}}}\n{}{{{{- end }}}}\n",
+        HEALTH_CHECK.replace("workers", "b")
+    );
+    let cases: [&[(&str, &str)]; 4] = [
+        &[("kustomization.yaml", idle), ("gpu.yaml", &machine_set()), ("size.yaml", &patch("instanceType: m6i.large"))],
+        &[
+            ("a/kustomization.yaml", "resources: [../b, c.yaml]"),
+            ("b/kustomization.yaml", "resources: [../a]"),
+            ("a/c.yaml", HEALTH_CHECK),
+        ],
+        &[("Chart.yaml", &chart("a")), ("templates/a.yaml", &format!("{HEALTH_CHECK}---\n{guarded}"))],
+        &[
+            ("kustomization.yaml", "helmCharts: [{name: a}]"),
+            ("charts/a/Chart.yaml", &chart("a")),
+            ("charts/a/templates/a.yaml", HEALTH_CHECK),
+        ],
+    ];
+    for files in cases {
+        with_tools(files).check_repo_offline("--expand").exits(3);
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_install_config_in_a_built_secret_keeps_its_lines_and_comments() {
+    let config = Sandbox::new().read("examples/aws/install-config.yaml") + "colour: blue\n";
+    let secret = format!(
+        "apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData:\n  install-config.yaml: |\n{}",
+        indented(&config, 4)
+    );
+    let sandbox = with_tools(&[("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", &secret)]);
+    assert_eq!(sandbox.check_repo("--expand").exits(0).places(), [sandbox.place("a.yaml", "colour")]);
+    sandbox.edit("repo/a.yaml", "blue", "blue # shiftvet: ignore[key-unknown] ours");
+    sandbox.check_repo("--expand --strict").exits(0);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_is_built_for_an_included_file_and_an_unset_value_is_no_placeholder() {
+    let sandbox = with_tools(&[
+        ("Chart.yaml", &chart("a")),
+        ("templates/a.yaml", "{{ tpl (.Files.Get \"files/a.yaml\") . }}"),
+        ("files/a.yaml", &HEALTH_CHECK.replace("40%", "{{ \"most\" }}")),
+    ]);
+    assert_eq!(sandbox.check_repo_offline("--expand").exits(1).rules(), ["health-check-max-unhealthy"]);
+    repository(&[("a.yaml", &HEALTH_CHECK.replace("40%", "<no value>"))]).check_repo_offline("").exits(1);
+}

@@ -69,3 +69,38 @@ fn a_build_that_hangs_is_ended_and_a_missing_tool_is_told_once() {
     Run::of(sandbox.command("/bin/chmod").arg("+x").arg(tools.join("kubectl")), "").exits(0);
     sandbox.run("check repo --offline --expand --timeout 0.2").exits(3).says("raise --timeout");
 }
+
+#[test]
+fn the_hook_judges_what_a_changed_file_feeds() {
+    let overlay = "resources: [../base]\npatches: [{path: ops.yaml, target: {kind: MachineSet}}]\n";
+    let sandbox = repository(&[
+        ("base/kustomization.yaml", "resources: [gpu.yaml]\n"),
+        ("base/gpu.yaml", &machine_set().replace("m6i.xlarge", "SET_BY_OVERLAY")),
+        ("prod/kustomization.yaml", overlay),
+        (
+            "prod/ops.yaml",
+            "- {op: replace, path: /spec/template/spec/providerSpec/value/instanceType, value: m6i.large}\n",
+        ),
+        ("chart/Chart.yaml", "name: a\n"),
+        ("chart/values.yaml", "limit: 1\n"),
+        ("chart/templates/a.yaml", HEALTH_CHECK),
+    ]);
+    for changed in ["base/gpu.yaml", "prod/ops.yaml", "chart/values.yaml"] {
+        sandbox.run(&format!("check --allow-empty repo/{changed} {FACTS}")).exits(3).says("--expand");
+    }
+    sandbox.edit("examples/fleet/shiftvet.yaml", "m6i.xlarge", TYPO);
+    sandbox.run("check --allow-empty examples/fleet/shiftvet.yaml --config examples/fleet/shiftvet.yaml").exits(1);
+}
+
+#[test]
+fn an_object_in_a_charts_values_is_listed() {
+    let values = format!("extra:\n{}texts:\n  a: |\n{}", item(HEALTH_CHECK), indented(HEALTH_CHECK, 4));
+    let run = repository(&[("Chart.yaml", "name: a\n"), ("values.yaml", &values)]).check_repo_offline("").exits(3);
+    assert_eq!(run.definitions(), ["values.yaml MachineHealthCheck no"; 2]);
+}
+
+#[test]
+fn a_misspelt_size_is_found_in_a_patch_that_names_no_cloud() {
+    let run = repository(&[("patch.yaml", &patch("instanceTyp: m6i.large"))]).check_repo_offline("").exits(1);
+    assert_eq!(run.rules(), ["key-misspelt"]);
+}

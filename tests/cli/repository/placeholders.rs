@@ -156,3 +156,36 @@ fn no_scrap_of_a_template_makes_a_panic() {
     let run = sandbox.run_with(&["check", "repo", "--offline", "--var", "B=é\n- b"], "");
     assert_eq!((run.code, run.stderr.as_str()), (1, ""));
 }
+
+#[test]
+fn a_marker_for_sed_is_a_placeholder_only_in_a_template() {
+    for marker in ["__limit__", "MAX_UNHEALTHY", "UNHEALTHY"] {
+        let text = HEALTH_CHECK.replace("40%", marker);
+        let sandbox = repository(&[("a.template", &text)]);
+        sandbox.check_repo_offline("").exits(0).says(&format!("no value for {marker}"));
+        sandbox.check_repo_offline(&format!("--var {marker}=most")).exits(1);
+        repository(&[("a.yaml", &text)]).check_repo_offline("").exits(1);
+    }
+}
+
+#[test]
+fn a_variable_fills_an_expression_that_only_gives_it_a_default() {
+    for (expression, judged) in [("{{ n | default(2) }}", "whole"), ("{{ n | int + 1 }}", "part")] {
+        let run = repository(&[("a.j2", &HEALTH_CHECK.replace("40%", expression))]).check_repo_offline("--var n=1");
+        assert_eq!(run.definitions(), [format!("a.j2 MachineHealthCheck {judged}")]);
+    }
+}
+
+#[test]
+fn a_control_plane_that_may_be_active_is_never_corrected() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.read("examples/aws/cluster.yaml").replace("volumeType", "volumeTpye");
+    let set = cluster.split("---\n").find(|document| document.contains("kind: ControlPlaneMachineSet")).unwrap();
+    for (state, kustomization) in [("state: ${STATE}", "{}"), ("state: Inactive", "resources: [a.yaml]")] {
+        assert!(set.contains("state: Active"));
+        let text = set.replace("state: Active", state);
+        let sandbox = repository(&[("a.yaml", &text), ("kustomization.yaml", kustomization)]);
+        sandbox.run("check repo/a.yaml --offline --fix --var STATE=Active").exits(1);
+        assert_eq!(sandbox.read("repo/a.yaml"), text);
+    }
+}

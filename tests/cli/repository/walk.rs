@@ -92,3 +92,29 @@ fn the_action_passes_its_inputs_as_text() {
     run_with("repo/c.yaml\nrepo/$(touch ran) a").exits(1).says("::error file=repo/$(touch ran) a/b.yaml,line=");
     assert!(!sandbox.path("ran").exists());
 }
+
+#[test]
+fn what_nothing_is_known_to_apply_is_listed_and_changes_no_exit_code() {
+    let task = format!("- k8s:\n    definition:\n{}", indented(&bad_health_check(), 6));
+    let sandbox = repository(&[("a.yaml", HEALTH_CHECK), ("b.yaml.bak", &bad_health_check()), ("tasks.yml", &task)]);
+    let run = sandbox.check_repo_offline("--strict").exits(0);
+    assert_eq!(run.definitions()[1..], ["b.yaml.bak MachineHealthCheck no", "tasks.yml MachineHealthCheck no"]);
+    sandbox.run("check --allow-empty --offline repo/b.yaml.bak").exits(1);
+}
+
+#[test]
+fn only_the_word_patch_makes_a_patch() {
+    for (name, code) in [("size-patch.yaml", 0), ("patches/a.yaml", 0), ("dispatcher.yaml", 1), ("patching/a.yaml", 1)]
+    {
+        repository(&[(name, &patch("deviceIndex: 0"))]).check_repo_offline("").exits(code);
+    }
+}
+
+#[test]
+fn templates_and_their_branches_are_alternatives() {
+    let branches =
+        format!("{{% if a %}}\n---\n{HEALTH_CHECK}---\n{{% else %}}\n---\n{HEALTH_CHECK}---\n{{% endif %}}\n");
+    repository(&[("a.yaml", HEALTH_CHECK), ("a.yaml.j2", HEALTH_CHECK), ("b.yaml", &branches)])
+        .check_repo_offline("--strict")
+        .exits(0);
+}

@@ -23,3 +23,8 @@ webhooks:
     resources: [controlplanemachinesets, machinesets, machines, machinehealthchecks]
     operations: [CREATE, UPDATE]
     scope: Namespaced
+  - apiGroups: [autoscaling.openshift.io]
+    apiVersions: [v1, v1beta1]
+    resources: [machineautoscalers, clusterautoscalers]
+    operations: [CREATE, UPDATE]
+    scope: "*"

@@ -11,6 +11,9 @@ rules:
 - apiGroups: [machine.openshift.io]
   resources: [controlplanemachinesets, machinesets, machines, machinehealthchecks]
   verbs: [list]
+- apiGroups: [autoscaling.openshift.io]
+  resources: [machineautoscalers]
+  verbs: [list]
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
@@ -22,6 +25,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: shiftvet-audit}
 subjects:
 - {kind: ServiceAccount, name: shiftvet-audit}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: shiftvet-audit
+rules:
+- apiGroups: [autoscaling.openshift.io]
+  resources: [clusterautoscalers]
+  verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: shiftvet-audit
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: shiftvet-audit}
+subjects:
+- {kind: ServiceAccount, name: shiftvet-audit, namespace: openshift-machine-api}
 ---
 apiVersion: batch/v1
 kind: CronJob

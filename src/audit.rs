@@ -8,11 +8,14 @@ use k8s_openapi::api::core::v1::Event;
 use kube::api::{Api, DynamicObject, Patch, PatchParams, PostParams};
 use serde_json::json;
 
-use crate::check::{Adjustment, Context, Outcome, Policy, Results, check_files};
+use crate::check::{Adjustment, Context, Outcome, Policy, Results, Sight, check_files};
 use crate::clouds::{FactSource, Facts, Listed, on_cloud, platform_at};
 use crate::error::{Error, Result};
 use crate::finding::{Class, Finding, Report, RuleId, Severity};
+use crate::finding::{Reason, Unverified};
 use crate::input::cluster::client::{self, CONFLICT, Cluster, NOT_FOUND, is_cpms, name};
+use crate::openshift::Kind;
+use crate::openshift::machine_api::names::is_subdomain;
 use crate::openshift::machine_api::paths::CPMS_PROVIDER_SPEC;
 use crate::output::sentence;
 use crate::provider::quota::Ledger;
@@ -28,17 +31,24 @@ const MAX_MESSAGE: usize = 1024;
 
 pub fn run(
     objects: &[DynamicObject],
+    unread: &[(Kind, Option<String>)],
     policy: Policy,
-    context: &Context,
+    context: Context,
     fact_source: &mut FactSource,
 ) -> Result<Outcome> {
+    let unread_kinds = unread.iter().map(|(kind, _)| *kind).collect();
+    let context = &Context { sight: Sight::Cluster, unread_kinds, takes_other_platforms: true, ..context };
     let files = objects.iter().map(client::source).collect::<Result<Vec<_>>>()?;
     let sets: Vec<&SourceFile> =
         objects.iter().zip(&files).filter(|(object, _)| is_cpms(object)).map(|(_, file)| file).collect();
-    let results = fact_source.settle(|facts| {
+    let mut results = fact_source.settle(|facts| {
         let results = check_files(&files, context, facts);
         Ok(results.merge(check_headroom(&sets, context, facts)))
     })?;
+    results.add_unverified(unread.iter().filter_map(|(kind, why)| {
+        let entry = Unverified::new(format!("the {}s", kind.name()), Reason::Unlinked(why.clone()?), None);
+        Some(Unverified { blocking: false, ..entry })
+    }));
     let policy = policy.with_override(lack_of_headroom).with_override(replaceable_machines(objects));
     policy.apply(results, context, fact_source)
 }
@@ -106,25 +116,38 @@ pub fn record_events(cluster: &Cluster, objects: &[DynamicObject], findings: &[F
         objects.iter().map(|object| (name(object), object)).collect();
     let mut events = Vec::new();
     for finding in findings {
-        if let Some(object) = objects_by_name.get(finding.file()) {
+        // An event lives in its object's namespace.
+        if let Some(object) = objects_by_name.get(finding.file()).filter(|object| !is_cluster_scoped(object)) {
             events.push(event(object, finding)?);
         }
     }
-    let api = Api::<Event>::namespaced(cluster.client.clone(), &cluster.namespace);
     let writes = futures::stream::iter(&events)
         .map(Ok)
-        .try_for_each_concurrent(CONCURRENT_WRITES, |event| create_or_renew(cluster, &api, event));
+        .try_for_each_concurrent(CONCURRENT_WRITES, |event| create_or_renew(cluster, event));
     cluster.runtime.block_on(writes).map_err(Error::Refused)?;
     Ok(events.len())
 }
 
-async fn create_or_renew(cluster: &Cluster, api: &Api<Event>, event: &Event) -> Result<(), String> {
-    let created = cluster.call("create", "events", CONFLICT, api.create(&PostParams::default(), event)).await?;
+fn is_cluster_scoped(object: &DynamicObject) -> bool {
+    Kind::served()
+        .any(|kind| kind.is_cluster_scoped() && object.types.as_ref().is_some_and(|types| types.kind == kind.name()))
+}
+
+async fn create_or_renew(cluster: &Cluster, event: &Event) -> Result<(), String> {
+    // It becomes part of a URL.
+    let of_object = event.involved_object.namespace.as_deref().filter(|namespace| is_subdomain(namespace));
+    let is_of_hive = event.involved_object.api_version.as_deref() == Some(Kind::MachinePool.api_version());
+    let namespace = of_object.filter(|_| is_of_hive).unwrap_or(&cluster.namespace);
+    let api = Api::<Event>::namespaced(cluster.client.clone(), namespace);
+    let created =
+        cluster.call("create", "events", Some(namespace), CONFLICT, api.create(&PostParams::default(), event)).await?;
     if created.is_none() {
         // Touching it also keeps it from expiring.
         let renewal = Patch::Merge(json!({"lastTimestamp": event.last_timestamp, "message": event.message}));
         let name = event.metadata.name.as_deref().unwrap_or_default();
-        cluster.call("patch", "events", NOT_FOUND, api.patch(name, &PatchParams::default(), &renewal)).await?;
+        cluster
+            .call("patch", "events", Some(namespace), NOT_FOUND, api.patch(name, &PatchParams::default(), &renewal))
+            .await?;
     }
     Ok(())
 }

@@ -4,14 +4,28 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::input::Vars;
-use crate::openshift::Release;
 use crate::openshift::install_config::Architecture;
+use crate::openshift::{Kind, Release};
 use crate::provider::stream::Stream;
 use crate::provider::{InstallerChoices, Mode};
 use crate::settings::HealthCheck;
 
+/// How much is in sight, which decides what a link that leads nowhere means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+pub enum Sight {
+    /// What is not among them may well exist.
+    Files,
+    /// All but Secrets, and the kinds in [`Context::unread_kinds`].
+    Cluster,
+    /// An object that is being applied, before or after what it names.
+    OneObject,
+}
+
 #[derive(Clone)]
 pub struct Context {
+    pub sight: Sight,
+    pub unread_kinds: Vec<Kind>,
     pub release: Release,
     /// The architecture of a pool that names none.
     pub default_architecture: Architecture,
@@ -36,8 +50,15 @@ pub struct Context {
 }
 
 impl Context {
+    /// Whether an object of this kind that is not in sight does not exist.
+    pub fn sees_every(&self, kind: Kind) -> bool {
+        self.sight == Sight::Cluster && !self.unread_kinds.contains(&kind)
+    }
+
     pub fn new(release: Release) -> Self {
         Self {
+            sight: Sight::Files,
+            unread_kinds: Vec::new(),
             release,
             default_architecture: Architecture::Amd64,
             release_architecture: None,

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::autoscaling::{Limits, Scaler};
 use crate::finding::{Finding, Severity, rules, suggest};
+use crate::input::linked::Place;
 use crate::openshift::machine_api::rules::health_check::{HealthCheckSummary, MachineCounts};
 use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector};
-use crate::openshift::{Kind, Platform};
+use crate::openshift::{Dimensions, Kind, Platform};
 use crate::provider::rollout::{ControlPlane, ControlPlaneMachine, Step, simulate};
 use crate::yaml::{Location, Node};
 
@@ -35,6 +37,12 @@ pub struct ObjectSummary {
     /// The labels of its machines.
     pub labels: Labels,
     pub machines: i64,
+    /// Its number of machines is written, and no default.
+    pub has_replicas: bool,
+    /// Those of its machine type, if the cloud has told them.
+    pub dimensions: Option<Dimensions>,
+    /// Only for the kinds that may live in any.
+    namespace: Box<str>,
     pub detail: Option<Box<Detail>>,
     /// No placeholder, patch or policy stands between it and what is applied.
     pub is_certain: bool,
@@ -46,6 +54,10 @@ pub enum Detail {
     ControlPlane(ControlPlane),
     Master(ControlPlaneMachine),
     HealthCheck(HealthCheckSummary),
+    Scaler(Scaler),
+    Limits(Limits),
+    /// The kind of GPU that its Nodes are labelled with.
+    Accelerator(Box<str>),
 }
 
 impl ObjectSummary {
@@ -59,13 +71,24 @@ impl ObjectSummary {
             position: name.unwrap_or(object).position(),
             labels: Labels::default(),
             machines: 1,
+            has_replicas: false,
+            dimensions: None,
+            namespace: object.find("metadata.namespace").filter(|_| kind.is_of_hive()).map_or("", Node::text).into(),
             detail: None,
             is_certain: true,
             bundle: None,
         }
     }
 
-    fn location(&self) -> Location {
+    pub(super) fn place(&self) -> Place<'_> {
+        Place { file: &self.file, bundle: self.bundle.as_deref() }
+    }
+
+    pub(super) fn accelerator(&self) -> Option<&str> {
+        if let Detail::Accelerator(kind) = self.detail.as_deref()? { Some(kind) } else { None }
+    }
+
+    pub(super) fn location(&self) -> Location {
         let (line, column) = self.position;
         Location { file: self.file.clone(), line, column, field: "metadata.name".into(), excerpt: None }
     }
@@ -73,22 +96,26 @@ impl ObjectSummary {
     fn control_plane(&self) -> Option<&ControlPlane> {
         match self.detail.as_deref()? {
             Detail::ControlPlane(control_plane) => Some(control_plane),
-            Detail::Master(_) | Detail::HealthCheck(_) => None,
+            _ => None,
         }
     }
 
     fn master(&self) -> Option<&ControlPlaneMachine> {
         match self.detail.as_deref()? {
             Detail::Master(machine) => Some(machine),
-            Detail::ControlPlane(_) | Detail::HealthCheck(_) => None,
+            _ => None,
         }
     }
 
     fn health_check(&self) -> Option<&HealthCheckSummary> {
         match self.detail.as_deref()? {
             Detail::HealthCheck(health_check) => Some(health_check),
-            Detail::ControlPlane(_) | Detail::Master(_) => None,
+            _ => None,
         }
+    }
+
+    fn makes_machines(&self) -> bool {
+        self.kind.provider_spec_path().is_some()
     }
 
     /// The same for a set and for the Machines that it makes.
@@ -96,7 +123,7 @@ impl ObjectSummary {
         (self.labels.get(CLUSTER_LABEL), self.labels.get(SET_LABEL))
     }
 
-    fn folder(&self) -> Option<&Path> {
+    pub(super) fn folder(&self) -> Option<&Path> {
         Path::new(&*self.file).parent()
     }
 }
@@ -107,12 +134,12 @@ pub fn check(objects: &[ObjectSummary]) -> Vec<Finding> {
     for object in objects {
         bundles.entry(object.bundle.as_deref()).or_default().push(object);
     }
-    let has_bundled_machines = objects.iter().any(|object| object.bundle.is_some() && object.kind != Kind::HealthCheck);
+    let has_bundled_machines = objects.iter().any(|object| object.bundle.is_some() && object.makes_machines());
     let mut findings = Vec::new();
     for (bundle, mut objects) in bundles {
         let may_lack_machines = bundle.is_none() && has_bundled_machines;
         let can_count =
-            !may_lack_machines && objects.iter().all(|object| object.is_certain || object.kind == Kind::HealthCheck);
+            !may_lack_machines && objects.iter().all(|object| object.is_certain || !object.makes_machines());
         objects.retain(|object| object.is_certain);
         findings.extend(check_together(&objects, can_count));
     }
@@ -136,10 +163,13 @@ fn duplicates(objects: &[&ObjectSummary]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for object in objects.iter().filter(|object| !object.name.is_empty()) {
         let cluster = object.labels.get(CLUSTER_LABEL);
-        let Some(first) = seen.insert((object.kind, object.platform, cluster, &object.name), object) else { continue };
+        let Some(first) = seen.insert((object.kind, object.platform, cluster, &object.namespace, &object.name), object)
+        else {
+            continue;
+        };
         let same_folder = first.folder() == object.folder();
-        // A health check names no cluster, so a fleet has the same one in many folders.
-        if !same_folder && object.kind == Kind::HealthCheck {
+        // The other kinds name no cluster, so a fleet has the same one in many folders.
+        if !same_folder && !object.makes_machines() {
             continue;
         }
         // Two ControlPlaneMachineSets in a folder may be the current one and an edit of it.
@@ -190,7 +220,7 @@ fn count_machines<'o>(objects: &[&'o ObjectSummary]) -> MachineCounts<'o> {
     let counted = objects.iter().filter(|object| match object.kind {
         Kind::Machine => true,
         Kind::MachineSet | Kind::Cpms => !sets_with_machines.contains(&object.cluster_and_set()),
-        Kind::HealthCheck | Kind::InstallConfig => false,
+        _ => false,
     });
     counted.map(|object| (&object.labels, object.machines)).collect()
 }

@@ -1,5 +1,6 @@
 //! Runs the rules over definitions. Nothing here does I/O: the answers come from the facts.
 
+mod autoscaling;
 mod baseline;
 mod clusters;
 mod context;
@@ -8,6 +9,7 @@ pub mod fleet;
 pub mod forecast;
 mod hazards;
 mod kinds;
+mod linking;
 pub mod outcome;
 mod policy;
 pub mod results;
@@ -17,7 +19,7 @@ pub mod suppress;
 
 pub use baseline::Baseline;
 pub use clusters::ClusterBasis;
-pub use context::Context;
+pub use context::{Context, Sight};
 pub use kinds::{INSTALL_PEAK, check_provider_spec};
 pub use outcome::{Outcome, Status, Verified};
 pub use policy::{Adjustment, Policy};
@@ -28,6 +30,7 @@ pub use sources::{check_repository, check_sources};
 
 use crate::clouds::Facts;
 use crate::finding::{Finding, suppression};
+use crate::input::linked::Kept;
 use crate::input::{self, Definition, Listing, Unjudged};
 use crate::openshift::Kind;
 use crate::openshift::install_config::rules::IGNORED_DOCUMENT;
@@ -36,15 +39,19 @@ use crate::yaml::{DocumentText, Location, SourceFile};
 /// Checks definitions that belong together, so that one's values may come from another's document. Those documents
 /// need different numbers, and can be dropped afterwards.
 pub fn check_group(group: &[Definition], context: &Context, facts: &Facts, results: &mut Results) {
-    for definition in group {
+    for definition in group.iter().filter(|definition| !definition.waits_for_others()) {
         kinds::check(definition, group, context, facts, results);
+    }
+    let linked: Vec<Definition> = group.iter().filter(|definition| definition.waits_for_others()).cloned().collect();
+    if !linked.is_empty() {
+        results.append(kinds::hive::check_linked(linked, &[], context, facts));
     }
 }
 
 /// Checks each definition of `files` as it is written, by itself, on all cores, and keeps their order.
 pub fn check_files(files: &[SourceFile], context: &Context, facts: &Facts) -> Results {
     let texts: Vec<DocumentText> = files.iter().flat_map(SourceFile::documents).collect();
-    check_each(texts, |text, results| check_document(text, context, facts, results))
+    check_each(texts, |text, results| check_document(text, context, facts, results)).with_kept_checked(context, facts)
 }
 
 fn check_each<T: Send>(items: Vec<T>, check: impl Fn(T, &mut Results) + Sync) -> Results {
@@ -73,15 +80,27 @@ fn check_document(text: DocumentText, context: &Context, facts: &Facts, results:
 
 /// `definitions` are those of the document `text`.
 fn check_definitions(
-    definitions: Vec<Definition>,
+    mut definitions: Vec<Definition>,
     text: DocumentText,
     context: &Context,
     facts: &Facts,
     results: &mut Results,
 ) {
+    let is_extra = matches!(definitions.as_slice(), [only] if only.kind == Kind::InstallConfig && follows_config(text));
+    let waiting: Vec<Definition> = definitions.extract_if(.., |one| !is_extra && one.waits_for_others()).collect();
+    if let Some(first) = waiting.first() {
+        let document = first.node.document.detached(text);
+        results.kept.push(Kept {
+            document,
+            definitions: waiting.into_iter().map(Definition::kept).collect(),
+            trace: None,
+        });
+    }
+    // A patch for one says nothing that is needed.
+    definitions.retain(|one| one.kind != Kind::ClusterImageSet);
     match definitions.as_slice() {
         [] => {}
-        [only] if only.kind == Kind::InstallConfig && follows_config(text) => {
+        [only] if is_extra => {
             let why = "the installer reads a file's first document only";
             let text = format!("this install-config is not checked: {why}");
             results.findings.push(Finding::new(&IGNORED_DOCUMENT, Some(Location::of(only.node)), text));

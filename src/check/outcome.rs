@@ -7,8 +7,8 @@ use crate::clouds::Basis;
 use crate::error::{Error, Result, refuse};
 use crate::finding::{Class, Finding, Unverified};
 use crate::input::Listing;
-use crate::openshift::Release;
-use crate::provider::InstallPlan;
+use crate::openshift::{Platform, Release};
+use crate::provider::{InstallPlan, PlannedMachine};
 
 pub struct Outcome {
     /// Its findings are in the order of file, line, column and rule.
@@ -87,6 +87,13 @@ impl Outcome {
 
     pub fn plans(&self) -> &[InstallPlan] {
         &self.results.plans
+    }
+
+    /// The machines of each install-config, and then of each of Hive's pools, with their cloud.
+    pub fn machines(&self) -> impl Iterator<Item = (Platform, &[PlannedMachine])> {
+        let of_installs = self.plans().iter().map(|plan| (plan.platform, plan.machines.as_slice()));
+        let of_pools = self.results.pool_plans.iter().map(|plan| (plan.platform, plan.machines.as_slice()));
+        of_installs.chain(of_pools).filter(|(_, machines)| !machines.is_empty())
     }
 
     pub fn objects(&self) -> &[ObjectSummary] {

@@ -8,13 +8,14 @@ use crate::clouds::FactSource;
 use crate::error::{Error, Result};
 use crate::finding::suppression::Suppression;
 use crate::finding::{Finding, Reason, Report, Unverified, rules};
+use crate::input::linked::{Kept, KnownSecret};
 use crate::input::{Listing, Unjudged};
-use crate::provider::InstallPlan;
+use crate::provider::{InstallPlan, PoolPlan};
 use crate::yaml::Location;
 
 rules! {
     NEWER_RELEASE = Warning "release-unknown" {
-        finds: "An OpenShift release that is newer than the ones shiftvet knows.",
+        finds: "An OpenShift release that is newer than the ones shiftvet knows, or in Hive an older one.",
         breaks: "Its defaults and names may differ from those that were checked.",
         fix: "Upgrade shiftvet.",
     }
@@ -30,6 +31,10 @@ pub struct Results {
     /// Every definition that was met, judged or not.
     pub listings: Vec<Listing>,
     pub plans: Vec<InstallPlan>,
+    pub pool_plans: Vec<PoolPlan>,
+    /// Definitions that wait for others, and the Secrets that they may name.
+    pub(super) kept: Vec<Kept>,
+    pub(super) secrets: Vec<KnownSecret>,
     pub objects: Vec<ObjectSummary>,
     /// From the comments of the documents.
     pub(super) suppressions: Vec<Suppression>,
@@ -47,6 +52,10 @@ impl Results {
         self.findings.is_empty() && self.objects.is_empty() && self.plans.is_empty() && self.listings.is_empty()
     }
 
+    pub(super) fn has_definitions(&self) -> bool {
+        !self.listings.is_empty() || !self.kept.is_empty()
+    }
+
     pub fn nothing_to_check(skipped: usize) -> Error {
         let skipped = format!("{skipped} other documents were skipped");
         Error::Refused(format!("found no install-config and no machine manifest to check; {skipped}"))
@@ -62,6 +71,9 @@ impl Results {
         self.findings.append(&mut later.findings);
         self.refusals.append(&mut later.refusals);
         self.plans.append(&mut later.plans);
+        self.pool_plans.append(&mut later.pool_plans);
+        self.kept.append(&mut later.kept);
+        self.secrets.append(&mut later.secrets);
         self.objects.append(&mut later.objects);
         self.suppressions.append(&mut later.suppressions);
         self.add_unverified(later.unverified.into_values());
@@ -82,11 +94,19 @@ impl Results {
 
     pub fn absorb(&mut self, mut report: Report, context: &Context) {
         if context.offline {
-            report.forget_unverified(|_| true);
+            report.forget_unverified(|why| !matches!(why, Reason::Unlinked(_)));
         }
         let (findings, unverified) = report.finish();
         self.findings.extend(findings);
         self.add_unverified(unverified);
+    }
+
+    /// Drops the findings and the advice about other files. Their open references still bear on this one.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    pub fn keep_to(&mut self, file: &str) {
+        let is_own = |at: &Option<Location>| at.as_ref().is_none_or(|at| *at.file == *file);
+        self.findings.retain(|finding| is_own(&finding.location));
+        self.unverified.retain(|_, entry| entry.blocking || is_own(&entry.location));
     }
 
     /// Keeps only what was found at places that `keep` accepts.
@@ -95,7 +115,7 @@ impl Results {
         self.unverified.retain(|_, entry| entry.location.as_ref().is_none_or(&keep));
     }
 
-    pub(super) fn add_unverified(&mut self, entries: impl IntoIterator<Item = Unverified>) {
+    pub fn add_unverified(&mut self, entries: impl IntoIterator<Item = Unverified>) {
         for entry in entries {
             self.unverified.entry((entry.why.to_string(), entry.what.clone(), entry.blocking)).or_insert(entry);
         }
@@ -114,6 +134,7 @@ impl Results {
         if self.is_empty() {
             return Err(Self::nothing_to_check(self.skipped));
         }
+        self.append(super::autoscaling::check(&self.objects, context));
         let mut unverified = self.take_unverified();
         let listed: HashSet<String> = unverified.iter().map(|entry| entry.why.to_string()).collect();
         for why in self.refusals.iter().map(Error::to_string).filter(|why| !listed.contains(why)) {

@@ -5,10 +5,13 @@ use serde_json::{Value, json};
 use crate::clouds::on_cloud;
 use crate::decode::Decode;
 use crate::decode::schema::{SchemaParts, accept_coercion};
+use crate::openshift::autoscaling::{ClusterAutoscalerSpec, MachineAutoscalerSpec};
+use crate::openshift::hive::{ClusterPoolSpec, DeploymentSpec, MachinePoolSpec};
 use crate::openshift::install_config::InstallConfig;
 use crate::openshift::machine_api::{ControlPlaneSpec, HealthCheckSpec, MachineSetSpec, MachineSpec, Object, paths};
 use crate::openshift::{Kind, Platform};
 use crate::provider::{Cloud, ProviderSpec};
+use crate::yaml::Opaque;
 
 pub fn schema_of(kind: Kind) -> Value {
     generator_of(kind)()
@@ -22,6 +25,12 @@ pub(super) fn generator_of(kind: Kind) -> fn() -> Value {
         Kind::MachineSet => || object::<MachineSetSpec>(Kind::MachineSet),
         Kind::Cpms => || object::<ControlPlaneSpec>(Kind::Cpms),
         Kind::HealthCheck => || object::<HealthCheckSpec>(Kind::HealthCheck),
+        Kind::MachineAutoscaler => || object::<MachineAutoscalerSpec>(Kind::MachineAutoscaler),
+        Kind::ClusterAutoscaler => || object::<ClusterAutoscalerSpec>(Kind::ClusterAutoscaler),
+        Kind::MachinePool => || object::<MachinePoolSpec>(Kind::MachinePool),
+        Kind::ClusterDeployment => || object::<DeploymentSpec>(Kind::ClusterDeployment),
+        Kind::ClusterPool => || object::<ClusterPoolSpec>(Kind::ClusterPool),
+        Kind::ClusterImageSet => || object::<Opaque>(Kind::ClusterImageSet),
     }
 }
 
@@ -53,6 +62,16 @@ fn object<Spec: Decode>(kind: Kind) -> Value {
             let domain = on_cloud!(platform, C => parts.part::<<C as Cloud>::FailureDomain>());
             parts.insert(&format!("{}.{}.0", paths::CPMS_FAILURE_DOMAINS, platform.key()), domain);
         }
+    }
+    for platform in Platform::all() {
+        let block = match kind {
+            Kind::MachinePool => on_cloud!(platform, C => parts.part::<<C as Cloud>::HivePool>()),
+            Kind::ClusterDeployment | Kind::ClusterPool => {
+                on_cloud!(platform, C => parts.part::<<C as Cloud>::HivePlatform>())
+            }
+            _ => break,
+        };
+        parts.insert(&format!("spec.platform.{}", platform.key()), block);
     }
     let mut schema = parts.finish();
     schema["title"] = kind.name().into();

@@ -25,6 +25,7 @@ pub fn check_repository(repository: &Repository, context: &Context, facts: &Fact
 
 pub fn check_sources(sources: &[Source], context: &Context, facts: &Facts) -> Results {
     check_each(sources.iter().collect(), |source, results| results.append(Reader { source, context, facts }.check()))
+        .with_kept_checked(context, facts)
 }
 
 /// Reads one source, and the texts within it.
@@ -43,6 +44,7 @@ impl Reader<'_> {
         };
         if let Role::Built(trace) = &self.source.role {
             trace.follow(&mut results.findings, file);
+            results.kept.iter_mut().for_each(|kept| kept.trace = Some(trace.clone()));
             // The comments in the user's own files count.
             results.suppressions.clear();
         }
@@ -72,8 +74,8 @@ impl Reader<'_> {
             results.append(own);
         });
         let is_meant_for_us = around.strictly == Strictly::AsNamed || around.holds == Holds::InstallConfig;
-        let holds_a_definition =
-            results.listings.iter().any(|listing| listing.judged.why() != carriers::WITHIN_A_STRANGER);
+        let holds_a_definition = !results.kept.is_empty()
+            || results.listings.iter().any(|listing| listing.judged.why() != carriers::WITHIN_A_STRANGER);
         if !is_meant_for_us && !holds_a_definition {
             results.skipped += results.findings.extract_if(.., |finding| *finding.rule == SYNTAX).count();
             results.skipped += results.refusals.drain(..).count();
@@ -87,12 +89,17 @@ impl Reader<'_> {
             Err(unfilled) => return self.list_unparsed(text, unfilled, around),
         };
         let contents = carriers::open(&document, around);
-        let mut results = Results { findings: contents.faults, skipped: contents.skipped, ..Results::default() };
+        let mut results = Results {
+            findings: contents.faults,
+            skipped: contents.skipped,
+            secrets: contents.secrets,
+            ..Results::default()
+        };
         contents.unjudged.into_iter().for_each(|unjudged| results.add_unjudged(unjudged));
         let definitions = contents.definitions.into_iter().map(|definition| self.source.unbuilt(definition));
         check_definitions(definitions.collect(), text, self.context, self.facts, &mut results);
         results.append(check_each(contents.texts, |inner, results| results.append(self.check_inner_text(inner))));
-        if !results.listings.is_empty() {
+        if results.has_definitions() {
             results.suppressions.extend(suppression::from_comments(&document));
         }
         results
@@ -101,7 +108,7 @@ impl Reader<'_> {
     fn check_inner_text(&self, inner: InnerText) -> Results {
         let mut results = self.check_text(&inner.file, &inner.surroundings);
         results.forget_fixes();
-        if let Some(listing) = inner.listing.filter(|_| results.listings.is_empty()) {
+        if let Some(listing) = inner.listing.filter(|_| !results.has_definitions()) {
             let is_in_chart = matches!(self.source.role, Role::ChartTemplate);
             let listing = if is_in_chart { listing.because(&Caveat::Chart.to_string()) } else { listing };
             results.add_unjudged(Unjudged::blocking(listing));

@@ -5,7 +5,7 @@ use super::shared::Shared;
 use crate::check::Status;
 use crate::error::Result;
 
-/// Judge the machine objects that a cluster already holds
+/// Judge the machine objects, autoscalers and Hive objects that a cluster already holds
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  shiftvet audit\n  shiftvet audit --context prod --events --format json")]
 pub struct Audit {
@@ -28,11 +28,14 @@ impl Audit {
         let settings = shared.settings()?;
         let mut fact_source = shared.fact_source()?;
         let cluster = Cluster::connect(&self.cluster.target(), shared.access().timeout)?;
-        let objects = cluster.list(&Kind::OBJECTS)?;
+        let mut objects = cluster.list(&Kind::OBJECTS)?;
+        let further = cluster.list_further()?;
+        objects.extend(further.objects);
         if objects.is_empty() {
             refuse!("namespace {} holds no machine objects; name another with --namespace", cluster.namespace);
         }
-        let outcome = audit::run(&objects, policy(&settings), &shared.context(&settings), &mut fact_source)?;
+        let outcome =
+            audit::run(&objects, &further.unread, policy(&settings), shared.context(&settings), &mut fact_source)?;
         let status = shared.report(&outcome)?;
         if self.events {
             let recorded = audit::record_events(&cluster, &objects, outcome.findings())?;

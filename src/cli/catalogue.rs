@@ -7,7 +7,7 @@ use crate::clouds::{on_cloud, recording};
 use crate::decode::{keys, reader};
 use crate::finding::{Catalogue, Rule, Topic, schema_rules};
 use crate::openshift::machine_api::rules::{control_plane, health_check, machine};
-use crate::openshift::{Platform, install_config};
+use crate::openshift::{Platform, autoscaling, hive, install_config};
 use crate::provider::Cloud;
 use crate::provider::rollout::change;
 use crate::{input, install_dir};
@@ -26,10 +26,19 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         topic("Any input", &any_input),
         topic("Install-config", &[install_config::rules::RULES]),
         topic("Manifests", &[machine::RULES, control_plane::RULES, fleet::RULES, health_check::RULES]),
+        topic("Autoscalers", &[autoscaling::rules::RULES, autoscaling::capacity::RULES]),
+        topic("Hive", &[hive::rules::RULES]),
         topic("Control-plane changes", &[cpms_update::RULES, change::RULES]),
         topic("Install directories", &[install_dir::RULES]),
     ];
-    let mut needing_facts = vec![&install_config::rules::DISK_TOO_SMALL, &recording::OLD];
+    let mut needing_facts = vec![
+        &install_config::rules::DISK_TOO_SMALL,
+        &recording::OLD,
+        &hive::rules::POOL_FAILS,
+        &hive::rules::WORKERS_DIFFER,
+        &autoscaling::rules::CAPPED,
+        &autoscaling::capacity::CAPACITY,
+    ];
     for platform in Platform::all() {
         let of_cloud = topic(platform.name(), on_cloud!(platform, C => C::RULES));
         needing_facts.extend(&of_cloud.rules);

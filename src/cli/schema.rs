@@ -14,6 +14,11 @@ pub enum SchemaKind {
     ControlPlaneMachineSet,
     #[value(aliases = ["mhc", "machinehealthcheck"])]
     MachineHealthCheck,
+    MachineAutoscaler,
+    ClusterAutoscaler,
+    MachinePool,
+    ClusterDeployment,
+    ClusterPool,
     /// shiftvet.yaml
     #[value(alias = "config")]
     Settings,
@@ -29,6 +34,11 @@ impl SchemaKind {
             Self::MachineSet => schema_of(Kind::MachineSet),
             Self::ControlPlaneMachineSet => schema_of(Kind::Cpms),
             Self::MachineHealthCheck => schema_of(Kind::HealthCheck),
+            Self::MachineAutoscaler => schema_of(Kind::MachineAutoscaler),
+            Self::ClusterAutoscaler => schema_of(Kind::ClusterAutoscaler),
+            Self::MachinePool => schema_of(Kind::MachinePool),
+            Self::ClusterDeployment => schema_of(Kind::ClusterDeployment),
+            Self::ClusterPool => schema_of(Kind::ClusterPool),
             Self::Settings => crate::decode::schema::of::<SettingsFile>(),
             Self::Report => crate::output::json::schema(),
         };

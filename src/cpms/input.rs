@@ -50,7 +50,7 @@ impl<'d> Objects<'d> {
         match definition.kind {
             Kind::Machine => self.machines.push(node),
             Kind::Cpms if self.sets.iter().all(|set| spec(*set) != spec(node)) => self.sets.push(node),
-            Kind::Cpms | Kind::MachineSet | Kind::HealthCheck | Kind::InstallConfig => {}
+            _ => {}
         }
     }
 

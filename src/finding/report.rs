@@ -99,8 +99,34 @@ impl<'d> Report<'d> {
         self.unverified.retain(|(_, entry)| !is_forgotten(&entry.why));
     }
 
-    pub fn reasons(&self) -> impl Iterator<Item = &Reason> {
-        self.unverified.iter().map(|(_, entry)| &entry.why)
+    pub fn unverified_entries(&self) -> impl Iterator<Item = &Unverified> {
+        self.unverified.iter().map(|(_, entry)| entry)
+    }
+
+    /// Runs rules whose errors cannot happen yet, and so are warnings. Those that repeat an earlier error are dropped.
+    pub fn as_warnings(&mut self, suffix: &str, check: impl FnOnce(&mut Self)) {
+        let known = self.drafts.len();
+        check(self);
+        for mut draft in self.drafts.split_off(known) {
+            let is_same_cause = |earlier: &Draft| {
+                earlier.rule == draft.rule
+                    && earlier.about == draft.about
+                    && (earlier.at == draft.at || !draft.about.is_empty())
+            };
+            if !self.drafts[..known].iter().any(is_same_cause) {
+                draft.text.push_str(suffix);
+                draft.warning();
+                self.drafts.push(draft);
+            }
+        }
+    }
+
+    pub fn add_to_messages(&mut self, suffix: &str) {
+        self.drafts.iter_mut().for_each(|draft| draft.text.push_str(suffix));
+    }
+
+    pub fn has_error_of(&self, class: Class) -> bool {
+        self.drafts.iter().any(|draft| draft.severity == Severity::Error && draft.class == class)
     }
 
     /// For a subject that was put together from other documents, and is in no file. Each finding moves to where

@@ -34,6 +34,9 @@ pub enum Reason {
     /// Why a definition was not judged, or not as it will be applied, and the way out.
     #[strum(to_string = "{0}")]
     NotJudged(Arc<str>),
+    /// An object that another names is not in sight. No cloud could tell, so it is listed with `--offline` too.
+    #[strum(to_string = "{0}")]
+    Unlinked(String),
     /// kustomize or Helm is missing, or has failed.
     #[strum(to_string = "{0}")]
     NotBuilt(String),
@@ -50,6 +53,7 @@ impl Reason {
                 | Self::Suppressed
                 | Self::NotJudged(_)
                 | Self::NotBuilt(_)
+                | Self::Unlinked(_)
         )
     }
 }

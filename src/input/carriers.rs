@@ -6,13 +6,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::kinds::{self, Strictly};
+use super::linked::{KnownSecret, ObjectName};
 use super::list::{self, TypedObject};
 use super::listing::{Listing, Unjudged};
 use super::sign::has_sign;
 use super::values::{Parameters, is_template};
 use super::{Caveat, Contents, Definition};
 use crate::openshift::Kind;
-use crate::yaml::{Document, Node, NodeKind, SourceFile};
+use crate::openshift::hive::CONFIG_KEY;
+use crate::yaml::{Document, Location, Node, NodeKind, SourceFile};
 
 /// Each level of text within text is parsed once more.
 pub const MAX_TEXT_DEPTH: u8 = 8;
@@ -20,7 +22,7 @@ pub const WITHIN_A_STRANGER: &str =
     "it stands within an object that shiftvet does not open; move it to a file of its own";
 const RAW_TEMPLATES: &str = "object-templates-raw";
 /// A cluster's own copy has the second.
-const CONFIG_KEYS: [&str; 2] = ["install-config.yaml", "install-config"];
+const CONFIG_KEYS: [&str; 2] = [CONFIG_KEY, "install-config"];
 
 /// What is known of a document from outside it.
 #[derive(Clone)]
@@ -32,6 +34,8 @@ pub struct Surroundings {
     /// Those of the Template that it stands in.
     pub parameters: Parameters,
     pub text_depth: u8,
+    /// The Secret whose install-config it is.
+    pub holder: Option<ObjectName>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +57,7 @@ pub struct InnerText {
 impl Surroundings {
     pub fn of_file(strictly: Strictly) -> Self {
         let parameters = Parameters::default();
-        Self { strictly, holds: Holds::Anything, caveat: None, bundle: None, parameters, text_depth: 0 }
+        Self { strictly, holds: Holds::Anything, caveat: None, bundle: None, parameters, text_depth: 0, holder: None }
     }
 
     fn inside(&self, carrier: Node) -> Self {
@@ -100,7 +104,7 @@ impl<'d> Contents<'d> {
             }
             match kinds::kind_in(object, around.strictly) {
                 Ok(Some(kind)) => self.add(kind, object.node, around),
-                Ok(None) => match kinds::unsupported(object) {
+                Ok(None) => match kinds::of_unknown_kind(object) {
                     Some(unjudged) => self.unjudged.push(unjudged),
                     None => {
                         self.skipped += 1;
@@ -116,7 +120,11 @@ impl<'d> Contents<'d> {
         if node.get("sops").is_some() {
             return self.block(kind.name(), node, "SOPS has encrypted it; pipe `sops --decrypt` to `shiftvet check -`");
         }
-        let mut definition = Definition { bundle: around.bundle.clone(), ..Definition::new(kind, node) };
+        let mut definition = Definition {
+            bundle: around.bundle.clone(),
+            holder: around.holder.clone().filter(|_| kind == Kind::InstallConfig),
+            ..Definition::new(kind, node)
+        };
         if let Some(caveat) = around.caveat.filter(|_| kind != Kind::InstallConfig) {
             definition = definition.with_caveat(caveat);
         } else if around.strictly == Strictly::AsFound && is_for_oc_patch(&definition) {
@@ -215,13 +223,23 @@ impl<'d> Contents<'d> {
 
     /// Returns whether the Secret or ConfigMap has an install-config.
     fn open_config_holder(&mut self, holder: TypedObject<'d>, around: &Surroundings) -> bool {
+        let is_secret = holder.kind == "Secret";
+        if is_secret {
+            self.secrets.extend(known_secret(holder.node, around));
+        }
         let under = |field: &str| holder.node.get(field).and_then(config_in);
         let (value, is_encoded) = match (under("stringData"), under("data")) {
             (Some(text), _) => (text, false),
-            (None, Some(data)) => (data, holder.kind == "Secret"),
+            (None, Some(data)) => (data, is_secret),
             (None, None) => return false,
         };
-        let inside = Surroundings { holds: Holds::InstallConfig, ..around.inside(holder.node) };
+        let inside = Surroundings {
+            holds: Holds::InstallConfig,
+            holder: is_secret.then(|| ObjectName::of(holder.node)),
+            // It is applied with what stands beside its Secret.
+            bundle: around.bundle.clone(),
+            ..around.inside(holder.node)
+        };
         if !is_encoded {
             self.add_text(value.inner_text(), inside, value);
             return true;
@@ -250,6 +268,23 @@ pub(super) fn config_in(data: Node) -> Option<Node> {
     let value = CONFIG_KEYS.into_iter().find_map(|key| data.get(key))?;
     let is_text = matches!(value.kind(), NodeKind::Plain | NodeKind::Quoted);
     (is_text && (value.is_unknown() || !value.text().trim().is_empty())).then_some(value)
+}
+
+/// One without data is filled in by something else.
+fn known_secret(secret: Node, around: &Surroundings) -> Option<KnownSecret> {
+    let data: Vec<Node> = ["stringData", "data"].into_iter().filter_map(|key| secret.get(key)).collect();
+    let keys = || data.iter().flat_map(|data| data.entries()).map(|(key, _)| key);
+    let may_have_more = around.caveat.is_some() || secret.has_gaps() || data.iter().any(|data| data.is_unknown());
+    let has_config_key = may_have_more || keys().any(|key| key.text() == CONFIG_KEY || key.is_unknown());
+    let (line, column) = secret.position();
+    let at = Location { file: secret.document.source.name().clone(), line, column, ..Location::default() };
+    let is_patch = matches!(around.caveat, Some(Caveat::Patch));
+    (!is_patch && (has_config_key || keys().next().is_some())).then(|| KnownSecret {
+        name: ObjectName::of(secret),
+        at,
+        bundle: around.bundle.clone(),
+        has_config_key,
+    })
 }
 
 fn unread_config(value: Node) -> Listing {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::linked::ObjectName;
 use crate::decode::Unknowns;
 use crate::openshift::Kind;
 use crate::yaml::{Node, Origin};
@@ -17,6 +18,8 @@ pub struct Definition<'d> {
     pub bundle: Option<Arc<str>>,
     /// A kustomization lists it, so an overlay that is not in sight may change it.
     pub is_resource: bool,
+    /// For an install-config, the Secret by whose name Hive finds it.
+    pub holder: Option<ObjectName>,
 }
 
 /// Why what is written may not be what reaches the cluster. Each reason names the way out.
@@ -58,6 +61,7 @@ impl<'d> Definition<'d> {
             unknowns,
             bundle: None,
             is_resource: false,
+            holder: None,
         }
     }
 
@@ -83,6 +87,12 @@ impl<'d> Definition<'d> {
             Kind::InstallConfig => true,
             Kind::Machine => has("spec.providerSpec.value.kind"),
             Kind::MachineSet | Kind::Cpms | Kind::HealthCheck => has("spec.selector"),
+            Kind::MachineAutoscaler => has("spec.scaleTargetRef") && has("spec.minReplicas") && has("spec.maxReplicas"),
+            // All its fields may be left out.
+            Kind::ClusterAutoscaler => has("metadata.name"),
+            Kind::MachinePool => has("spec.clusterDeploymentRef") && has("spec.name") && has("spec.platform"),
+            Kind::ClusterDeployment | Kind::ClusterPool => has("spec.baseDomain") && has("spec.platform"),
+            Kind::ClusterImageSet => has("spec.releaseImage"),
         }
     }
 }

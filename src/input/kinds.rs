@@ -13,15 +13,6 @@ use crate::yaml::Node;
 const INSTALL_CONFIG_KEYS: [&str; 6] =
     ["apiVersion", "baseDomain", "pullSecret", "controlPlane", "compute", "platform"];
 
-/// Definitions that no rule judges: the group, the kind, and whether one makes machines.
-const UNSUPPORTED: [(&str, &str, bool); 5] = [
-    ("hive.openshift.io", "ClusterDeployment", true),
-    ("hive.openshift.io", "ClusterPool", true),
-    ("hive.openshift.io", "MachinePool", true),
-    ("autoscaling.openshift.io", "ClusterAutoscaler", false),
-    ("autoscaling.openshift.io", "MachineAutoscaler", false),
-];
-
 /// How readily a document is taken for a definition.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strictly {
@@ -83,29 +74,36 @@ pub(super) fn kind_in(object: TypedObject, strictly: Strictly) -> Result<Option<
     if only_looks_like_one || node.get("kind").is_some_and(Node::is_unknown) { Ok(None) } else { kind_of(object) }
 }
 
-/// The listing of a definition that no rule can judge.
-pub(super) fn unsupported(object: TypedObject) -> Option<Unjudged> {
-    let node = object.node;
-    if is_our_group(object.api_version) && node.get("kind").is_some_and(Node::is_unknown) {
-        let why = "its kind is a placeholder; give the value with --var";
-        return Some(Unjudged::blocking(Listing::unjudged("unknown", node, why)));
-    }
-    let (group, _) = object.api_version.split_once('/')?;
-    let (_, kind, blocks) = UNSUPPORTED.into_iter().find(|known| (known.0, known.1) == (group, object.kind))?;
-    let why = "shiftvet has no rules for this kind; review it yourself, or leave its file out with --exclude";
-    (has_key(node, "metadata") || has_key(node, "spec"))
-        .then(|| Unjudged { listing: Listing::unjudged(kind, node, why), blocks })
+/// The listing of an object of the Machine API whose kind is a placeholder.
+pub(super) fn of_unknown_kind(object: TypedObject) -> Option<Unjudged> {
+    let is_unknown = is_our_group(object.api_version) && object.node.get("kind").is_some_and(Node::is_unknown);
+    let why = "its kind is a placeholder; give the value with --var";
+    is_unknown.then(|| Unjudged::blocking(Listing::unjudged("unknown", object.node, why)))
 }
 
 /// The kind of definition that a patch's target names. `group` may have a version, or be empty.
 pub(super) fn referred_to(group: &str, kind: &str) -> Option<&'static str> {
-    let of_machine_api = Kind::OBJECTS.map(|kind| (GROUP, kind.name()));
-    let mut known = of_machine_api.into_iter().chain(UNSUPPORTED.map(|(group, kind, _)| (group, kind)));
-    known.find(|known| known.1 == kind && (group.is_empty() || group.starts_with(known.0))).map(|(_, kind)| kind)
+    let mut listed = Kind::served().filter(|known| *known != Kind::ClusterImageSet);
+    listed.find(|known| known.name() == kind && (group.is_empty() || group.starts_with(known.group()))).map(Kind::name)
+}
+
+/// Hive and the autoscalers have other kinds too, which are none of our business.
+fn kind_beside_the_machine_api(object: TypedObject) -> Option<Kind> {
+    let (group, _) = object.api_version.split_once('/')?;
+    let is_meant = |written: &str, right: &str| written == right || suggest::misspelling_of(written, [right]).is_some();
+    // `hiveinternal.openshift.io` and its like are other APIs, so a slip counts in only one of the two.
+    let is_it = |kind: &Kind| {
+        (group == kind.group() && is_meant(object.kind, kind.name()))
+            || (object.kind == kind.name() && is_meant(group, kind.group()))
+    };
+    Kind::AUTOSCALERS.into_iter().chain(Kind::HIVE).filter(is_it).min_by_key(|kind| kind.name() != object.kind)
 }
 
 /// `None` for an object of another API.
 pub(super) fn kind_of(object: TypedObject) -> Result<Option<Kind>, Vec<Finding>> {
+    if let Some(kind) = kind_beside_the_machine_api(object) {
+        return Ok(Some(kind));
+    }
     let exact = Kind::object_named(object.kind);
     if !is_our_group(object.api_version) {
         let is_ours = exact.is_some() && is_ours_despite_its_group(object);

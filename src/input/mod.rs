@@ -7,6 +7,7 @@ mod discover;
 mod exclude;
 mod file_names;
 mod kinds;
+pub mod linked;
 mod list;
 mod listing;
 pub mod repository;
@@ -47,6 +48,7 @@ pub struct Contents<'d> {
     /// What its carriers hold as text, which is still to be parsed.
     pub texts: Vec<InnerText>,
     pub unjudged: Vec<Unjudged>,
+    pub secrets: Vec<linked::KnownSecret>,
     /// Objects of other kinds.
     pub skipped: usize,
 }

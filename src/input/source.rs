@@ -78,7 +78,8 @@ pub fn outlined(text: DocumentText, surroundings: &Surroundings) -> Vec<Listing>
     let Some(tree) = text.parse_or_outline() else { return Vec::new() };
     let contents = open(&tree, surroundings);
     let listing_of = |definition: &Definition| Listing::new(definition.kind.name(), definition.node, Judged::Whole);
-    let mut listings: Vec<Listing> = contents.definitions.iter().map(listing_of).collect();
+    let mut listings: Vec<Listing> =
+        contents.definitions.iter().filter(|one| one.kind != Kind::ClusterImageSet).map(listing_of).collect();
     listings.extend(contents.unjudged.into_iter().map(|unjudged| unjudged.listing));
     for inner in contents.texts {
         let found: Vec<Listing> = inner.file.documents().flat_map(|text| outlined(text, &inner.surroundings)).collect();

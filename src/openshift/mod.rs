@@ -1,5 +1,7 @@
 //! OpenShift's own types, and the rules that need no cloud.
 
+pub mod autoscaling;
+pub mod hive;
 pub mod install_config;
 mod kind;
 pub mod machine_api;

@@ -95,7 +95,11 @@ impl Platform {
 
 /// A misplaced key is not sent into the block of a cloud that the document does not use.
 pub fn key_applies(key: &str, root: Node) -> bool {
-    Platform::from_key(key).is_none() || root.get("platform").is_some_and(|platform| platform.get(key).is_some())
+    Platform::from_key(key).is_none()
+        || root
+            .get("platform")
+            .or_else(|| root.find("spec.platform"))
+            .is_some_and(|platform| platform.get(key).is_some())
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -140,6 +144,24 @@ pub struct PoolPlatforms {
     vsphere: Field<Opaque>,
 }
 
+/// Exactly one of these.
+#[derive(Default, Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "other platforms are listed so that they count as known")]
+pub struct HivePlatforms {
+    aws: Field<Opaque>,
+    azure: Field<Opaque>,
+    gcp: Field<Opaque>,
+    openstack: Field<Opaque>,
+    #[serde(rename = "agentBareMetal")]
+    agent_bare_metal: Field<Opaque>,
+    baremetal: Field<Opaque>,
+    ibmcloud: Field<Opaque>,
+    none: Field<Opaque>,
+    nutanix: Field<Opaque>,
+    ovirt: Field<Opaque>,
+    vsphere: Field<Opaque>,
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[schemars(extend("x-required" = ["platform"]))]
 pub struct FailureDomains {
@@ -177,6 +199,17 @@ impl Platforms {
 }
 
 impl PoolPlatforms {
+    pub fn block(&self, platform: Platform) -> Origin {
+        match platform {
+            Platform::Aws => self.aws.origin,
+            Platform::Azure => self.azure.origin,
+            Platform::Gcp => self.gcp.origin,
+            Platform::OpenStack => self.openstack.origin,
+        }
+    }
+}
+
+impl HivePlatforms {
     pub fn block(&self, platform: Platform) -> Origin {
         match platform {
             Platform::Aws => self.aws.origin,

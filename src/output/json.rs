@@ -27,7 +27,7 @@ struct JsonReport<'a> {
     definitions: Vec<JsonDefinition<'a>>,
     /// What each cluster in the settings was judged against.
     clusters: Vec<JsonCluster<'a>>,
-    /// The machines of each install-config.
+    /// The machines of each install-config, and of each of Hive's pools.
     machines: Vec<&'a PlannedMachine>,
     summary: Summary,
     #[serde(flatten)]
@@ -147,7 +147,7 @@ pub fn document(outcome: &Outcome, change: Option<ControlPlaneChange>) -> Value 
         unverified: outcome.unverified().iter().map(JsonUnverified::new).collect(),
         definitions: outcome.listings().iter().map(JsonDefinition::new).collect(),
         clusters: outcome.clusters().iter().map(JsonCluster::new).collect(),
-        machines: outcome.plans().iter().flat_map(|plan| &plan.machines).collect(),
+        machines: outcome.machines().flat_map(|(_, machines)| machines).collect(),
         summary: Summary {
             errors: outcome.errors().count(),
             warnings: outcome.warnings().count(),

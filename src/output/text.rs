@@ -10,12 +10,13 @@ use crate::check::{ClusterBasis, Outcome};
 use crate::finding::suggest::{count, list};
 use crate::finding::{Finding, Reason, Unverified};
 use crate::input::Judged;
-use crate::provider::{InstallPlan, PlannedMachine};
+use crate::openshift::Platform;
+use crate::provider::PlannedMachine;
 use crate::yaml::Location;
 use crate::yaml::secrets::one_line;
 
 pub fn render(outcome: &Outcome) -> String {
-    let plans: String = outcome.plans().iter().map(plan).collect();
+    let plans: String = outcome.machines().map(plan).collect();
     let by_cluster: String = outcome.clusters().iter().map(|cluster| section(outcome, cluster)).collect();
     if outcome.clusters().is_empty() {
         let not_whole = definitions::not_judged_whole(outcome, None);
@@ -104,14 +105,9 @@ fn unverified(entries: &[&Unverified]) -> String {
     Renderer::styled().render(&[level.primary_title(what).element(Level::NOTE.with_name("why").message(why))])
 }
 
-fn plan(plan: &InstallPlan) -> String {
-    let file = plan.machines.first().map(|machine| one_line(&machine.file)).unwrap_or_default();
-    format!(
-        "Plan for {file} on {}:\n{}\n{}\n",
-        plan.platform.name(),
-        machine_table(&plan.machines),
-        origins(&plan.machines)
-    )
+fn plan((platform, machines): (Platform, &[PlannedMachine])) -> String {
+    let file = machines.first().map(|machine| one_line(&machine.file)).unwrap_or_default();
+    format!("Plan for {file} on {}:\n{}\n{}\n", platform.name(), machine_table(machines), origins(machines))
 }
 
 /// A long run of machines that are alike takes one row.

@@ -39,6 +39,23 @@ pub struct InstallPlan {
     pub choices: Vec<Choice>,
 }
 
+/// The machines that a Hive MachinePool starts with.
+pub struct PoolPlan {
+    pub platform: Platform,
+    pub machines: Vec<PlannedMachine>,
+}
+
+impl PoolPlan {
+    pub fn new<S: ProviderSpec>(
+        platform: Platform,
+        name: &str,
+        sets: &[PlannedMachineSet<S>],
+        report: &Report,
+    ) -> Self {
+        Self { platform, machines: compute_machines(Role::Worker, name, sets, report) }
+    }
+}
+
 /// What was chosen for a pool that left it open.
 pub struct Choice {
     pub role: Role,
@@ -98,7 +115,7 @@ impl InstallPlan {
             machines.push(PlannedMachine::new(format!("master-{index}"), Role::Master, *spec, report));
         }
         for role in [Role::Worker, Role::Edge] {
-            machines.extend(compute_machines(role, &plan.sets, report));
+            machines.extend(compute_machines(role, role.name(), &plan.sets, report));
         }
 
         // An edge pool may have another type in each zone, which install-config cannot say.
@@ -156,6 +173,7 @@ fn without_implied_zone<S: ProviderSpec>(bootstrap: &S, implied: Option<&String>
 /// The machines of one role, numbered across their sets.
 fn compute_machines<S: ProviderSpec>(
     role: Role,
+    name: &str,
     sets: &[PlannedMachineSet<S>],
     report: &Report,
 ) -> Vec<PlannedMachine> {
@@ -164,7 +182,7 @@ fn compute_machines<S: ProviderSpec>(
         let model = PlannedMachine::new(String::new(), role, &set.spec, report);
         let count = set.replicas.value.min(MAX_REPLICAS - machines.len() as i64);
         for _ in 0..count {
-            machines.push(PlannedMachine { name: format!("{}-{}", role.name(), machines.len()), ..model.clone() });
+            machines.push(PlannedMachine { name: format!("{name}-{}", machines.len()), ..model.clone() });
         }
     }
     machines

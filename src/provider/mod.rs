@@ -1,6 +1,7 @@
 //! What a cloud has to provide, and all that is written once over that: sizes, zones, pools, quota and rollouts.
 
 pub mod compare;
+pub mod hive;
 mod install;
 mod install_plan;
 pub mod installer_files;
@@ -15,7 +16,7 @@ pub mod stream;
 pub mod zones;
 
 pub use install::{Install, InstallerChoices, MachinePool, Mode, PlatformBlock, PoolChoices, Remedy};
-pub use install_plan::{InstallPlan, PlannedMachine};
+pub use install_plan::{InstallPlan, PlannedMachine, PoolPlan};
 use installer_files::InstallerFiles;
 pub use offerings::{AccountFacts, MachineType, Offerings};
 pub use plan::{ControlPlanePlan, Plan, PlannedMachineSet, Planner, share};
@@ -46,6 +47,10 @@ pub trait Cloud: Sized + 'static {
     type Config: PlatformBlock;
     /// A pool's own block.
     type Pool: Decode;
+    /// `spec.platform.<cloud>` of a ClusterDeployment or a ClusterPool.
+    type HivePlatform: hive::HivePlatform<Self>;
+    /// The same of a MachinePool.
+    type HivePool: hive::HivePool<Self>;
     /// Turns pools into machines.
     type Planner<'a>: Planner<'a, Self>;
     type Spec: ProviderSpec<Facts = Self::Facts, FailureDomain = Self::FailureDomain>

@@ -39,6 +39,9 @@ pub trait Offerings {
     /// Every type that the account can see, with its name.
     fn machine_types(&self) -> Lookup<Vec<(&str, &Self::MachineType)>>;
 
+    /// Those of a type that the rules have asked for already.
+    fn dimensions_of(&self, name: &str) -> Option<Dimensions>;
+
     /// `name` is that of a [`super::quota::QuotaUse`].
     fn quota(&self, name: &str) -> Lookup<Quota>;
 }

@@ -67,6 +67,10 @@ pub struct PlannedMachineSet<S> {
 }
 
 impl<S> PlannedMachineSet<S> {
+    pub fn of_workers(spec: S, replicas: Int) -> Self {
+        Self { name: String::new(), role: Role::Worker, replicas, spec, node_labels: BTreeMap::new() }
+    }
+
     /// One set for each name and providerSpec, with the pool's replicas shared among them.
     pub fn spread(role: Role, replicas: &Int, named_specs: Vec<(String, S)>) -> Vec<Self> {
         let count = named_specs.len();

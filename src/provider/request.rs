@@ -22,6 +22,8 @@ pub struct MachineRequest<'a, S> {
     pub role: Role,
     pub spec: &'a S,
     pub release: Release,
+    /// It comes from an install-config.
+    pub is_installers: bool,
     /// The pool's architecture. A manifest states none.
     pub architecture: Option<&'a Field<Architecture>>,
     pub creates: &'a BTreeSet<String>,
@@ -32,7 +34,7 @@ pub struct MachineRequest<'a, S> {
 impl<S> MachineRequest<'_, S> {
     /// Whether the machine comes from an install-config, and so also has to pass the installer's own checks.
     pub fn is_planned(&self) -> bool {
-        self.architecture.is_some()
+        self.is_installers
     }
 
     /// The name, if it has to exist already.

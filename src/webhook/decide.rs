@@ -11,9 +11,10 @@ use tokio::time::{Instant, timeout_at};
 use super::assessment::Assessment;
 use super::cache::{Cache, Generation, lock};
 use super::review::{AdmissionRequest, Decision, ReviewScope, Subject};
-use crate::check::{Baseline, Context, Policy};
+use crate::check::{Baseline, Context, Policy, Sight};
 use crate::clouds::{FactSource, Facts};
 use crate::finding::{Catalogue, Reason};
+use crate::input::cluster::links::{Linked, Links};
 use crate::settings::Settings;
 
 /// Advice is not worth slowing a controller for.
@@ -25,6 +26,7 @@ const MAX_WAITING: usize = 256;
 
 pub struct Decider {
     cache: Cache,
+    links: Links,
     context: Context,
     settings: Settings,
     catalogue: &'static Catalogue,
@@ -35,6 +37,8 @@ pub struct Decider {
 struct PendingReview {
     new: Subject,
     old: Option<Subject>,
+    /// The object of Hive's that it names.
+    linked: Option<Subject>,
     scope: ReviewScope,
     began: Instant,
     /// The facts that it is waiting for. The request takes them away when it gives up.
@@ -62,7 +66,15 @@ impl PendingReview {
 
 impl Decider {
     pub fn new(cache: Cache, context: Context, settings: Settings, catalogue: &'static Catalogue) -> Arc<Self> {
-        Arc::new(Self { cache, context, settings, catalogue, permits: Arc::new(Semaphore::new(MAX_WAITING)) })
+        let context = Context { sight: Sight::OneObject, ..context };
+        Arc::new(Self {
+            cache,
+            links: Links::default(),
+            context,
+            settings,
+            catalogue,
+            permits: Arc::new(Semaphore::new(MAX_WAITING)),
+        })
     }
 
     /// Answers by `deadline`, whatever the cloud does.
@@ -72,8 +84,28 @@ impl Decider {
             return Decision::default();
         }
         let Some(kind) = request.kind() else { return Decision::default() };
+        let (linked, warning) =
+            timeout_at(began + (deadline - began) / 2, self.follow_link(&request)).await.unwrap_or_default();
         let (new, old) = request.into_subjects(kind);
-        let review = Arc::new(PendingReview { new, old, scope, began, awaited: Mutex::default() });
+        let review = Arc::new(PendingReview { new, old, linked, scope, began, awaited: Mutex::default() });
+        let mut decision = self.decide_on(review, deadline).await;
+        decision.warnings.extend(warning);
+        decision
+    }
+
+    /// The object to check it with, and a warning if its link leads nowhere.
+    async fn follow_link(&self, request: &AdmissionRequest) -> (Option<Subject>, Option<String>) {
+        let Some((kind, namespace, name)) = request.link() else { return (None, None) };
+        match self.links.get(kind, namespace, name).await {
+            Linked::Found(object) if kind.is_of_hive() => (Some(Subject::linked(kind, object)), None),
+            // Hive's own rules tell of their links.
+            Linked::Missing if !kind.is_of_hive() => (None, Some(format!("there is no {} {name:?} yet", kind.name()))),
+            Linked::Found(_) | Linked::Missing | Linked::Unread => (None, None),
+        }
+    }
+
+    async fn decide_on(self: &Arc<Self>, review: Arc<PendingReview>, deadline: Instant) -> Decision {
+        let (scope, began) = (review.scope, review.began);
         if review.subjects().any(|subject| subject.bytes > MAX_OBJECT_BYTES) {
             return Decision::unchecked(&format!("the object is over {} KiB", MAX_OBJECT_BYTES >> 10));
         }
@@ -184,14 +216,16 @@ impl Decider {
     }
 
     fn assess(&self, review: &PendingReview, facts: &Facts) -> Assessment {
-        let check_earlier = || review.old.as_ref().map(|old| old.check(&self.context, facts)).unwrap_or_default();
+        let check_earlier = || {
+            review.old.as_ref().map(|old| old.check(review.linked.as_ref(), &self.context, facts)).unwrap_or_default()
+        };
         let baseline = review.old.as_ref().map(|old| Baseline {
             before: &old.value,
             after: &review.new.value,
             check_earlier: &check_earlier,
         });
         let policy = Policy::new(self.catalogue, &self.settings).for_one_object(baseline);
-        let results = review.new.check(&self.context, facts);
+        let results = review.new.check(review.linked.as_ref(), &self.context, facts);
         match policy.apply(results, &self.context, &FactSource::offline()) {
             Ok(outcome) => Assessment::of(&outcome),
             // The API server has read it, so the fault would be ours.

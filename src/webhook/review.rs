@@ -9,16 +9,17 @@ use crate::check::{Context, Results, check_group};
 use crate::clouds::Facts;
 use crate::input::Definition;
 use crate::input::cluster::LAST_APPLIED;
+use crate::input::cluster::links::link_of;
 use crate::openshift::Kind;
-use crate::openshift::machine_api::GROUP;
 use crate::yaml::Document;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 /// They create objects from templates that were checked when they were written. A refusal would reach nobody and stop
 /// a repair. The second also tries a Machine out on every write to its ControlPlaneMachineSet, and fails the write.
-const CONTROLLERS: [&str; 2] = [
+const CONTROLLERS: [&str; 3] = [
     "system:serviceaccount:openshift-machine-api:machine-api-controllers",
     "system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator",
+    "system:serviceaccount:hive:hive-controllers",
 ];
 
 #[derive(Deserialize)]
@@ -35,6 +36,8 @@ pub struct AdmissionRequest {
     pub uid: String,
     #[serde(default)]
     pub operation: String,
+    #[serde(default)]
+    namespace: String,
     #[serde(default)]
     sub_resource: Option<String>,
     #[serde(default)]
@@ -59,10 +62,14 @@ pub enum ReviewScope {
 impl AdmissionRequest {
     pub fn kind(&self) -> Option<Kind> {
         let group = self.object["apiVersion"].as_str()?.split('/').next()?;
-        if group != GROUP {
-            return None;
-        }
-        Kind::OBJECTS.into_iter().find(|kind| self.object["kind"] == kind.name())
+        let mut reviewed = Kind::served().filter(|kind| *kind != Kind::ClusterImageSet);
+        reviewed.find(|kind| kind.group() == group && self.object["kind"] == kind.name())
+    }
+
+    /// The kind, namespace and name of the object that this one names.
+    pub fn link(&self) -> Option<(Kind, &str, &str)> {
+        let (kind, name) = link_of(self.kind()?, &self.object)?;
+        Some((kind, self.object["metadata"]["namespace"].as_str().unwrap_or(&self.namespace), name))
     }
 
     pub fn name(&self) -> &str {
@@ -108,7 +115,7 @@ fn scope_of_update(kind: Kind, old: &Value, new: &Value) -> ReviewScope {
     }
     match kind {
         Kind::Machine if is_unchanged("/spec/providerSpec") => ReviewScope::Offline,
-        Kind::MachineSet if only_scales_down(&old["spec"], &new["spec"]) => ReviewScope::None,
+        Kind::MachineSet | Kind::MachinePool if only_scales_down(&old["spec"], &new["spec"]) => ReviewScope::None,
         _ => ReviewScope::Full,
     }
 }
@@ -148,13 +155,30 @@ impl Subject {
         Self { kind, name: name.clone(), bytes: object.to_string().len(), value: object }
     }
 
-    pub fn check(&self, context: &Context, facts: &Facts) -> Results {
+    /// Of what it `links` to, only what bears on this object is told.
+    pub fn check(&self, links: Option<&Self>, context: &Context, facts: &Facts) -> Results {
         let mut results = Results::default();
-        match Document::from_value(&self.name, &self.value) {
-            Ok(document) => check_group(&[Definition::new(self.kind, document.root())], context, facts, &mut results),
-            Err(error) => results.refusals.push(error.into()),
+        let document = match Document::from_value(&self.name, &self.value) {
+            Ok(document) => document,
+            Err(error) => {
+                results.refusals.push(error.into());
+                return results;
+            }
+        };
+        let mut linked =
+            links.and_then(|other| Some((other.kind, Document::from_value(&other.name, &other.value).ok()?)));
+        let mut group = vec![Definition::new(self.kind, document.root())];
+        if let Some((kind, other)) = &mut linked {
+            other.number = 1;
+            group.push(Definition::new(*kind, other.root()));
         }
+        check_group(&group, context, facts, &mut results);
+        results.keep_to(&self.name);
         results
+    }
+
+    pub fn linked(kind: Kind, object: Value) -> Self {
+        Self::new(kind, &kind.name().into(), object)
     }
 }
 

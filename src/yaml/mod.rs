@@ -2,6 +2,7 @@
 
 mod build;
 pub mod credentials;
+mod detached;
 pub mod edit;
 mod field;
 mod file;
@@ -24,6 +25,7 @@ mod tree;
 mod value;
 mod write;
 
+pub use detached::DetachedDocument;
 pub use field::{Field, Flag, Int, List, Opaque, StringMap, Text};
 pub use file::{DocumentText, Embedding, SourceFile};
 pub use go_yaml::is_invisible;

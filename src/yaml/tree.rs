@@ -111,6 +111,7 @@ pub struct Document<'t> {
 }
 
 /// The ids of two equal keys in one mapping.
+#[derive(Clone)]
 pub(super) struct DuplicateKey {
     pub earlier: u32,
     pub later: u32,

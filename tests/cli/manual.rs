@@ -126,6 +126,11 @@ fn schemas_are_generated_from_the_types() {
         "machine-set",
         "control-plane-machine-set",
         "machine-health-check",
+        "machine-autoscaler",
+        "cluster-autoscaler",
+        "machine-pool",
+        "cluster-deployment",
+        "cluster-pool",
         "settings",
         "report",
     ] {

@@ -30,7 +30,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
         });
     }
     if let Some((platform, node)) = provider_spec {
-        let control_plane = on_cloud!(platform, C => check_on::<C>(checker, spec.value, node, report));
+        let control_plane = on_cloud!(platform, C => check_on::<C>(checker, spec.value, node, &mut summary, report));
         summary.detail = control_plane.map(|control_plane| Box::new(Detail::ControlPlane(control_plane)));
     }
     summary
@@ -56,6 +56,7 @@ fn check_on<C: Listed>(
     checker: &Checker,
     spec: ControlPlaneSpec,
     node: Node,
+    summary: &mut ObjectSummary,
     report: &mut Report,
 ) -> Option<ControlPlane> {
     let cpms = Cpms::<C>::decode(spec, &checker.decoder, report);
@@ -72,7 +73,7 @@ fn check_on<C: Listed>(
         check_domains_differ(&cpms, &specs, report);
     }
     specs.iter().for_each(|spec| check_user_data(Role::Master, spec.user_data(), report));
-    check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
+    summary.dimensions = check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
     if cpms.spec.selector.is_empty() {
         return None;
     }

@@ -15,7 +15,7 @@ const REFERENCE_KEYS: [&str; 7] =
 /// One of these holds references if it is a placeholder as a whole.
 const HOLDER_KEYS: [&str; 5] = ["spec", "template", TEMPLATE_KEY, "controlPlane", "compute"];
 /// What stands under these is never looked up, wherever they are.
-const INERT_KEYS: [&str; 10] = [
+const INERT_KEYS: [&str; 12] = [
     "tags",
     "userTags",
     "labels",
@@ -25,6 +25,8 @@ const INERT_KEYS: [&str; 10] = [
     "userDataSecret",
     "credentialsSecret",
     "cloudsSecret",
+    "credentialsSecretRef",
+    "credentialsAssumeRole",
     "selector",
 ];
 
@@ -51,10 +53,14 @@ fn unknown_nodes<'d>(definition: &Definition<'d>) -> impl Iterator<Item = Node<'
 
 fn is_reference(node: Node, definition: &Definition) -> bool {
     let keys: Vec<&str> = keys_above(node, definition).collect();
+    // Hive compares a deployment's domain with nothing.
+    if definition.kind == Kind::ClusterDeployment && keys.contains(&"baseDomain") {
+        return false;
+    }
     let is_holder = node.is_key() || keys.first().is_some_and(|key| is_among(key, &HOLDER_KEYS));
     let mut below_reference = keys.iter().take_while(|key| !is_among(key, &REFERENCE_KEYS));
     let is_inert = secrets::holds_secret(node) || below_reference.any(|key| is_among(key, &INERT_KEYS));
-    definition.kind != Kind::HealthCheck
+    definition.kind.has_references()
         && !is_inert
         && (is_holder || keys.iter().any(|key| is_among(key, &REFERENCE_KEYS)))
 }
@@ -72,7 +78,7 @@ pub(super) fn list_unknowns(definition: &Definition, report: &mut Report) {
     }
     let has_references =
         || definition.node.descendants().any(|node| node.is_key() && is_among(node.text(), &REFERENCE_KEYS));
-    let may_hide_references = definition.caveat == Some(Caveat::Gaps) && definition.kind != Kind::HealthCheck;
+    let may_hide_references = definition.caveat == Some(Caveat::Gaps) && definition.kind.has_references();
     let is_said_elsewhere = definition.caveat.is_some_and(Caveat::needs_build);
     if definition.unknowns.is_partial && !is_said_elsewhere && (may_hide_references || has_references()) {
         report.unverified("the fields that it leaves out", Reason::Partial, definition.node);
@@ -105,8 +111,15 @@ pub(super) fn judged(definition: &Definition, report: &Report) -> Judged {
     if !unknown.is_empty() && definition.caveat != Some(Caveat::Chart) {
         reasons.push(format!("there is no value for {}; give values with --var or `vars`", suggest::list(unknown)));
     }
-    if let Some(reason) = report.reasons().find(|reason| matches!(reason, Reason::OtherPlatform { .. })) {
+    if let Some(reason) = report
+        .unverified_entries()
+        .map(|entry| &entry.why)
+        .find(|reason| matches!(reason, Reason::OtherPlatform { .. }))
+    {
         reasons.push(format!("it is for another platform, and {reason}"));
+    }
+    for entry in report.unverified_entries().filter(|entry| matches!(entry.why, Reason::Unlinked(_))) {
+        reasons.push(format!("{} was not read: {}", entry.what, entry.why));
     }
     if reasons.is_empty() { Judged::Whole } else { Judged::Part { why: reasons.join("; and ").into() } }
 }

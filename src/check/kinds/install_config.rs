@@ -1,10 +1,14 @@
 //! An install-config: its machines are planned, and then each is checked like any other.
 
+use std::sync::Arc;
+
 use super::provider_spec::{account_for, forget_questions};
 use super::{Checker, MAX_POOL_ZONES, MAX_SPREAD};
+use crate::check::Context;
 use crate::clouds::{Listed, limits_of, on_cloud};
 use crate::decode::Decoder;
 use crate::error::{Error, Result};
+use crate::facts::Account;
 use crate::finding::Report;
 use crate::openshift::install_config::{InstallConfig, InstallTarget, Pool, rules};
 use crate::openshift::{Platform, Role};
@@ -21,9 +25,28 @@ pub const INSTALL_PEAK: &str = "at the peak of the install, bootstrap included";
 /// There is no plan when a finding says why no cloud is named.
 pub(super) fn check(checker: &Checker, report: &mut Report) -> Result<Option<InstallPlan>> {
     let config = InstallConfig::decode(&checker.decoder, checker.context.default_architecture, report);
-    let named = match rules::named_platform(&config, report) {
+    check_decoded(checker, &config, report)
+}
+
+pub(super) fn check_decoded(
+    checker: &Checker,
+    config: &InstallConfig,
+    report: &mut Report,
+) -> Result<Option<InstallPlan>> {
+    let Some(platform) = platform_of(checker, config, report)? else { return Ok(None) };
+    on_cloud!(platform, C => {
+        let Some(planned) = plan_on::<C>(checker, config, true, report)? else { return Ok(None) };
+        if !planned.platform.has_unknown_scope() {
+            planned.claims(config, report).balance(INSTALL_PEAK, &planned.account.facts, report);
+        }
+        Ok(Some(planned.summary(config, checker.context, report)))
+    })
+}
+
+pub(super) fn platform_of(checker: &Checker, config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
+    let named = match rules::named_platform(config, report) {
         Err(_) if checker.context.takes_other_platforms => {
-            rules::check_for_other_platform(&config, report);
+            rules::check_for_other_platform(config, report);
             None
         }
         named => named?,
@@ -31,11 +54,10 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> Result<Option<Ins
     // The installer decodes the blocks of the other clouds too.
     for other in Platform::all().filter(|platform| Some(*platform) != named) {
         on_cloud!(other, C => {
-            CloudBlocks::<C>::decode(&config, &checker.decoder, report);
+            CloudBlocks::<C>::decode(config, &checker.decoder, report);
         });
     }
-    let Some(platform) = named else { return Ok(None) };
-    on_cloud!(platform, C => check_on::<C>(checker, &config, report))
+    Ok(named)
 }
 
 /// One cloud's parts of an install-config.
@@ -68,7 +90,21 @@ impl<C: Cloud> CloudBlocks<C> {
     }
 }
 
-fn check_on<C: Listed>(checker: &Checker, config: &InstallConfig, report: &mut Report) -> Result<Option<InstallPlan>> {
+/// An install whose machines have been checked, though not yet against the quotas.
+pub(super) struct PlannedInstall<C: Cloud> {
+    pub platform: Field<C::Config>,
+    pub plan: Plan<C>,
+    implied_bootstrap_zone: Option<String>,
+    account: Arc<Account<C::Facts>>,
+}
+
+/// Unless it `asks_the_cloud`, only the rules that need none apply.
+pub(super) fn plan_on<C: Listed>(
+    checker: &Checker,
+    config: &InstallConfig,
+    asks_the_cloud: bool,
+    report: &mut Report,
+) -> Result<Option<PlannedInstall<C>>> {
     let context = checker.context;
     let blocks = CloudBlocks::<C>::decode(config, &checker.decoder, report);
     if blocks.platform.is_unread() {
@@ -80,28 +116,55 @@ fn check_on<C: Listed>(checker: &Checker, config: &InstallConfig, report: &mut R
     let target = InstallTarget { platform: C::PLATFORM, limits_of, release_architecture: context.release_architecture };
     rules::check(config, target, report);
 
-    // The installer picks the last five characters at random, later.
-    let infra_id = context.infra_id.clone().unwrap_or_else(|| format!("{}-xxxxx", config.infra_prefix()));
-    let install = Install::<C> {
+    let infra_id = infra_id(config, context);
+    let install = install::<C>(config, &blocks.platform, &infra_id, context);
+    let has_account = asks_the_cloud && !blocks.platform.has_unknown_scope();
+    let account = account_for::<C>(has_account.then(|| blocks.platform.scope(&context.account_name)), checker.facts);
+    let (plan, implied_bootstrap_zone) = expand_pools(&install, &blocks, &account.facts, report);
+    check_planned_machines(&install, &plan, &account.facts, report);
+    if !has_account {
+        forget_questions(report);
+    }
+    Ok(Some(PlannedInstall { platform: blocks.platform, plan, implied_bootstrap_zone, account }))
+}
+
+/// The installer picks the last five characters at random, later.
+fn infra_id(config: &InstallConfig, context: &Context) -> String {
+    context.infra_id.clone().unwrap_or_else(|| format!("{}-xxxxx", config.infra_prefix()))
+}
+
+fn install<'a, C: Cloud>(
+    config: &'a InstallConfig,
+    platform: &'a C::Config,
+    infra_id: &'a str,
+    context: &'a Context,
+) -> Install<'a, C> {
+    Install {
         config,
-        platform: &blocks.platform,
-        infra_id: &infra_id,
+        platform,
+        infra_id,
         release: context.release,
         mode: context.mode,
         stream: context.stream.as_ref(),
         bootstrap_size: context.bootstrap_size.as_deref(),
         installer_choices: &context.installer_choices,
-    };
-    let scope = blocks.platform.scope(&context.account_name);
-    let account = account_for::<C>(Some(scope).filter(|_| !blocks.platform.has_unknown_scope()), checker.facts);
-    let facts = &account.facts;
-    let (plan, implied_bootstrap_zone) = expand_pools(&install, &blocks, facts, report);
-    check_planned_machines(&install, &plan, facts, report);
-    claims(config, &plan, facts, report).balance(INSTALL_PEAK, facts, report);
-    if blocks.platform.has_unknown_scope() {
-        forget_questions(report);
     }
-    Ok(Some(InstallPlan::new(&install, plan, implied_bootstrap_zone, report)))
+}
+
+impl<C: Cloud> PlannedInstall<C> {
+    pub fn claims(&self, config: &InstallConfig, report: &Report) -> Ledger {
+        claims(config, &self.plan, &self.account.facts, report)
+    }
+
+    pub fn summary(self, config: &InstallConfig, context: &Context, report: &Report) -> InstallPlan {
+        let infra_id = infra_id(config, context);
+        InstallPlan::new(
+            &install::<C>(config, &self.platform, &infra_id, context),
+            self.plan,
+            self.implied_bootstrap_zone,
+            report,
+        )
+    }
 }
 
 /// Each zone, or volume type, gets a copy of its pool.
@@ -151,6 +214,7 @@ fn check_planned_machines<C: Cloud>(install: &Install<C>, plan: &Plan<C>, facts:
                 role,
                 spec: *spec,
                 release,
+                is_installers: true,
                 architecture: Some(architecture),
                 creates: &plan.creates,
                 pool_zones: &pool_zones,

@@ -22,7 +22,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
         return summary;
     };
     on_cloud!(platform, C => {
-        let decoded = check_on::<C>(checker, &metadata.labels, node, report);
+        let decoded = check_on::<C>(checker, &metadata.labels, node, &mut summary, report);
         if machine::role(&metadata.labels) == Role::Master {
             summary.detail = Some(Box::new(Detail::Master(master(checker, metadata, &decoded))));
         }
@@ -51,6 +51,7 @@ pub(super) fn check_on<C: Listed>(
     checker: &Checker,
     labels: &StringMap,
     node: Node,
+    summary: &mut ObjectSummary,
     report: &mut Report,
 ) -> DecodedSpec<C::Spec> {
     let mut decoded = DecodedSpec::<C::Spec>::decode(node.into(), &checker.decoder, report);
@@ -62,7 +63,7 @@ pub(super) fn check_on<C: Listed>(
     if machine::has_known_role(labels, report) {
         machine::check_user_data(machine::role(labels), decoded.spec.user_data(), report);
     }
-    check_machines::<C>(
+    summary.dimensions = check_machines::<C>(
         machine::role(labels),
         std::slice::from_ref(&decoded.spec),
         checker.context,

@@ -1,9 +1,10 @@
 //! A MachineSet.
 
 use super::{Checker, machine};
-use crate::check::fleet::ObjectSummary;
+use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::on_cloud;
 use crate::finding::Report;
+use crate::openshift::autoscaling::{ACCELERATOR_LABEL, capacity};
 use crate::openshift::machine_api::MachineSetSpec;
 use crate::openshift::machine_api::rules::machine::{STALLS, check_selector};
 
@@ -12,6 +13,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let spec = &object.spec;
     report.within(&STALLS, &spec.replicas, 0, i64::MAX);
     summary.machines = spec.replicas.if_present().map_or(1, |replicas| replicas.max(0));
+    summary.has_replicas = spec.replicas.is_written();
     if spec.template.is_absent() {
         let missing = if spec.is_absent() { spec.origin } else { spec.template.origin };
         report.missing(&STALLS, missing, "for a machine to be created");
@@ -22,8 +24,11 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     if let Some((platform, node)) = machine::check_template(checker, labels, &spec.template.spec, &mut summary, report)
     {
         on_cloud!(platform, C => {
-            machine::check_on::<C>(checker, labels, node, report);
+            machine::check_on::<C>(checker, labels, node, &mut summary, report);
         });
     }
+    capacity::check(&object.metadata.annotations, summary.dimensions, report);
+    let accelerator = spec.template.spec.metadata.labels.text(ACCELERATOR_LABEL);
+    summary.detail = accelerator.map(|kind| Box::new(Detail::Accelerator(kind.into())));
     summary
 }

@@ -1,7 +1,9 @@
 //! One file for each kind of definition.
 
+mod autoscalers;
 mod cpms;
 mod extent;
+pub(super) mod hive;
 mod install_config;
 mod machine;
 mod machine_set;
@@ -14,7 +16,7 @@ use super::fleet::{Detail, ObjectSummary};
 use super::{Context, Results, schema};
 use crate::clouds::Facts;
 use crate::decode::{Decode, Decoder, Strictness, report_duplicates};
-use crate::error::Result;
+use crate::error::Error;
 use crate::finding::Report;
 use crate::input::{Caveat, Definition, Judged, Listing, Unjudged};
 use crate::openshift::machine_api::rules::health_check;
@@ -54,7 +56,7 @@ pub(super) fn check(
     facts: &Facts,
     results: &mut Results,
 ) {
-    let check = |definition: &Definition| check_one(definition, group, context, facts);
+    let check = |definition: &Definition| Judging::begin(definition, group, context, facts).check();
     let mut own = match whole_must_have(definition).map(|whole| check(&whole)) {
         None => check(definition),
         Some(as_whole) if error_count(&as_whole) == 0 => as_whole,
@@ -78,50 +80,102 @@ fn error_count(results: &Results) -> usize {
 /// A `musthave` policy mostly holds a whole object, which it creates as it is.
 fn whole_must_have<'d>(definition: &Definition<'d>) -> Option<Definition<'d>> {
     let may_be_whole = definition.caveat == Some(Caveat::MustHave) && definition.looks_whole();
-    may_be_whole
-        .then(|| Definition { bundle: definition.bundle.clone(), ..Definition::new(definition.kind, definition.node) })
+    may_be_whole.then(|| Definition {
+        bundle: definition.bundle.clone(),
+        holder: definition.holder.clone(),
+        ..Definition::new(definition.kind, definition.node)
+    })
 }
 
-fn check_one(definition: &Definition, group: &[Definition], context: &Context, facts: &Facts) -> Results {
-    let is_certain = extent::is_certain(definition);
-    let checker = Checker { kind: definition.kind, decoder: decoder_of(definition), group, context, facts };
-    let mut report = checker.report_on(definition);
-    let mut results = Results::default();
-    extent::list_unknowns(definition, &mut report);
-    if let Err(refusal) = check_by_kind(&checker, &mut report, &mut results) {
-        let listing = Listing::unjudged(definition.kind.name(), definition.node, &refusal.to_string());
-        results.add_unjudged(Unjudged::blocking(listing));
-        results.refusals.push(refusal);
-        return results;
-    }
-    results.plans.retain(|_| is_certain);
-    for object in &mut results.objects {
-        (object.is_certain, object.bundle) = (is_certain, definition.bundle.clone());
-    }
-    let listing = Listing::new(definition.kind.name(), definition.node, extent::judged(definition, &report));
-    if let Some(caveat) = definition.caveat.filter(|caveat| caveat.needs_build()) {
-        let unbuilt = Listing { judged: Judged::Part { why: caveat.to_string().into() }, ..listing.clone() };
-        results.add_unverified([unbuilt.as_unverified()]);
-    }
-    results.listings.push(listing);
-    results.absorb(report, context);
-    results
+/// One definition while it is being checked.
+pub(super) struct Judging<'a> {
+    definition: &'a Definition<'a>,
+    checker: Checker<'a>,
+    report: Report<'a>,
+    results: Results,
+    /// Hive would write it. It is in no file, and so is not listed.
+    is_implied: bool,
 }
 
-/// An error says that shiftvet cannot check the definition at all.
-fn check_by_kind(checker: &Checker, report: &mut Report, results: &mut Results) -> Result<()> {
-    report_duplicates(report, report.subject, checker.decoder.strictness);
-    match checker.kind {
-        Kind::InstallConfig => {
-            results.configs += 1;
-            results.plans.extend(install_config::check(checker, report)?);
+impl<'a> Judging<'a> {
+    fn begin(
+        definition: &'a Definition<'a>,
+        group: &'a [Definition<'a>],
+        context: &'a Context,
+        facts: &'a Facts,
+    ) -> Self {
+        let checker = Checker { kind: definition.kind, decoder: decoder_of(definition), group, context, facts };
+        let mut report = checker.report_on(definition);
+        extent::list_unknowns(definition, &mut report);
+        report_duplicates(&mut report, definition.node, checker.decoder.strictness);
+        Self { definition, checker, report, results: Results::default(), is_implied: false }
+    }
+
+    fn alone(definition: &Definition, context: &Context, facts: &Facts) -> Results {
+        Judging::begin(definition, std::slice::from_ref(definition), context, facts).check()
+    }
+
+    fn implied_if(self, is_implied: bool) -> Self {
+        Self { is_implied, ..self }
+    }
+
+    /// With no regard to what it links to.
+    fn check(mut self) -> Results {
+        let Self { checker, report, results, .. } = &mut self;
+        match checker.kind {
+            Kind::InstallConfig => {
+                results.configs += 1;
+                match install_config::check(checker, report) {
+                    Ok(plan) => results.plans.extend(plan),
+                    Err(refusal) => return self.finish_unless(Some(refusal)),
+                }
+            }
+            Kind::Machine => results.objects.push(machine::check(checker, report)),
+            Kind::MachineSet => results.objects.push(machine_set::check(checker, report)),
+            Kind::Cpms => results.objects.push(cpms::check(checker, report)),
+            Kind::HealthCheck => results.objects.push(check_health_check(checker, report)),
+            Kind::MachineAutoscaler => results.objects.push(autoscalers::check_machine_autoscaler(checker, report)),
+            Kind::ClusterAutoscaler => results.objects.push(autoscalers::check_cluster_autoscaler(checker, report)),
+            Kind::MachinePool | Kind::ClusterDeployment | Kind::ClusterPool | Kind::ClusterImageSet => {
+                hive::check_patch(&mut self)
+            }
         }
-        Kind::Machine => results.objects.push(machine::check(checker, report)),
-        Kind::MachineSet => results.objects.push(machine_set::check(checker, report)),
-        Kind::Cpms => results.objects.push(cpms::check(checker, report)),
-        Kind::HealthCheck => results.objects.push(check_health_check(checker, report)),
+        self.finish()
     }
-    Ok(())
+
+    /// A `refusal` says that shiftvet cannot check the definition at all.
+    fn finish_unless(mut self, refusal: Option<Error>) -> Results {
+        let Some(refusal) = refusal else { return self.finish() };
+        let listing = Listing::unjudged(self.checker.kind.name(), self.definition.node, &refusal.to_string());
+        self.results.add_unjudged(Unjudged::blocking(listing));
+        // One in a Secret was not what the user asked for by name.
+        self.results.refusals.extend(Some(refusal).filter(|_| self.definition.holder.is_none() && !self.is_implied));
+        self.results
+    }
+
+    fn finish(self) -> Results {
+        let Self { definition, checker, mut report, mut results, is_implied } = self;
+        let is_certain = extent::is_certain(definition);
+        results.plans.retain(|_| is_certain);
+        results.pool_plans.retain(|_| is_certain);
+        if is_implied {
+            report.add_to_messages(&format!(" (in the {} that Hive writes for this pool)", definition.kind.name()));
+            results.objects.clear();
+            results.absorb(report, checker.context);
+            return results;
+        }
+        for object in &mut results.objects {
+            (object.is_certain, object.bundle) = (is_certain, definition.bundle.clone());
+        }
+        let listing = Listing::new(definition.kind.name(), definition.node, extent::judged(definition, &report));
+        if let Some(caveat) = definition.caveat.filter(|caveat| caveat.needs_build()) {
+            let unbuilt = Listing { judged: Judged::Part { why: caveat.to_string().into() }, ..listing.clone() };
+            results.add_unverified([unbuilt.as_unverified()]);
+        }
+        results.listings.push(listing);
+        results.absorb(report, checker.context);
+        results
+    }
 }
 
 fn check_health_check(checker: &Checker, report: &mut Report) -> ObjectSummary {

@@ -9,8 +9,8 @@ use crate::decode::{Strictness, decode};
 use crate::facts::{Account, Scope};
 use crate::finding::{Reason, Report};
 use crate::openshift::machine_api::rules::machine::{REFUSED, STALLS, check_user_data};
-use crate::openshift::{Kind, Platform, Role};
-use crate::provider::{Admission, MachineRequest, MachineRules, ProviderSpec};
+use crate::openshift::{Dimensions, Kind, Platform, Role};
+use crate::provider::{Admission, MachineRequest, MachineRules, Offerings, ProviderSpec};
 use crate::yaml::{Field, Node, NodeKind, Opaque, Text};
 
 /// `None` if it is missing or malformed, or is of a platform that shiftvet cannot ask. The report then says so.
@@ -48,13 +48,15 @@ pub(super) fn check_written_kind<C: Listed>(spec: Node, object: Kind, report: &m
 }
 
 /// Asks the cloud for one machine of each of `specs`, which have the webhook's defaults and make one pool.
+/// Returns the dimensions of their type, if the cloud has told them.
 pub(super) fn check_machines<C: Listed>(
     role: Role,
     specs: &[C::Spec],
     context: &Context,
     facts: &Facts,
     report: &mut Report,
-) {
+) -> Option<Dimensions> {
+    let mut dimensions = None;
     let pool_zones: Vec<Text> = specs.iter().take(MAX_POOL_ZONES).map(|spec| spec.shape().zone).collect();
     for spec in specs {
         let scope = Some(spec.scope(&context.account_name)).filter(|_| !spec.has_unknown_scope());
@@ -63,15 +65,18 @@ pub(super) fn check_machines<C: Listed>(
             role,
             spec,
             release: context.release,
+            is_installers: false,
             architecture: None,
             creates: &context.creates,
             pool_zones: &pool_zones,
         };
         C::Spec::check_machine(&request, &account.facts, report);
+        dimensions = dimensions.or_else(|| account.facts.dimensions_of(spec.shape().size.if_non_empty()?));
     }
     if specs.iter().any(ProviderSpec::has_unknown_scope) {
         forget_questions(report);
     }
+    dimensions
 }
 
 /// Without a known region or project, it is an account that knows nothing and that no cloud is asked for.

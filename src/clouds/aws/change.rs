@@ -153,6 +153,7 @@ fn moved_to(zone: &Text, spec: &Spec) -> Spec {
 /// The subnets that a machine could land in. What is wrong with its reference is left to the machine's rules.
 fn subnets<'f>(spec: &Spec, facts: &'f Facts, report: &Report) -> Vec<&'f Subnet> {
     let request = MachineRequest {
+        is_installers: false,
         role: Role::Master,
         spec,
         release: Release::NEWEST,

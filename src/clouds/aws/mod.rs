@@ -8,6 +8,7 @@ mod collect;
 mod config;
 mod defaults;
 mod facts;
+mod hive;
 mod installer_files;
 mod offerings;
 mod placement;
@@ -37,6 +38,8 @@ impl Cloud for Aws {
 
     type Config = PlatformConfig;
     type Pool = PoolConfig;
+    type HivePlatform = hive::Platform;
+    type HivePool = hive::Pool;
     type Planner<'a> = plan::PoolPlanner<'a>;
     type Spec = Spec;
     type FailureDomain = FailureDomain;

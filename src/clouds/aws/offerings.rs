@@ -47,6 +47,10 @@ impl Offerings for Facts {
         Ok(self.all_types.get()?.iter().map(|(name, found)| (name.as_str(), found)).collect())
     }
 
+    fn dimensions_of(&self, name: &str) -> Option<Dimensions> {
+        self.instance_type(name).ok()??.dimensions()
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }

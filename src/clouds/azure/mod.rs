@@ -10,6 +10,7 @@ mod compute;
 mod config;
 mod defaults;
 mod facts;
+mod hive;
 mod installer_files;
 mod offerings;
 mod plan;
@@ -38,6 +39,8 @@ impl Cloud for Azure {
 
     type Config = PlatformConfig;
     type Pool = PoolConfig;
+    type HivePlatform = hive::Platform;
+    type HivePool = hive::Pool;
     type Planner<'a> = plan::PoolPlanner<'a>;
     type Spec = Spec;
     type FailureDomain = FailureDomain;

@@ -39,6 +39,10 @@ impl Offerings for Facts {
         Ok(self.sizes.get()?.values().map(|size| (size.name.as_str(), size)).collect())
     }
 
+    fn dimensions_of(&self, name: &str) -> Option<Dimensions> {
+        self.size(name)?.dimensions()
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }

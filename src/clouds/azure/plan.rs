@@ -161,7 +161,7 @@ impl PoolPlanner<'_> {
                 Text::default()
             },
             managed_identity: self.identity(&pool.identity),
-            accelerated_networking: accelerated_networking(pool, size).or_absent(),
+            accelerated_networking: accelerated_networking(&pool.vm_networking_type, size).or_absent(),
             ultra_ssd_capability: pool.ultra_ssd_capability.clone(),
             security_profile: Field::derived(security_profile(pool)),
             diagnostics: Field::derived(Diagnostics { boot: self.diagnostics(role, pool) }),
@@ -182,7 +182,7 @@ impl PoolPlanner<'_> {
         group: &str,
     ) -> Field<Image> {
         if !pool.os_image.is_blank() {
-            return pool.os_image.with(self.own_image(&pool.os_image));
+            return pool.os_image.with(own_image(&pool.os_image, &self.install.platform.region, self.facts));
         }
         let install = self.install;
         let generation = Generation::for_size(size);
@@ -201,25 +201,6 @@ impl PoolPlanner<'_> {
             return marketplace_image(image, &pool.os_image);
         }
         Field::derived(self.gallery_image(group, generation, installer_choice))
-    }
-
-    /// The marketplace image that the pool names.
-    fn own_image(&self, os_image: &config::OsImage) -> Image {
-        let config::OsImage { publisher, offer, sku, version, plan } = os_image.clone();
-        let kind = match plan.value {
-            PurchasePlan::NoPurchasePlan => ImageKind::MarketplaceNoPlan,
-            PurchasePlan::WithPurchasePlan => ImageKind::MarketplaceWithPlan,
-        };
-        let kind = if plan.is_present() || plan.is_unknown() { plan.with(kind) } else { plan.with_default(kind) };
-        let mut own = Image { publisher, offer, sku, version, kind, ..Image::default() };
-        // Azure holds the plan's publisher to its own spelling.
-        if let Ok(Some(found)) = self.facts.images.get(&image::marketplace_path(&own, &self.install.platform.region))
-            && let Some([publisher, ..]) = &found.plan
-            && publisher.eq_ignore_ascii_case(&own.publisher)
-        {
-            own.publisher.value = publisher.clone();
-        }
-        own
     }
 
     /// The image in the gallery that the installer will create.
@@ -245,12 +226,12 @@ impl PoolPlanner<'_> {
     fn os_disk(&self, pool: &PoolConfig, report: &mut Report) -> OsDisk {
         let disk = &pool.os_disk;
         let security = DiskSecurity {
-            disk_encryption_set: self.encryption_set(&disk.security_profile.disk_encryption_set, report),
+            disk_encryption_set: encryption_set(&disk.security_profile.disk_encryption_set, self.facts, report),
             security_encryption_type: disk.security_profile.security_encryption_type.clone(),
         };
         let managed = ManagedDisk {
             storage_account_type: disk.disk_type.clone(),
-            disk_encryption_set: self.encryption_set(&disk.disk_encryption_set, report),
+            disk_encryption_set: encryption_set(&disk.disk_encryption_set, self.facts, report),
             security_profile: Field::derived(security),
         };
         OsDisk {
@@ -259,29 +240,6 @@ impl PoolPlanner<'_> {
             managed_disk: Field::derived(managed),
             ..OsDisk::default()
         }
-    }
-
-    fn encryption_set(&self, set: &Field<config::EncryptionSet>, report: &mut Report) -> Field<ResourceId> {
-        if !set.is_present() {
-            return Field::default();
-        }
-        let has_group = report.require(&set.resource_group);
-        let has_name = report.require(&set.name);
-        if !has_group || !has_name {
-            return Field::default();
-        }
-        let subscription = match set.subscription_id.if_non_empty() {
-            Some(written) => Some(&written.value),
-            None => {
-                report.require_fact(self.facts.subscription.get(), "the subscription of disk encryption set", &set.name)
-            }
-        };
-        let Some(subscription) = subscription else { return Field::default() };
-        let id = format!(
-            "/subscriptions/{subscription}/resourceGroups/{}/providers/Microsoft.Compute/diskEncryptionSets/{}",
-            set.resource_group.value, set.name.value
-        );
-        set.with(ResourceId { id: set.name.with(id) })
     }
 
     fn identity(&mut self, identity: &config::Identity) -> Text {
@@ -330,8 +288,52 @@ impl PoolPlanner<'_> {
     }
 }
 
-fn accelerated_networking(pool: &PoolConfig, size: Option<&Size>) -> Flag {
-    match pool.vm_networking_type.if_present() {
+/// The marketplace image that the pool names.
+pub(super) fn own_image(os_image: &config::OsImage, region: &str, facts: &Facts) -> Image {
+    let config::OsImage { publisher, offer, sku, version, plan } = os_image.clone();
+    let kind = match plan.value {
+        PurchasePlan::NoPurchasePlan => ImageKind::MarketplaceNoPlan,
+        PurchasePlan::WithPurchasePlan => ImageKind::MarketplaceWithPlan,
+    };
+    let kind = if plan.is_present() || plan.is_unknown() { plan.with(kind) } else { plan.with_default(kind) };
+    let mut own = Image { publisher, offer, sku, version, kind, ..Image::default() };
+    // Azure holds the plan's publisher to its own spelling.
+    if let Ok(Some(found)) = facts.images.get(&image::marketplace_path(&own, region))
+        && let Some([publisher, ..]) = &found.plan
+        && publisher.eq_ignore_ascii_case(&own.publisher)
+    {
+        own.publisher.value = publisher.clone();
+    }
+    own
+}
+
+pub(super) fn encryption_set(
+    set: &Field<config::EncryptionSet>,
+    facts: &Facts,
+    report: &mut Report,
+) -> Field<ResourceId> {
+    if !set.is_present() {
+        return Field::default();
+    }
+    let has_group = report.require(&set.resource_group);
+    let has_name = report.require(&set.name);
+    if !has_group || !has_name {
+        return Field::default();
+    }
+    let subscription = match set.subscription_id.if_non_empty() {
+        Some(written) => Some(&written.value),
+        None => report.require_fact(facts.subscription.get(), "the subscription of disk encryption set", &set.name),
+    };
+    let Some(subscription) = subscription else { return Field::default() };
+    let id = format!(
+        "/subscriptions/{subscription}/resourceGroups/{}/providers/Microsoft.Compute/diskEncryptionSets/{}",
+        set.resource_group.value, set.name.value
+    );
+    set.with(ResourceId { id: set.name.with(id) })
+}
+
+pub(super) fn accelerated_networking(chosen: &Field<Networking>, size: Option<&Size>) -> Flag {
+    match chosen.if_present() {
         Some(chosen) => chosen.with(chosen.value == Networking::Accelerated),
         None => Field::derived(size.is_some_and(|size| size.flag("AcceleratedNetworkingEnabled") == Some(true))),
     }

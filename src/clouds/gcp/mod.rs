@@ -11,6 +11,7 @@ mod config;
 mod credentials;
 mod defaults;
 mod facts;
+mod hive;
 mod installer_files;
 mod names;
 mod offerings;
@@ -41,6 +42,8 @@ impl Cloud for Gcp {
 
     type Config = PlatformConfig;
     type Pool = PoolConfig;
+    type HivePlatform = hive::Platform;
+    type HivePool = hive::Pool;
     type Planner<'a> = plan::PoolPlanner<'a>;
     type Spec = Spec;
     type FailureDomain = FailureDomain;

@@ -40,6 +40,10 @@ impl Offerings for Facts {
         Ok(self.all_types.get()?.iter().map(|(name, listed)| (name.as_str(), listed)).collect())
     }
 
+    fn dimensions_of(&self, name: &str) -> Option<Dimensions> {
+        self.offered_type(name)?.dimensions()
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }

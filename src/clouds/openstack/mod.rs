@@ -13,6 +13,7 @@ mod config;
 mod credentials;
 mod defaults;
 mod facts;
+mod hive;
 mod installer_files;
 mod offerings;
 mod plan;
@@ -41,6 +42,8 @@ impl Cloud for OpenStack {
 
     type Config = PlatformConfig;
     type Pool = PoolConfig;
+    type HivePlatform = hive::Platform;
+    type HivePool = hive::Pool;
     type Planner<'a> = plan::PoolPlanner<'a>;
     type Spec = Spec;
     type FailureDomain = FailureDomain;

@@ -53,6 +53,10 @@ impl Offerings for Facts {
         Ok(self.flavors.get()?.iter().map(|flavor| (flavor.name.as_str(), flavor)).collect())
     }
 
+    fn dimensions_of(&self, name: &str) -> Option<Dimensions> {
+        self.flavors.peek()?.iter().find(|flavor| flavor.name == name)?.dimensions()
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }

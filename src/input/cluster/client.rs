@@ -12,7 +12,7 @@ use crate::error::{Error, Result, refuse};
 use crate::net;
 use crate::net::retry::MAX_PAGES;
 use crate::openshift::Kind;
-use crate::openshift::machine_api::GROUP;
+use crate::openshift::machine_api::NAMESPACE;
 use crate::yaml::{SourceFile, credentials, to_text};
 
 pub const NOT_FOUND: u16 = 404;
@@ -50,7 +50,26 @@ fn without_credentials(object: DynamicObject) -> Result<DynamicObject> {
 /// The name by which findings refer to an object.
 pub fn name(object: &DynamicObject) -> String {
     let kind = object.types.as_ref().map_or("", |types| &types.kind);
-    format!("{kind}/{}", object.metadata.name.as_deref().unwrap_or_default())
+    let name = object.metadata.name.as_deref().unwrap_or_default();
+    match &object.metadata.namespace {
+        Some(namespace) if Kind::HIVE.iter().any(|of_hive| of_hive.name() == kind) => {
+            format!("{kind}/{namespace}/{name}")
+        }
+        _ => format!("{kind}/{name}"),
+    }
+}
+
+pub(super) fn resource_of(kind: Kind) -> ApiResource {
+    let version = kind.api_version().rsplit('/').next().unwrap_or_default();
+    ApiResource::from_gvk(&GroupVersionKind::gvk(kind.group(), version, kind.name()))
+}
+
+/// The objects of the kinds that not every cluster serves, or lets an audit read.
+#[derive(Default)]
+pub struct FurtherObjects {
+    pub objects: Vec<DynamicObject>,
+    /// Kinds of which some may be missing, and why, unless they were not asked for.
+    pub unread: Vec<(Kind, Option<String>)>,
 }
 
 /// The object as `oc get -o yaml` shows it.
@@ -90,7 +109,9 @@ impl Cluster {
     }
 
     fn list_as_sent(&self, kinds: &[Kind]) -> Result<Vec<DynamicObject>> {
-        let lists = self.runtime.block_on(futures::future::join_all(kinds.iter().map(|kind| self.list_kind(*kind))));
+        let lists = self
+            .runtime
+            .block_on(futures::future::join_all(kinds.iter().map(|kind| self.list_kind(*kind, Some(&self.namespace)))));
         let mut objects = Vec::new();
         let mut problems = Vec::new();
         for list in lists {
@@ -103,17 +124,53 @@ impl Cluster {
         if problems.is_empty() { Ok(objects) } else { Err(Error::Refused(problems.join("\n"))) }
     }
 
-    async fn list_kind(&self, kind: Kind) -> Result<Vec<DynamicObject>, String> {
-        let version = kind.api_version().rsplit('/').next().unwrap_or_default();
-        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(GROUP, version, kind.name()));
-        let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), &self.namespace, &resource);
-        let plural = format!("{}.{GROUP}", resource.plural);
+    /// The autoscalers and Hive's objects. From the usual namespace, that is those of the whole cluster.
+    pub fn list_further(&self) -> Result<FurtherObjects> {
+        let is_whole_cluster = self.namespace == NAMESPACE;
+        let list = async |kind: Kind| {
+            if kind.is_cluster_scoped() && !is_whole_cluster {
+                return (kind, Err(None));
+            }
+            let namespace = (kind.lives_with_machines() || !is_whole_cluster).then_some(self.namespace.as_str());
+            match self.list_kind(kind, namespace).await {
+                // A role is asked before the API is, so it forbids even a kind that is not served.
+                Err(_) if self.lacks_api_of(kind).await => (kind, Ok(Vec::new())),
+                listed => (kind, listed.map_err(Some)),
+            }
+        };
+        let mut further = FurtherObjects::default();
+        for (kind, listed) in
+            self.runtime.block_on(futures::future::join_all(Kind::AUTOSCALERS.into_iter().chain(Kind::HIVE).map(list)))
+        {
+            match listed {
+                Ok(objects) => {
+                    further.objects.extend(objects.into_iter().map(without_credentials).collect::<Result<Vec<_>>>()?)
+                }
+                Err(why) => further.unread.push((kind, why)),
+            }
+        }
+        Ok(further)
+    }
+
+    async fn lacks_api_of(&self, kind: Kind) -> bool {
+        let discovery = self.client.list_api_group_resources(kind.api_version());
+        matches!(self.call("get", kind.api_version(), None, NOT_FOUND, discovery).await, Ok(None))
+    }
+
+    /// Without a `namespace`, those of all.
+    async fn list_kind(&self, kind: Kind, namespace: Option<&str>) -> Result<Vec<DynamicObject>, String> {
+        let resource = resource_of(kind);
+        let api: Api<DynamicObject> = match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
+            None => Api::all_with(self.client.clone(), &resource),
+        };
+        let plural = format!("{}.{}", resource.plural, kind.group());
         let types = TypeMeta { api_version: kind.api_version().into(), kind: kind.name().into() };
         let mut objects = Vec::new();
         let mut params = ListParams::default().limit(PAGE_SIZE);
         for _ in 0..MAX_PAGES {
             // A cluster from before this kind existed has none of it.
-            let Some(page) = self.call("list", &plural, NOT_FOUND, api.list(&params)).await? else {
+            let Some(page) = self.call("list", &plural, namespace, NOT_FOUND, api.list(&params)).await? else {
                 return Ok(objects);
             };
             for mut object in page.items {
@@ -136,10 +193,12 @@ impl Cluster {
         &self,
         verb: &str,
         resource: &str,
+        namespace: Option<&str>,
         tolerated_status: u16,
         request: impl Future<Output = kube::Result<T>>,
     ) -> Result<Option<T>, String> {
-        let Self { server, namespace, timeout, .. } = self;
+        let Self { server, timeout, .. } = self;
+        let namespace = namespace.unwrap_or("the whole cluster");
         let timed_out = |_| format!("the API server at {server} timed out after {timeout:?}; --timeout allows more");
         match tokio::time::timeout(*timeout, request).await.map_err(timed_out)? {
             Ok(reply) => Ok(Some(reply)),

@@ -3,6 +3,8 @@
 #[cfg(feature = "cluster")]
 pub mod client;
 #[cfg(feature = "cluster")]
+pub mod links;
+#[cfg(feature = "cluster")]
 mod sign_in;
 
 use std::path::PathBuf;

@@ -8,7 +8,7 @@ mod overrides;
 mod policy_generator;
 mod trace;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,9 +23,10 @@ use super::sign::file_has_sign;
 use super::source::outlined_in;
 use super::{Excludes, Listing, Role, Source, Strictly, Unjudged};
 use crate::error::{Error, Result};
-use crate::files::folder_of;
+use crate::files::{folder_of, is_same_file};
 use crate::finding::Unverified;
 use crate::finding::suppression::Suppression;
+use crate::openshift::hive;
 use crate::yaml::SourceFile;
 
 /// How to read a repository.
@@ -92,6 +93,9 @@ impl Repository {
             candidates.into_iter().partition(|(path, _)| is_kustomization(path));
         kustomizations.retain(|(path, _)| repository.taken.insert(path));
         repository.add_files(files)?;
+        if reading.named_files == Strictly::AsFound {
+            repository.add_neighbours_of_hive_objects(reading, claims)?;
+        }
 
         policy_generator::assign_roles(&mut repository);
         let kustomizations: Vec<PathBuf> = kustomizations.into_iter().map(|(path, _)| path).collect();
@@ -164,6 +168,23 @@ impl Repository {
             self.by_identity.insert(Identity::of(&path), self.sources.len());
             self.sources.push(Source { file, path: Some(path), strictly, role: Role::Plain });
         }
+        Ok(())
+    }
+
+    /// A hook names only what has changed, and a pool cannot be judged without its cluster.
+    fn add_neighbours_of_hive_objects(&mut self, reading: &Reading, claims: fn(&Path) -> bool) -> Result<()> {
+        let may_be_linked =
+            |source: &&Source| [hive::GROUP, hive::CONFIG_KEY].iter().any(|word| source.file.text.contains(word));
+        let files = self.sources.iter().filter(may_be_linked).filter_map(|source| source.path.as_deref());
+        let folders: BTreeSet<PathBuf> = files.map(|path| folder_of(path).to_owned()).collect();
+        let mut walk = Walk::new(Selection::Committed(reading.excludes.clone()), claims);
+        let unrelated = self.unrelated;
+        for folder in folders {
+            let mut files = walk.files_in(&folder)?;
+            files.retain(|file| is_same_file(folder_of(file), &folder) && !is_kustomization(file));
+            self.add_files(files.into_iter().map(|file| (file, Strictly::AsFound)).collect())?;
+        }
+        self.unrelated = unrelated;
         Ok(())
     }
 

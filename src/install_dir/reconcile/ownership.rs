@@ -72,7 +72,7 @@ impl Ownership<'_> {
             Some(Kind::Machine) => is_numbered_name(&file.name) && file.object_name().contains("-master-"),
             Some(Kind::MachineSet) => is_numbered_name(&file.name) && self.has_generated_set_name(file),
             Some(Kind::Cpms) => file.name == CONTROL_PLANE_FILE,
-            Some(Kind::HealthCheck | Kind::InstallConfig) | None => false,
+            _ => false,
         }
     }
 

@@ -4,7 +4,7 @@
 const UNITS: [&str; 7] = ["ns", "us", "µs", "ms", "s", "m", "h"];
 
 /// One or more numbers, each with a unit: `1h30m`.
-pub(super) fn is_duration(text: &str) -> bool {
+pub fn is_duration(text: &str) -> bool {
     let mut rest = text;
     while let Some(after) = after_number(rest).and_then(after_unit) {
         if after.is_empty() {

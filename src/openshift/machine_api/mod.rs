@@ -8,6 +8,7 @@ pub mod rules;
 mod selector;
 mod types;
 
+pub use duration::is_duration;
 pub use labels::{Labels, check_labels};
 pub use selector::Selector;
 pub use types::*;

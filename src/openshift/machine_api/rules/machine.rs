@@ -16,12 +16,12 @@ use crate::yaml::{Field, List, Node, StringMap, Text};
 rules! {
     WRONG_KIND = Error "object-kind" {
         class: Key,
-        finds: "An `apiVersion` or `kind` that the Machine API does not serve.",
+        finds: "An `apiVersion` or `kind` that the Machine API, the autoscalers or Hive do not serve.",
         breaks: "The API server has no such resource.",
         fix: "Use the spelling that the message gives.",
     }
     NAME = Error "object-name" {
-        finds: "An object without a valid name, or a ControlPlaneMachineSet not named `cluster`.",
+        finds: "An object without a valid name, a ControlPlaneMachineSet not named `cluster`, or a ClusterAutoscaler not named `default`.",
         breaks: "The API server refuses it.",
         fix: "Use a lower-case DNS name.",
     }
@@ -79,7 +79,7 @@ pub fn check_object<S>(kind: Kind, object: &Object<S>, report: &mut Report) {
     let metadata = &object.metadata;
     check_name(kind, metadata, report);
     let namespace = &metadata.namespace;
-    if namespace.is_non_empty() && namespace.as_str() != NAMESPACE {
+    if kind.lives_with_machines() && namespace.is_non_empty() && namespace.as_str() != NAMESPACE {
         report.add(&WRONG_NAMESPACE, namespace, format!("{namespace} is not watched; machines live in {NAMESPACE}"));
     }
     check_labels(&metadata.labels, report);
@@ -106,6 +106,8 @@ fn check_name(kind: Kind, metadata: &ObjectMeta, report: &mut Report) {
     }
     if kind == Kind::Cpms && name.as_str() != "cluster" {
         report.add(&NAME, name, format!("{name} is refused; a ControlPlaneMachineSet must be named \"cluster\""));
+    } else if kind == Kind::ClusterAutoscaler && name.as_str() != "default" {
+        report.add(&NAME, name, format!("{name} is refused; a ClusterAutoscaler must be named \"default\""));
     } else if !is_subdomain(name) {
         report.add(&NAME, name, format!("{name} is not a lower-case DNS name"));
     }
@@ -178,7 +180,7 @@ fn check_hooks(hooks: &List<LifecycleHook>, report: &mut Report) {
     check_unique(hooks.iter().map(|hook| &hook.name), report);
 }
 
-fn check_taint(taint: &Taint, report: &mut Report) {
+pub fn check_taint(taint: &Taint, report: &mut Report) {
     report.require_present(&taint.key);
     let effect = &taint.effect;
     if report.require_present(effect) && !["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str()) {

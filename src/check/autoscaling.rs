@@ -1,0 +1,242 @@
+//! Rules about the autoscalers together with the sets that they scale.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use super::fleet::{Detail, ObjectSummary};
+use super::{Context, Results, Sight};
+use crate::finding::{Finding, Reason, Severity, Unverified, suggest};
+use crate::input::linked::{Directory, ObjectName, Target};
+use crate::openshift::autoscaling::ACCELERATOR_LABEL;
+use crate::openshift::autoscaling::rules::{CAPPED, INEFFECTIVE, TARGET};
+use crate::openshift::machine_api::names::is_label_value;
+use crate::openshift::machine_api::{CLUSTER_LABEL, ROLE_LABEL};
+use crate::openshift::{Dimensions, Kind, Role};
+use crate::yaml::{Location, Text};
+
+const USUAL_MASTERS: i64 = 3;
+
+/// A MachineAutoscaler.
+pub struct Scaler {
+    pub target: Text,
+    pub target_at: Location,
+    /// `None` unless both are known, and sound.
+    pub bounds: Option<RangeInclusive<i64>>,
+}
+
+/// The ClusterAutoscaler's.
+pub struct Limits {
+    pub nodes: Option<Limit>,
+    pub cores: Option<Limit>,
+    pub memory_gib: Option<Limit>,
+    pub gpus: Vec<GpuLimit>,
+}
+
+pub struct Limit {
+    pub most: i64,
+    pub at: Location,
+}
+
+pub struct GpuLimit {
+    pub kind: Text,
+    pub kind_at: Location,
+    pub limit: Option<Limit>,
+}
+
+/// A MachineAutoscaler, and its set if that is in sight.
+struct Scaled<'o> {
+    object: &'o ObjectSummary,
+    scaler: &'o Scaler,
+    set: Option<&'o ObjectSummary>,
+}
+
+/// Machines that are alike, at their greatest number.
+struct Nodes<'o> {
+    most: i64,
+    dimensions: Option<Dimensions>,
+    accelerator: Option<&'o str>,
+}
+
+pub(super) fn check(objects: &[ObjectSummary], context: &Context) -> Results {
+    let mut results = Results::default();
+    let limits_of = |object: &'_ ObjectSummary| matches!(object.detail.as_deref(), Some(Detail::Limits(_)));
+    if !objects.iter().any(|object| Kind::AUTOSCALERS.contains(&object.kind)) || context.sight == Sight::OneObject {
+        return results;
+    }
+    let scaled = find_targets(objects, context, &mut results);
+    check_shared_targets(&scaled, &mut results.findings);
+    results.findings.extend(scaled.iter().filter_map(replicas_outside_bounds));
+
+    let cluster_autoscalers: Vec<&ObjectSummary> = objects.iter().filter(|object| limits_of(object)).collect();
+    if let Some(first) = scaled.first().filter(|_| cluster_autoscalers.is_empty()) {
+        report_lack_of_cluster_autoscaler(first.object, context, &mut results);
+    }
+    let mut governed: Vec<Vec<&Scaled>> = cluster_autoscalers.iter().map(|_| Vec::new()).collect();
+    for one in &scaled {
+        let candidates = cluster_autoscalers.iter().enumerate().map(|(index, object)| (object.place(), index));
+        if let Some(nearest) = one.object.place().nearest(candidates) {
+            governed[nearest].push(one);
+        }
+    }
+    for (object, scaled) in cluster_autoscalers.into_iter().zip(governed) {
+        if let Some(Detail::Limits(limits)) = object.detail.as_deref() {
+            check_limits(limits, &scaled, objects, &mut results.findings);
+        }
+    }
+    results
+}
+
+fn find_targets<'o>(objects: &'o [ObjectSummary], context: &Context, results: &mut Results) -> Vec<Scaled<'o>> {
+    let named = |name: &str| ObjectName { namespace: String::new(), name: name.to_owned() };
+    let sets = || objects.iter().filter(|object| object.kind == Kind::MachineSet);
+    let directory = Directory::new(sets().map(|set| (named(&set.name), set.place(), set)));
+    // Swapped letters are a slip. Any other near name may well be the set of the next zone.
+    let letters_of = |name: &str| {
+        let mut letters: Vec<char> = name.chars().collect();
+        letters.sort_unstable();
+        letters
+    };
+    let by_letters: HashMap<Vec<char>, &str> = sets().map(|set| (letters_of(&set.name), &*set.name)).collect();
+    let mut scaled = Vec::new();
+    for object in objects {
+        let Some(Detail::Scaler(scaler)) = object.detail.as_deref() else { continue };
+        let Scaler { target, target_at, .. } = scaler;
+        let found = directory.find(&named(target), object.place());
+        scaled.push(Scaled { object, scaler, set: if let Target::Found(set) = found { Some(set) } else { None } });
+        if !matches!(found, Target::Missing) {
+            continue;
+        }
+        let meant = by_letters.get(&letters_of(target)).and_then(|name| suggest::misspelling_of(target, [*name]));
+        let mut finding = Finding::new(&TARGET, Some(target_at.clone()), format!("there is no MachineSet {target}"));
+        finding.help = meant.map(|name| format!("did you mean {name}?"));
+        if context.sees_every(Kind::MachineSet) {
+            results.findings.push(finding);
+        } else if meant.is_some() {
+            results.findings.push(Finding { severity: Severity::Warning, ..finding });
+        } else {
+            let why = Reason::Unlinked("it is not among the files, as the installer's own sets seldom are".into());
+            let entry =
+                Unverified::new(format!("MachineSet {target}, which is to be scaled"), why, Some(target_at.clone()));
+            results.add_unverified([Unverified { blocking: false, ..entry }]);
+        }
+    }
+    scaled
+}
+
+fn check_shared_targets(scaled: &[Scaled], findings: &mut Vec<Finding>) {
+    let mut first_by_target = HashMap::new();
+    for Scaled { object, scaler, set } in scaled.iter().filter(|one| one.object.is_certain) {
+        // Without the set, only two in one folder are surely of one cluster.
+        let cluster = set.map_or((object.folder(), 0), |set| (Some(std::path::Path::new(&*set.file)), set.position.0));
+        let first = *first_by_target.entry((cluster, &object.bundle, scaler.target.as_str())).or_insert(*object);
+        if first.name != object.name {
+            let text = format!(
+                "MachineSet {} is held by the MachineAutoscaler at {} too; only one acts",
+                scaler.target,
+                first.location()
+            );
+            findings.push(Finding {
+                severity: Severity::Warning,
+                ..Finding::new(&TARGET, Some(scaler.target_at.clone()), text)
+            });
+        }
+    }
+}
+
+fn replicas_outside_bounds(scaled: &Scaled) -> Option<Finding> {
+    let bounds = scaled.scaler.bounds.as_ref()?;
+    let replicas = scaled.set.filter(|set| set.has_replicas && set.is_certain)?.machines;
+    let text = format!(
+        "MachineSet {} has {}, outside {} to {}, and the autoscaler does not bring it within them",
+        scaled.scaler.target,
+        suggest::count(replicas as usize, "replica"),
+        bounds.start(),
+        bounds.end()
+    );
+    (!bounds.contains(&replicas)).then(|| Finding::new(&INEFFECTIVE, Some(scaled.scaler.target_at.clone()), text))
+}
+
+fn report_lack_of_cluster_autoscaler(first: &ObjectSummary, context: &Context, results: &mut Results) {
+    if context.sees_every(Kind::ClusterAutoscaler) {
+        let text = "does nothing, since the cluster has no ClusterAutoscaler";
+        return results.findings.push(Finding::new(&INEFFECTIVE, Some(first.location()), text));
+    }
+    let why = Reason::Unlinked("it is not in sight, and no MachineAutoscaler acts without it".into());
+    results.add_unverified([Unverified {
+        blocking: false,
+        ..Unverified::new("the ClusterAutoscaler", why, Some(first.location()))
+    }]);
+}
+
+fn check_limits(limits: &Limits, scaled: &[&Scaled], objects: &[ObjectSummary], findings: &mut Vec<Finding>) {
+    if scaled.is_empty() {
+        return;
+    }
+    let nodes = nodes_at_their_most(scaled, objects);
+    let total = |each: &dyn Fn(&Nodes) -> i64| {
+        nodes.iter().map(|nodes| nodes.most.saturating_mul(each(nodes))).fold(0, i64::saturating_add)
+    };
+    let mut hold = |limit: &Option<Limit>, needed: i64, unit: &str| {
+        if let Some(Limit { most, at }) = limit.as_ref().filter(|limit| limit.most < needed) {
+            let text = format!("is {most}, but with every set at its maximum the cluster has at least {needed} {unit}");
+            findings.push(Finding::new(&CAPPED, Some(at.clone()), text));
+        }
+    };
+    hold(&limits.nodes, total(&|_| 1), "Nodes, the control plane included");
+    hold(
+        &limits.cores,
+        total(&|nodes| nodes.dimensions.map_or(0, |size| size.vcpus)),
+        "cores, the control plane included",
+    );
+    let memory_mib = total(&|nodes| nodes.dimensions.map_or(0, |size| size.memory_mib));
+    hold(&limits.memory_gib, memory_mib / 1024, "GiB, the control plane included");
+    for gpu in &limits.gpus {
+        hold(&gpu.limit, total(&|nodes| i64::from(nodes.accelerator == Some(gpu.kind.as_str()))), "such GPUs");
+    }
+
+    let all_sets_are_in_sight = scaled.iter().all(|one| one.set.is_some_and(|set| set.is_certain));
+    let is_labelled = |kind: &str| objects.iter().any(|object| object.accelerator() == Some(kind));
+    for gpu in
+        limits.gpus.iter().filter(|gpu| all_sets_are_in_sight && is_label_value(&gpu.kind) && !is_labelled(&gpu.kind))
+    {
+        let text =
+            format!("no set gives its Nodes the label {ACCELERATOR_LABEL} with {}, so this limits nothing", gpu.kind);
+        let help = "add the label under the set's `spec.template.spec.metadata.labels`";
+        findings.push(Finding::new(&INEFFECTIVE, Some(gpu.kind_at.clone()), text).with_help(help));
+    }
+}
+
+/// The scaled sets, the other sets of their cluster, and its control plane.
+fn nodes_at_their_most<'o>(scaled: &[&Scaled<'o>], objects: &'o [ObjectSummary]) -> Vec<Nodes<'o>> {
+    let nodes_of = |set: Option<&'o ObjectSummary>, most| Nodes {
+        most,
+        dimensions: set.and_then(|set| set.dimensions),
+        accelerator: set.and_then(ObjectSummary::accelerator),
+    };
+    let mut counted = HashSet::new();
+    let mut nodes = Vec::new();
+    for Scaled { scaler, set, .. } in scaled.iter().filter(|one| counted.insert(one.scaler.target.as_str())) {
+        nodes.push(nodes_of(*set, scaler.bounds.as_ref().map_or(0, |bounds| *bounds.end())));
+    }
+    let sets = || scaled.iter().filter_map(|one| one.set);
+    let clusters: HashSet<_> = sets().filter_map(|set| Some((set.labels.get(CLUSTER_LABEL)?, &set.bundle))).collect();
+    let is_of_the_cluster = |object: &&ObjectSummary| {
+        object.is_certain
+            && object.labels.get(CLUSTER_LABEL).is_some_and(|cluster| clusters.contains(&(cluster, &object.bundle)))
+    };
+    let of_the_cluster: Vec<&ObjectSummary> = objects.iter().filter(is_of_the_cluster).collect();
+    let others = of_the_cluster.iter().filter(|object| object.kind == Kind::MachineSet && counted.insert(&object.name));
+    nodes.extend(others.map(|set| nodes_of(Some(set), set.machines)));
+
+    let is_master =
+        |object: &&&ObjectSummary| object.kind == Kind::Machine && object.labels.get(ROLE_LABEL) == Some("master");
+    let masters: Vec<Nodes> = of_the_cluster.iter().filter(is_master).map(|master| nodes_of(Some(master), 1)).collect();
+    match of_the_cluster.iter().find(|object| object.kind == Kind::Cpms) {
+        Some(control_plane) => nodes.push(nodes_of(Some(control_plane), control_plane.machines)),
+        None if masters.is_empty() => {
+            nodes.push(Nodes { most: USUAL_MASTERS, dimensions: Some(Role::Master.minimum()), accelerator: None })
+        }
+        None => nodes.extend(masters),
+    }
+    nodes
+}

@@ -1,0 +1,139 @@
+//! Hive's objects, which are linked by name and then checked one cluster at a time.
+
+mod cluster;
+mod cluster_pool;
+mod owner;
+mod pool;
+mod quota;
+
+use std::collections::{HashMap, HashSet};
+
+use rayon::prelude::*;
+
+use super::{Judging, whole_must_have};
+use crate::check::{Context, Results};
+use crate::clouds::Facts;
+use crate::input::Definition;
+use crate::input::linked::{Directory, KnownSecret, ObjectName, Place, Target};
+use crate::openshift::Kind;
+use crate::yaml::Node;
+
+pub use cluster_pool::FIRST_IMPLIED_NUMBER;
+pub(super) use owner::check_patch;
+
+/// A ClusterDeployment or a ClusterPool, and all that it names or that names it.
+struct Group<'a> {
+    owner: &'a Definition<'a>,
+    config: ConfigLink<'a>,
+    image_set: Target<&'a Definition<'a>>,
+    pools: Vec<&'a Definition<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum ConfigLink<'a> {
+    /// The owner names no Secret.
+    None,
+    To(Target<&'a Definition<'a>>),
+    /// The Secret is there, and no install-config could be read from it.
+    Unread(&'a KnownSecret),
+}
+
+fn place_of<'a>(definition: &'a Definition) -> Place<'a> {
+    Place { file: definition.node.document.source.name(), bundle: definition.bundle.as_deref() }
+}
+
+/// The name of what `from` links to at one of `paths`, in its own namespace.
+fn link(from: &Definition, paths: &[&str]) -> Option<ObjectName> {
+    let name = paths.iter().find_map(|path| from.node.find(path)).map(Node::text).filter(|name| !name.is_empty())?;
+    Some(ObjectName { name: name.to_owned(), ..ObjectName::of(from.node) })
+}
+
+/// `definitions` are Hive's objects and the install-configs in Secrets. Their documents need different numbers.
+pub fn check_linked(
+    definitions: Vec<Definition>,
+    secrets: &[KnownSecret],
+    context: &Context,
+    facts: &Facts,
+) -> Results {
+    let definitions: Vec<Definition> =
+        definitions.into_iter().map(|one| whole_must_have(&one).unwrap_or(one)).collect();
+    let of_kind = |kind: Kind| definitions.iter().filter(move |definition| definition.kind == kind);
+    let directory_of = |kind, name: fn(&Definition) -> ObjectName| {
+        Directory::new(of_kind(kind).map(|one| (name(one), place_of(one), one)))
+    };
+    let configs = directory_of(Kind::InstallConfig, |config| config.holder.clone().unwrap_or_default());
+    let image_sets =
+        directory_of(Kind::ClusterImageSet, |set| ObjectName { namespace: String::new(), ..ObjectName::of(set.node) });
+    let deployments = directory_of(Kind::ClusterDeployment, |deployment| ObjectName::of(deployment.node));
+    let secrets = Directory::new(secrets.iter().map(|secret| {
+        (secret.name.clone(), Place { file: &secret.at.file, bundle: secret.bundle.as_deref() }, secret)
+    }));
+
+    let mut pools_by_deployment: HashMap<*const Definition, Vec<&Definition>> = HashMap::new();
+    let mut lone_pools = Vec::new();
+    for pool in of_kind(Kind::MachinePool) {
+        match link(pool, &["spec.clusterDeploymentRef.name"]).map(|name| deployments.find(&name, place_of(pool))) {
+            Some(Target::Found(deployment)) => pools_by_deployment.entry(deployment).or_default().push(pool),
+            other => lone_pools.push((pool, other)),
+        }
+    }
+    let mut groups = Vec::new();
+    for owner in of_kind(Kind::ClusterDeployment).chain(of_kind(Kind::ClusterPool)) {
+        let from = place_of(owner);
+        let secret =
+            link(owner, &["spec.provisioning.installConfigSecretRef.name", "spec.installConfigSecretTemplateRef.name"]);
+        let config = match secret.map(|name| (secrets.find(&name, from), configs.find(&name, from))) {
+            None => ConfigLink::None,
+            Some((Target::Found(secret), Target::Missing)) => ConfigLink::Unread(secret),
+            // The nearest Secret of that name is not the one that holds this config.
+            Some((Target::Found(secret), Target::Found(config)))
+                if !secret.has_config_key || *secret.at.file != *place_of(config).file =>
+            {
+                ConfigLink::Unread(secret)
+            }
+            Some((_, config)) => ConfigLink::To(config),
+        };
+        let image_set = link(owner, &["spec.provisioning.imageSetRef.name", "spec.imageSetRef.name"]);
+        let image_set = image_set
+            .map_or(Target::Missing, |name| image_sets.find(&ObjectName { namespace: String::new(), ..name }, from));
+        groups.push(Group {
+            owner,
+            config,
+            image_set,
+            pools: pools_by_deployment.remove(&std::ptr::from_ref(owner)).unwrap_or_default(),
+        });
+    }
+
+    let linked: HashSet<*const Definition> =
+        groups.iter().filter_map(Group::found_config).map(std::ptr::from_ref).collect();
+    let lone_configs: Vec<&Definition> =
+        of_kind(Kind::InstallConfig).filter(|config| !linked.contains(&std::ptr::from_ref(*config))).collect();
+    let of_groups = groups.par_iter().map(|group| owner::check(group, context, facts));
+    let of_pools = lone_pools.par_iter().map(|(pool, link)| pool::check_alone(pool, *link, context, facts));
+    let of_configs = lone_configs.par_iter().map(|config| Judging::alone(config, context, facts));
+    let mut results = of_groups.chain(of_pools).chain(of_configs).reduce(Results::default, Results::merge);
+    results.skipped += of_kind(Kind::ClusterImageSet).count();
+    results.forget_fixes();
+    forget_repeats(&mut results);
+    results
+}
+
+impl<'a> Group<'a> {
+    fn found_config(&self) -> Option<&'a Definition<'a>> {
+        if let ConfigLink::To(Target::Found(config)) = self.config { Some(config) } else { None }
+    }
+}
+
+/// Many ClusterPools may share one template, and many pools one region.
+fn forget_repeats(results: &mut Results) {
+    let mut seen = HashSet::new();
+    results.findings.retain(|finding| {
+        seen.insert((finding.rule.id, finding.location.as_ref().map(ToString::to_string), finding.message.clone()))
+    });
+    let mut seen = HashSet::new();
+    let configs_before = results.listings.len();
+    results.listings.retain(|one| {
+        one.kind != Kind::InstallConfig.name() || seen.insert((one.file.clone(), one.line, one.name.clone()))
+    });
+    results.configs = results.configs.saturating_sub(configs_before - results.listings.len());
+}

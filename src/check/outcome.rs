@@ -112,6 +112,11 @@ impl Outcome {
         self.release
     }
 
+    /// Whether one of Hive's clusters was judged against another release than that.
+    pub fn has_other_releases(&self) -> bool {
+        self.results.own_releases.iter().any(|own| *own != self.release)
+    }
+
     pub fn basis(&self) -> Basis {
         self.basis
     }

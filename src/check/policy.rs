@@ -101,10 +101,10 @@ impl<'a> Policy<'a> {
         });
         results.listings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         Ok(Outcome {
+            release: results.own_release().unwrap_or(context.release),
             results,
             unverified,
             suppressed,
-            release: context.release,
             basis: fact_source.basis(),
             strict: self.settings.strict,
             offline: context.offline,

@@ -1,6 +1,6 @@
 //! What the rules found, before any policy is applied.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Context;
 use super::fleet::{self, ObjectSummary};
@@ -10,6 +10,7 @@ use crate::finding::suppression::Suppression;
 use crate::finding::{Finding, Reason, Report, Unverified, rules};
 use crate::input::linked::{Kept, KnownSecret};
 use crate::input::{Listing, Unjudged};
+use crate::openshift::Release;
 use crate::provider::{InstallPlan, PoolPlan};
 use crate::yaml::Location;
 
@@ -31,6 +32,8 @@ pub struct Results {
     /// Every definition that was met, judged or not.
     pub listings: Vec<Listing>,
     pub plans: Vec<InstallPlan>,
+    /// Those of Hive's clusters, which go by their own.
+    pub(super) own_releases: BTreeSet<Release>,
     pub pool_plans: Vec<PoolPlan>,
     /// Definitions that wait for others, and the Secrets that they may name.
     pub(super) kept: Vec<Kept>,
@@ -56,6 +59,13 @@ impl Results {
         !self.listings.is_empty() || !self.kept.is_empty()
     }
 
+    /// The one release that all of it was judged against, if that was its own.
+    pub(super) fn own_release(&self) -> Option<Release> {
+        let release = *self.own_releases.first().filter(|_| self.own_releases.len() == 1)?;
+        let is_all_of_hive = self.objects.iter().all(|object| object.kind.is_of_hive());
+        (is_all_of_hive && self.plans.iter().all(|plan| plan.release == release)).then_some(release)
+    }
+
     pub fn nothing_to_check(skipped: usize) -> Error {
         let skipped = format!("{skipped} other documents were skipped");
         Error::Refused(format!("found no install-config and no machine manifest to check; {skipped}"))
@@ -72,6 +82,7 @@ impl Results {
         self.refusals.append(&mut later.refusals);
         self.plans.append(&mut later.plans);
         self.pool_plans.append(&mut later.pool_plans);
+        self.own_releases.append(&mut later.own_releases);
         self.kept.append(&mut later.kept);
         self.secrets.append(&mut later.secrets);
         self.objects.append(&mut later.objects);

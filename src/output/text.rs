@@ -154,7 +154,8 @@ pub fn summary(outcome: &Outcome) -> String {
             tallies(outcome)
         );
     }
-    let release = outcome.release();
+    let others = if outcome.has_other_releases() { ", or each Hive cluster's own release" } else { "" };
+    let release = format!("{}{others}", outcome.release());
     format!(
         "Checked {} for OpenShift {release}: {}. References were {}.",
         what_was_checked(outcome),

@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod autoscalers;
 mod aws;
 mod azure;
 mod bootstrap;
@@ -12,6 +13,7 @@ mod cpms;
 mod examples;
 mod fix;
 mod gcp;
+mod hive;
 mod input;
 mod install_config;
 mod install_dir;

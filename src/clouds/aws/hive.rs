@@ -182,6 +182,10 @@ impl HivePool<Aws> for Pool {
                     "cannot be in the cluster's VPC, which the installer is yet to create",
                 );
             }
+            // The installer passes over a zone that lacks the type, which has been reported.
+            None if facts
+                .offered_zones(&set.instance_type)
+                .is_some_and(|zones| !zones.contains(&set.placement.availability_zone)) => {}
             None => check_zone_gets_a_subnet(&set.placement.availability_zone, install, report),
         }
     }

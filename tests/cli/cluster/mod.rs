@@ -5,6 +5,7 @@ mod audit;
 #[cfg(all(feature = "aws", feature = "azure", feature = "gcp"))]
 mod credentials;
 pub mod harness;
+mod hub;
 mod kubeconfig;
 #[cfg(feature = "openstack")]
 mod live_facts;

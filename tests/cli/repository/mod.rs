@@ -4,7 +4,7 @@ mod carriers;
 mod expand;
 mod fleet;
 mod overlays;
-mod placeholders;
+pub mod placeholders;
 mod walk;
 
 use crate::support::table::HEALTH_CHECK;

@@ -19,7 +19,7 @@ fn pointers(value: &Value, at: &str, all: &mut Vec<String>) {
 }
 
 /// The object with each value in turn unknown, with each key unknown, and as a patch without each key.
-fn variants(object: &Value) -> Vec<(&'static str, Value)> {
+pub fn variants(object: &Value) -> Vec<(&'static str, Value)> {
     let mut all = Vec::new();
     pointers(object, "", &mut all);
     let mut variants = Vec::new();

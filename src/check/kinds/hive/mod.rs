@@ -112,7 +112,10 @@ pub fn check_linked(
     let of_pools = lone_pools.par_iter().map(|(pool, link)| pool::check_alone(pool, *link, context, facts));
     let of_configs = lone_configs.par_iter().map(|config| Judging::alone(config, context, facts));
     let mut results = of_groups.chain(of_pools).chain(of_configs).reduce(Results::default, Results::merge);
-    results.skipped += of_kind(Kind::ClusterImageSet).count();
+    let named_sets = groups.iter().filter_map(|group| {
+        if let Target::Found(set) = group.image_set { Some(std::ptr::from_ref(set)) } else { None }
+    });
+    results.skipped += of_kind(Kind::ClusterImageSet).count() - named_sets.collect::<HashSet<_>>().len();
     results.forget_fixes();
     forget_repeats(&mut results);
     results

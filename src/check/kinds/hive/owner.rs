@@ -31,7 +31,7 @@ pub(super) fn check(group: &Group, context: &Context, facts: &Facts) -> Results 
     check_config_link(group.config, &owner, context, &mut judging.report);
     check_release(group, &owner, image, context, &mut judging.report);
 
-    let mut results = Results::default();
+    let mut results = Results { own_releases: [context.release].into(), ..Results::default() };
     if let Target::Found(image_set) = group.image_set {
         let mut report = Report::new(image_set.node);
         if !image_set.unknowns.is_partial {

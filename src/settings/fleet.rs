@@ -123,10 +123,10 @@ impl Fleet {
                 report.add(&NOT_ALLOWED, unknown, format!("`accounts` has no {unknown}; {known}"));
             }
             let version = report.node(&entry.openshift_version).filter(|version| !version.is_null());
-            let release = version.and_then(|version| match version.text().parse() {
+            let release = version.and_then(|version| match version.text().parse::<Release>() {
                 Ok(release) => Some(release),
                 Err(why) => {
-                    report.add(&NOT_ALLOWED, version, format!("{why}"));
+                    report.add(&NOT_ALLOWED, version, why);
                     None
                 }
             });

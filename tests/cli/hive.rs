@@ -109,10 +109,10 @@ fn each_fault_gives_one_finding() {
         (POOLS, "maxReplicas: 6", "maxReplicas: 9", "aws-quota", 0),
         (POOLS, "replicas: 3", "replicas: 10", "aws-quota", 1),
         (POOLS, "2\n    maxReplicas: 6", "0\n    maxReplicas: 1", "hive-pool-idle", 0),
-        (POOLS, "size: 200, type: gp3", "size: 200, type: gp2, iops: 3000", "aws-volume", 1),
+        (POOLS, "size: 200, type: gp3", "size: 200, type: gp2, iops: 3000", "aws-volume-invalid", 0),
         (POOLS, "m7i.xlarge", "m6g.xlarge", "aws-architecture", 1),
         (POOLS, BATCH_ZONES, "", "aws-zone-not-offered", 1),
-        (POOLS, BATCH_ZONES, "      subnets: [subnet-0aaaaaaaaaaaaaaa1]\n", "hive-pool-fails", 1),
+        (POOLS, "eu-west-1b]", "eu-west-1b]\n      subnets: [subnet-0aaaaaaaaaaaaaaa1]", "hive-pool-fails", 1),
         (POOLS, "type: m6i.xlarge", "type: m5.xlarge", "hive-workers-differ", 0),
         (POOLS, "size: 120, type: gp3}", "size: 120, type: gp3}\n      zones: [eu-west-1a]", "hive-workers-differ", 0),
         (
@@ -247,6 +247,6 @@ fn nothing_that_is_unknown_or_left_out_of_a_patch_makes_a_finding() {
                 sandbox.write(format!("{folder}/kustomization.yaml"), patches);
             }
         }
-        assert_eq!(sandbox.check(cloud, "in").findings(), [json!(0); 0], "{cloud}");
+        assert_eq!(sandbox.check(cloud, "in").findings(), Vec::<serde_json::Value>::new(), "{cloud}");
     }
 }

@@ -305,11 +305,9 @@ fn check_zone_gets_a_subnet(zone: &Text, install: &PlannedCluster<Aws>, report: 
     zones.sort_unstable();
     zones.dedup();
     // A zone that the machine's own rules refuse has been reported.
-    if zone.is_non_empty()
-        && !zones.contains(&"")
-        && !zones.contains(&zone.as_str())
-        && !(zone.is_written() && report.has_errors_at(zone))
-    {
+    let is_reported = zone.is_written() && report.has_errors_at(zone);
+    let are_all_known = zone.is_non_empty() && !zones.contains(&"");
+    if are_all_known && !zones.contains(&zone.as_str()) && !is_reported {
         let text = format!("the installer will make no subnet in {}", zone.value);
         report
             .add(&POOL_FAILS, zone, text)

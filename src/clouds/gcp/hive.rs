@@ -117,7 +117,10 @@ impl HivePool<Gcp> for Pool {
             ..Spec::default()
         };
         let up = facts.locations.peek().into_iter().flat_map(|locations| locations.zones_up());
-        zones_or(&self.zones, up).into_iter().map(|zone| template.in_zone(zone)).collect()
+        let mut zones = zones_or(&self.zones, up);
+        // Hive always gives a set a zone. That the region's are not known is listed where they are looked up.
+        zones.iter_mut().filter(|zone| zone.is_absent()).for_each(Text::invalidate);
+        zones.into_iter().map(|zone| template.in_zone(zone)).collect()
     }
 
     fn check_against(&self, _: &Spec, install: &PlannedCluster<Gcp>, _: &Facts, report: &mut Report) {

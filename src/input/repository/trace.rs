@@ -60,15 +60,24 @@ impl OriginFile {
     fn object_like(&self, built: &(String, String)) -> Option<usize> {
         let (kind, name) = built;
         let shared_length = |written: &WrittenObject| {
-            let ends =
-                placeholders_in(&written.name).into_iter().map(|found| found.bytes).chain([written.name.len()..0]);
-            let pieces = ends.scan(0, |start, next| written.name.get(std::mem::replace(start, next.end)..next.start));
+            let pieces = literal_pieces(&written.name).into_iter();
             pieces.map(|piece| name.contains(piece).then_some(piece.len())).sum::<Option<usize>>()
         };
         let of_its_kind = self.objects.iter().enumerate().rev().filter(|(_, written)| written.kind == *kind);
         let most_like = || of_its_kind.max_by_key(|(_, written)| shared_length(written)).map(|(index, _)| index);
         self.by_kind_and_name.get(built).copied().or_else(most_like)
     }
+}
+
+/// What stands before, between and after the placeholders.
+fn literal_pieces(text: &str) -> Vec<&str> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for placeholder in placeholders_in(text) {
+        pieces.extend(text.get(start..placeholder.bytes.start));
+        start = placeholder.bytes.end;
+    }
+    pieces.extend(text.get(start..));
+    pieces
 }
 
 /// Where one printed document came from.

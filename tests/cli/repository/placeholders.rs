@@ -64,7 +64,7 @@ fn nothing_that_is_unknown_or_left_out_of_a_patch_makes_a_finding() {
         let run = sandbox.check(cloud, "repo");
         let mut findings = run.findings();
         findings.retain(|finding| finding["rule"] != "object-duplicate");
-        assert_eq!(findings, [json!(0); 0], "{cloud}");
+        assert_eq!(findings, Vec::<serde_json::Value>::new(), "{cloud}");
         assert_eq!(run.definitions().len(), variants.len(), "{cloud}");
     }
 }

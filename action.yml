@@ -6,8 +6,11 @@ inputs:
   paths:
     description: Files and folders, one a line. Make it empty for just the clusters in shiftvet.yaml
     default: .
+  base:
+    description: The Git revision to compare with, such as the pull request's base. With it, `shiftvet plan` runs in place of `check`
+    default: ""
   args:
-    description: Further arguments of `shiftvet check`, separated by white space, such as `--offline --expand`
+    description: Further arguments of the command, separated by white space, such as `--offline --expand`
     default: ""
   working-directory:
     description: Where shiftvet.yaml and the paths are
@@ -59,10 +62,17 @@ runs:
       env:
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
+        BASE: ${{ inputs.base }}
       run: |
         read -r -d '' -a args <<<"$ARGS" || true
         paths=()
         while read -r path; do
           if [[ -n $path ]]; then paths+=("$path"); fi
         done <<<"$PATHS"
-        shiftvet check --format github "${args[@]}" -- "${paths[@]}"
+        command=(check)
+        if [[ -n $BASE ]]; then
+          command=(plan "--base=$BASE")
+          # The run below gives the exit code, and tells why if this one cannot run.
+          shiftvet "${command[@]}" --format markdown "${args[@]}" -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY" 2>/dev/null || true
+        fi
+        shiftvet "${command[@]}" --format github "${args[@]}" -- "${paths[@]}"

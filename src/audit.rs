@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::Event;
 use kube::api::{Api, DynamicObject, Patch, PatchParams, PostParams};
 use serde_json::json;
 
-use crate::check::{Adjustment, Context, Outcome, Policy, Results, Sight, check_files};
+use crate::check::{Adjustment, Context, Counting, Outcome, Policy, Results, Sight, check_files, quota};
 use crate::clouds::{FactSource, Facts, Listed, on_cloud, platform_at};
 use crate::error::{Error, Result};
 use crate::finding::{Class, Finding, Report, RuleId, Severity};
@@ -37,12 +37,19 @@ pub fn run(
     fact_source: &mut FactSource,
 ) -> Result<Outcome> {
     let unread_kinds = unread.iter().map(|(kind, _)| *kind).collect();
-    let context = &Context { sight: Sight::Cluster, unread_kinds, takes_other_platforms: true, ..context };
+    let context = &Context {
+        counting: Counting::Machines,
+        sight: Sight::Cluster,
+        unread_kinds,
+        takes_other_platforms: true,
+        ..context
+    };
     let files = objects.iter().map(client::source).collect::<Result<Vec<_>>>()?;
     let sets: Vec<&SourceFile> =
         objects.iter().zip(&files).filter(|(object, _)| is_cpms(object)).map(|(_, file)| file).collect();
     let mut results = fact_source.settle(|facts| {
-        let results = check_files(&files, context, facts);
+        let mut results = check_files(&files, context, facts);
+        quota::hold_autoscalers_against_what_is_free(&mut results, facts);
         Ok(results.merge(check_headroom(&sets, context, facts)))
     })?;
     results.add_unverified(unread.iter().filter_map(|(kind, why)| {

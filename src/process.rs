@@ -1,6 +1,6 @@
 //! Running another program.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -30,17 +30,27 @@ pub enum Failure {
 
 pub struct Program {
     pub path: PathBuf,
+    /// Added to its environment.
+    variables: Vec<(&'static str, OsString)>,
 }
 
 impl Program {
     /// A bare name that is a file here means that file, which `PATH` would not find.
     pub fn at(path: &Path) -> Self {
         let is_bare_name = path.components().count() == 1;
-        Self { path: if is_bare_name && path.is_file() { Path::new(".").join(path) } else { path.to_owned() } }
+        Self {
+            path: if is_bare_name && path.is_file() { Path::new(".").join(path) } else { path.to_owned() },
+            variables: Vec::new(),
+        }
     }
 
     pub fn on_path(name: &str) -> Self {
-        Self { path: name.into() }
+        Self { path: name.into(), variables: Vec::new() }
+    }
+
+    pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
     }
 
     /// What it prints. Its complaints go to standard error.
@@ -90,7 +100,7 @@ impl Program {
     fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(&self.path);
         // With no input it fails instead of prompting.
-        command.args(arguments).stdin(Stdio::null());
+        command.args(arguments).envs(self.variables.iter().cloned()).stdin(Stdio::null());
         command
     }
 }

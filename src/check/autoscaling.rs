@@ -14,7 +14,7 @@ use crate::openshift::machine_api::{CLUSTER_LABEL, ROLE_LABEL};
 use crate::openshift::{Dimensions, Kind, Role};
 use crate::yaml::{Location, Text};
 
-const USUAL_MASTERS: i64 = 3;
+pub(super) const USUAL_MASTERS: i64 = 3;
 
 /// A MachineAutoscaler.
 pub struct Scaler {

@@ -91,6 +91,7 @@ mod tests {
             strict: false,
             offline: true,
             clusters: Vec::new(),
+            base: None,
         };
         Baseline { before: &before, after: &after, check_earlier: &Results::default }.mark_existing(&earlier, &mut new);
         new.iter().map(|finding| finding.existed_before).collect()

@@ -22,11 +22,24 @@ pub enum Sight {
     OneObject,
 }
 
+/// What is kept of each definition's machines, once it has been checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counting {
+    Off,
+    /// Enough for the quota ledger.
+    Machines,
+    /// Enough to compare it with another revision.
+    Changes,
+}
+
 #[derive(Clone)]
 pub struct Context {
+    pub counting: Counting,
     pub sight: Sight,
     pub unread_kinds: Vec<Kind>,
     pub release: Release,
+    /// The user gave the release; it is no default.
+    pub is_release_named: bool,
     /// The architecture of a pool that names none.
     pub default_architecture: Architecture,
     /// `None` for a multi-architecture release, or one that is not known.
@@ -55,8 +68,14 @@ impl Context {
         self.sight == Sight::Cluster && !self.unread_kinds.contains(&kind)
     }
 
+    pub fn named_release(&self) -> Option<Release> {
+        self.is_release_named.then_some(self.release)
+    }
+
     pub fn new(release: Release) -> Self {
         Self {
+            counting: Counting::Off,
+            is_release_named: false,
             sight: Sight::Files,
             unread_kinds: Vec::new(),
             release,

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::autoscaling::{Limits, Scaler};
+use super::declaration::Declaration;
 use crate::finding::{Finding, Severity, rules, suggest};
 use crate::input::linked::Place;
 use crate::openshift::machine_api::rules::health_check::{HealthCheckSummary, MachineCounts};
@@ -48,6 +49,8 @@ pub struct ObjectSummary {
     pub is_certain: bool,
     /// The carrier or the build that it comes from.
     pub bundle: Option<Arc<str>>,
+    /// Until the census takes it.
+    pub(super) declaration: Option<Box<Declaration>>,
 }
 
 pub enum Detail {
@@ -77,6 +80,7 @@ impl ObjectSummary {
             detail: None,
             is_certain: true,
             bundle: None,
+            declaration: None,
         }
     }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::fleet::DRIFT;
 use super::hazards;
 use crate::clouds::Listed;
+use crate::facts::Account;
 use crate::finding::{Report, suggest};
 use crate::openshift::Release;
 use crate::openshift::machine_api::paths::CPMS_PROVIDER_SPEC;
@@ -18,12 +19,13 @@ use crate::provider::rollout::{
     ComparedSpec, ControlPlane, ControlPlaneMachine, Cpms, ExistingMachine, MachineIndexes, Outline, Step, place_in,
     simulate,
 };
-use crate::provider::{MachineRules, ProviderSpec};
+use crate::provider::{MachineRules, Offerings, ProviderSpec};
 use crate::yaml::Location;
 
 #[derive(Default)]
 pub struct Forecast {
     pub rollout: Vec<Replacement>,
+    /// Empty until it has been checked.
     pub quota: Vec<QuotaRow>,
     pub active: bool,
     pub on_delete: bool,
@@ -52,6 +54,21 @@ pub struct Forecaster<'a, 'd, C: Listed> {
     pub notes: &'a mut Vec<String>,
 }
 
+impl Forecast {
+    pub fn turnovers(&self) -> impl Iterator<Item = Turnover<'_>> {
+        self.rollout.iter().map(|step| Turnover { taken: &step.to.quota_uses, freed: &step.from.quota_uses })
+    }
+
+    /// Holds the rollout alone against what is free. `report` is about the resulting set.
+    pub fn check_quota<F: Offerings>(&mut self, account: &Account<F>, report: &mut Report) {
+        let mut ledger = Ledger::default();
+        ledger.claim_in_turn(self.turnovers(), place_in(report.subject, CPMS_PROVIDER_SPEC));
+        let rows = ledger.balance("at the peak of the rollout", &account.facts, report);
+        let placed = rows.into_iter().map(|row| row.of_account(account));
+        self.quota = placed.map(|row| QuotaRow { quota: row.label.clone(), ..row }).collect();
+    }
+}
+
 impl<C: Listed> Forecaster<'_, '_, C> {
     pub fn forecast(&mut self, current: &Cpms<C>, result: &Cpms<C>, existing: &[ExistingMachine<C>]) -> Forecast {
         let mut before = self.control_plane(current);
@@ -74,7 +91,6 @@ impl<C: Listed> Forecaster<'_, '_, C> {
         let drifted = self.check_drift(&simulate(&before, &machines), &steps);
         self.note_replacement_under_way(&indexes, machines.len());
         self.note_boot_image(&steps);
-        let quota = self.check_quota(&steps);
 
         let mut rollout: Vec<Replacement> = steps.iter().map(|step| replacement(step, &drifted)).collect();
         if existing.is_empty() {
@@ -83,7 +99,7 @@ impl<C: Listed> Forecaster<'_, '_, C> {
                 replacement.machine = None;
             }
         }
-        Forecast { rollout, quota, active: after.active, on_delete: after.on_delete }
+        Forecast { rollout, quota: Vec::new(), active: after.active, on_delete: after.on_delete }
     }
 
     /// An unknown release is taken for one that compares the most.
@@ -189,16 +205,6 @@ impl<C: Listed> Forecaster<'_, '_, C> {
                  assumes that it does. Name the release with --openshift-version."
             ));
         }
-    }
-
-    fn check_quota(&mut self, steps: &[Step]) -> Vec<QuotaRow> {
-        let turnovers = steps.iter().map(|step| Turnover {
-            taken: &step.to.outline.quota_uses,
-            freed: step.from.map_or(&[], |from| &from.outline.quota_uses),
-        });
-        let mut ledger = Ledger::default();
-        ledger.claim_in_turn(turnovers, place_in(self.report.subject, CPMS_PROVIDER_SPEC));
-        ledger.balance("at the peak of the rollout", self.facts, self.report)
     }
 }
 

@@ -1,5 +1,8 @@
 //! Checks the definitions that were kept until all the files had been read.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::kinds::hive::{FIRST_IMPLIED_NUMBER, check_linked};
 use super::{Context, Results};
 use crate::clouds::Facts;
@@ -38,6 +41,13 @@ impl Results {
 
         let mut linked = check_linked(definitions, &secrets, context, facts);
         let built = files.iter().zip(&traces).filter_map(|(file, trace)| Some((file, trace.as_deref()?)));
+        let by_name: HashMap<_, _> =
+            built.clone().map(|(file, trace)| (Arc::as_ptr(&file.name), (file, trace))).collect();
+        for declaration in linked.declarations_mut() {
+            if let Some((file, trace)) = by_name.get(&Arc::as_ptr(&declaration.at.file)) {
+                trace.follow_places(declaration.places_mut(), file);
+            }
+        }
         let traced: Vec<Finding> =
             built.flat_map(|(file, trace)| take_traced(&mut linked.findings, file, trace)).collect();
         linked.findings.extend(traced);
@@ -47,9 +57,8 @@ impl Results {
 
 /// Takes out the findings of one built document, and points them at the user's lines.
 fn take_traced(findings: &mut Vec<Finding>, printed: &SourceFile, trace: &Trace) -> Vec<Finding> {
-    let is_its_own = |finding: &mut Finding| {
-        finding.location.as_ref().is_some_and(|at| std::sync::Arc::ptr_eq(&at.file, &printed.name))
-    };
+    let is_its_own =
+        |finding: &mut Finding| finding.location.as_ref().is_some_and(|at| Arc::ptr_eq(&at.file, &printed.name));
     let mut own: Vec<Finding> = findings.extract_if(.., is_its_own).collect();
     trace.follow(&mut own, printed);
     own

@@ -2,9 +2,13 @@
 
 mod autoscaling;
 mod baseline;
+mod bounds;
+mod census;
+pub mod changes;
 mod clusters;
 mod context;
 pub mod cpms_update;
+mod declaration;
 pub mod fleet;
 pub mod forecast;
 mod hazards;
@@ -12,14 +16,16 @@ mod kinds;
 mod linking;
 pub mod outcome;
 mod policy;
+pub mod quota;
 pub mod results;
 mod schema;
 mod sources;
 pub mod suppress;
 
 pub use baseline::Baseline;
+pub use census::Census;
 pub use clusters::ClusterBasis;
-pub use context::{Context, Sight};
+pub use context::{Context, Counting, Sight};
 pub use kinds::{INSTALL_PEAK, check_provider_spec};
 pub use outcome::{Outcome, Status, Verified};
 pub use policy::{Adjustment, Policy};

@@ -1,6 +1,10 @@
 //! The result of a run: what every format reports, and what rendering depends on. Only a [`super::Policy`] makes one,
 //! and nothing changes it afterwards.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::changes::Change;
 use super::fleet::ObjectSummary;
 use super::{ClusterBasis, Results};
 use crate::clouds::Basis;
@@ -8,6 +12,7 @@ use crate::error::{Error, Result, refuse};
 use crate::finding::{Class, Finding, Unverified};
 use crate::input::Listing;
 use crate::openshift::{Platform, Release};
+use crate::provider::quota::QuotaRow;
 use crate::provider::{InstallPlan, PlannedMachine};
 
 pub struct Outcome {
@@ -22,6 +27,8 @@ pub struct Outcome {
     pub(super) offline: bool,
     /// Empty unless the settings describe a fleet.
     pub(super) clusters: Vec<ClusterBasis>,
+    /// The revision that the input was compared with, as the user named it.
+    pub(super) base: Option<Arc<str>>,
 }
 
 /// The exit code.
@@ -98,6 +105,24 @@ impl Outcome {
 
     pub fn objects(&self) -> &[ObjectSummary] {
         &self.results.objects
+    }
+
+    pub fn base(&self) -> Option<&str> {
+        self.base.as_deref()
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        &self.results.changes
+    }
+
+    /// One row for each quota of an account and region: the ledger's, or else that of the install that needs the most.
+    pub fn quota(&self) -> Vec<&QuotaRow> {
+        let mut of_installs: Vec<&QuotaRow> = self.results.install_quota.iter().collect();
+        of_installs.sort_by_key(|row| row.needed);
+        let rows = of_installs.into_iter().chain(&self.results.quota);
+        let last_of_each: BTreeMap<_, _> =
+            rows.map(|row| ((&row.account, &row.project, &row.region, &row.quota), row)).collect();
+        last_of_each.into_values().collect()
     }
 
     pub fn configs(&self) -> usize {

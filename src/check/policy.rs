@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::changes::{self, OldFaults};
 use super::outcome::is_unresolved;
 use super::{Baseline, Context, Outcome, Results, check_files, suppress};
 use crate::clouds::FactSource;
@@ -18,6 +19,7 @@ pub struct Policy<'a> {
     settings: &'a Settings,
     overrides: Vec<Override<'a>>,
     baseline: Option<Baseline<'a>>,
+    old_faults: Option<OldFaults>,
     /// Whether a suppression that matches nothing gets a warning.
     reports_unused: bool,
     /// Whether the settings and the run as a whole get findings, besides the definitions.
@@ -35,7 +37,15 @@ pub struct Adjustment {
 
 impl<'a> Policy<'a> {
     pub fn new(catalogue: &'a Catalogue, settings: &'a Settings) -> Self {
-        Self { catalogue, settings, overrides: Vec::new(), baseline: None, reports_unused: true, reports_on_run: true }
+        Self {
+            catalogue,
+            settings,
+            overrides: Vec::new(),
+            baseline: None,
+            old_faults: None,
+            reports_unused: true,
+            reports_on_run: true,
+        }
     }
 
     pub fn with_override(mut self, adjust: impl Fn(&Finding) -> Option<Adjustment> + 'a) -> Self {
@@ -46,6 +56,11 @@ impl<'a> Policy<'a> {
     /// For a run that checks only some of the objects, so that the others' suppressions cannot match.
     pub fn for_some_objects(self) -> Self {
         Self { reports_unused: false, ..self }
+    }
+
+    /// For a run that compares two revisions.
+    pub fn excusing(self, old_faults: OldFaults) -> Self {
+        Self { old_faults: Some(old_faults), ..self }
     }
 
     /// For answering somebody who sent one object, and can change neither the settings nor the run.
@@ -95,6 +110,10 @@ impl<'a> Policy<'a> {
                 finding.help = help.or(finding.help.take());
             }
         }
+        if let Some(old_faults) = &self.old_faults {
+            old_faults.excuse(&mut results);
+            changes::forget_drift_that_a_change_tells(&mut results);
+        }
         results.findings.sort_by_cached_key(|finding| {
             let place = finding.location.as_ref().map(|at| (at.file.clone(), at.line, at.column));
             (place, finding.severity, finding.rule.id)
@@ -109,6 +128,7 @@ impl<'a> Policy<'a> {
             strict: self.settings.strict,
             offline: context.offline,
             clusters: Vec::new(),
+            base: self.old_faults.as_ref().map(|old_faults| old_faults.base.clone()),
         })
     }
 
@@ -126,7 +146,11 @@ impl<'a> Policy<'a> {
                 SuppressionScope::Lines(_) => !partly_judged.contains(&*suppression.location.file),
                 SuppressionScope::Matching { .. } => partly_judged.is_empty(),
             };
-            let could_have_fired = was_in_sight && (all_was_asked || !self.catalogue.needing_facts.contains(&rule));
+            // Whether these fire depends on the change at hand.
+            let depends_on_base =
+                rule.class == Class::Change || (rule.class == Class::Quota && self.old_faults.is_some());
+            let was_asked = all_was_asked || !self.catalogue.needing_facts.contains(&rule);
+            let could_have_fired = was_in_sight && was_asked && !depends_on_base;
             if self.reports_unused && could_have_fired && is_about_this_run(suppression, results) {
                 findings.push(suppress::unused_warning(suppression));
             }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Context;
+use super::changes::Change;
+use super::declaration::Declaration;
 use super::fleet::{self, ObjectSummary};
 use crate::clouds::FactSource;
 use crate::error::{Error, Result};
@@ -11,6 +13,7 @@ use crate::finding::{Finding, Reason, Report, Unverified, rules};
 use crate::input::linked::{Kept, KnownSecret};
 use crate::input::{Listing, Unjudged};
 use crate::openshift::Release;
+use crate::provider::quota::QuotaRow;
 use crate::provider::{InstallPlan, PoolPlan};
 use crate::yaml::Location;
 
@@ -39,6 +42,13 @@ pub struct Results {
     pub(super) kept: Vec<Kept>,
     pub(super) secrets: Vec<KnownSecret>,
     pub objects: Vec<ObjectSummary>,
+    /// Those of the install-configs, which are no objects.
+    pub(super) installs: Vec<Declaration>,
+    /// From the ledger of an account.
+    pub(super) quota: Vec<QuotaRow>,
+    /// Of each install that was held alone against what is free.
+    pub install_quota: Vec<QuotaRow>,
+    pub(super) changes: Vec<Change>,
     /// From the comments of the documents.
     pub(super) suppressions: Vec<Suppression>,
     pub configs: usize,
@@ -52,7 +62,8 @@ impl Results {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.findings.is_empty() && self.objects.is_empty() && self.plans.is_empty() && self.listings.is_empty()
+        let has_nothing_judged = self.findings.is_empty() && self.objects.is_empty() && self.plans.is_empty();
+        has_nothing_judged && self.listings.is_empty() && self.changes.is_empty()
     }
 
     pub(super) fn has_definitions(&self) -> bool {
@@ -86,6 +97,10 @@ impl Results {
         self.kept.append(&mut later.kept);
         self.secrets.append(&mut later.secrets);
         self.objects.append(&mut later.objects);
+        self.installs.append(&mut later.installs);
+        self.quota.append(&mut later.quota);
+        self.install_quota.append(&mut later.install_quota);
+        self.changes.append(&mut later.changes);
         self.suppressions.append(&mut later.suppressions);
         self.add_unverified(later.unverified.into_values());
         self.configs += later.configs;
@@ -97,6 +112,20 @@ impl Results {
             self.add_unverified([unjudged.listing.as_unverified()]);
         }
         self.listings.push(unjudged.listing);
+    }
+
+    pub(super) fn declarations_mut(&mut self) -> impl Iterator<Item = &mut Declaration> {
+        let of_objects = self.objects.iter_mut().filter_map(|object| object.declaration.as_deref_mut());
+        of_objects.chain(&mut self.installs)
+    }
+
+    /// Those of the findings, and of what is unverified.
+    pub(super) fn places_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        let of_findings = self.findings.iter_mut().flat_map(|finding| {
+            let related = finding.related.iter_mut().map(|(at, _)| at);
+            finding.location.iter_mut().chain(related)
+        });
+        of_findings.chain(self.unverified.values_mut().filter_map(|entry| entry.location.as_mut()))
     }
 
     pub(super) fn forget_fixes(&mut self) {

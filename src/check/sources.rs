@@ -44,6 +44,7 @@ impl Reader<'_> {
         };
         if let Role::Built(trace) = &self.source.role {
             trace.follow(&mut results.findings, file);
+            results.declarations_mut().for_each(|declaration| trace.follow_places(declaration.places_mut(), file));
             results.kept.iter_mut().for_each(|kept| kept.trace = Some(trace.clone()));
             // The comments in the user's own files count.
             results.suppressions.clear();

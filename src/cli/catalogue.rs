@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::check::{cpms_update, fleet, results, suppress};
+use crate::check::{changes, cpms_update, fleet, results, suppress};
 use crate::clouds::{on_cloud, recording};
 use crate::decode::{keys, reader};
 use crate::finding::{Catalogue, Rule, Topic, schema_rules};
@@ -29,6 +29,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         topic("Autoscalers", &[autoscaling::rules::RULES, autoscaling::capacity::RULES]),
         topic("Hive", &[hive::rules::RULES]),
         topic("Control-plane changes", &[cpms_update::RULES, change::RULES]),
+        topic("Pull requests", &[changes::RULES]),
         topic("Install directories", &[install_dir::RULES]),
     ];
     let mut needing_facts = vec![

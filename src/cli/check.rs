@@ -1,11 +1,11 @@
 //! `shiftvet check`
 
 use super::correct::{self, Action};
-use super::fleet::{FleetFlags, Judgement, Run, by_account};
+use super::fleet::{FleetFlags, Judgement, Run, SourceFlags, by_account};
 use super::shared::Shared;
 use crate::check::Status;
 use crate::clouds::FactSource;
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::input::Strictly;
 
 /// Judge a repository, install-configs, machine manifests and install directories
@@ -15,12 +15,8 @@ use crate::input::Strictly;
 pub struct Check {
     #[command(flatten)]
     fleet: FleetFlags,
-    /// Run only the rules that need no cloud
-    #[arg(long, conflicts_with = "facts")]
-    offline: bool,
-    /// Ask the cloud even for an account that has a facts file in shiftvet.yaml
-    #[arg(long, conflicts_with_all = ["facts", "offline"])]
-    live: bool,
+    #[command(flatten)]
+    source: SourceFlags,
     /// Apply the corrections that have exactly one right answer, then check. An Active control plane is never changed
     #[arg(long)]
     fix: bool,
@@ -36,12 +32,12 @@ impl Check {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let settings = shared.settings()?;
         let named_files = if self.allow_empty { Strictly::AsFound } else { Strictly::AsNamed };
-        let run = Run { flags: &self.fleet, shared, settings: &settings, named_files, offline: self.offline };
+        let run = Run { named_files, offline: self.source.offline, ..Run::new(&self.fleet, shared, &settings) };
         let mut parts = run.read(&run.chosen_clusters()?)?;
         // Before any file is corrected, since a facts file may be missing.
         let accounts = by_account(&parts).into_keys();
         let sources: Vec<FactSource> =
-            accounts.map(|account| self.fact_source(&run, account)).collect::<Result<_>>()?;
+            accounts.map(|account| self.source.fact_source(&run, account)).collect::<Result<_>>()?;
         if self.fix || self.diff {
             correct::run(&mut parts, if self.diff { Action::Show } else { Action::Write }, &settings, shared)?;
         }
@@ -55,21 +51,5 @@ impl Check {
             return Ok(Status::Passed);
         }
         shared.report(&whole.into_outcome()?)
-    }
-
-    fn fact_source(&self, run: &Run, account: Option<&str>) -> Result<FactSource> {
-        let recording = account.and_then(|name| Some((name, run.settings.fleet.accounts.get(name)?.facts.as_ref()?)));
-        match recording.filter(|_| !self.live) {
-            _ if self.offline => Ok(FactSource::offline()),
-            _ if !run.shared.facts.is_empty() => run.shared.fact_source(),
-            Some((name, file)) if !file.exists() => {
-                refuse!(
-                    "account {name:?} has no {} yet; record it with `shiftvet facts`, or use --live",
-                    file.display()
-                )
-            }
-            Some((_, file)) => FactSource::recorded(std::slice::from_ref(file)),
-            None => run.live_source(account),
-        }
     }
 }

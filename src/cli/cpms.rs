@@ -216,7 +216,7 @@ impl Cpms {
                 let report = json::document(outcome, Some(json_change(proposal, is_accepted)));
                 terminal::print_json(&format!("{report:#}\n"))?;
             }
-            Format::Sarif | Format::Github => {
+            Format::Sarif | Format::Github | Format::Markdown => {
                 shared.report(outcome)?;
                 terminal::note(&format!("{forecast}{write_note}"));
             }

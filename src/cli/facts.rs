@@ -11,7 +11,6 @@ use crate::clouds::recording::Recording;
 use crate::error::{Error, Result, refuse};
 use crate::facts::file;
 use crate::files::{self, Allowed, Changes};
-use crate::input::Strictly;
 use crate::yaml::secrets::one_line;
 
 /// Record what the cloud says, for use where there are no credentials
@@ -38,8 +37,7 @@ impl Record {
             refuse!("`facts` asks the cloud, so it takes no --facts; name the file to write with --out");
         }
         let settings = shared.settings()?;
-        let run =
-            Run { flags: &self.fleet, shared, settings: &settings, named_files: Strictly::AsNamed, offline: false };
+        let run = Run::new(&self.fleet, shared, &settings);
         let parts = self.read_parts(&run)?;
         let mut recorded = Vec::new();
         for (account, parts) in by_account(&parts) {

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::inputs::NamedInputs;
 use super::shared::{Shared, policy};
-use crate::check::{Context, Outcome, Results};
+use crate::check::quota::{self, Tenant};
+use crate::check::{Context, Counting, Outcome, Policy, Results};
 use crate::clouds::{FactSource, Facts};
 use crate::error::{Error, Result, refuse};
 use crate::files::is_same_file;
@@ -16,7 +19,7 @@ use crate::input::{Excludes, Strictly};
 use crate::install_dir::before_install;
 use crate::settings::{Cluster, Settings};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct FleetFlags {
     /// Files, folders, or - for standard input [default: the paths of the clusters in shiftvet.yaml]
     #[arg(value_name = "PATH")]
@@ -35,6 +38,35 @@ pub struct FleetFlags {
     pub clusters: Vec<String>,
 }
 
+/// Where the answers come from.
+#[derive(clap::Args)]
+pub struct SourceFlags {
+    /// Run only the rules that need no cloud
+    #[arg(long, conflicts_with = "facts")]
+    pub offline: bool,
+    /// Ask the cloud even for an account that has a facts file in shiftvet.yaml
+    #[arg(long, conflicts_with_all = ["facts", "offline"])]
+    live: bool,
+}
+
+impl SourceFlags {
+    pub fn fact_source(&self, run: &Run, account: Option<&str>) -> Result<FactSource> {
+        let recording = account.and_then(|name| Some((name, run.settings.fleet.accounts.get(name)?.facts.as_ref()?)));
+        match recording.filter(|_| !self.live) {
+            _ if self.offline => Ok(FactSource::offline()),
+            _ if !run.shared.facts.is_empty() => run.shared.fact_source(),
+            Some((name, file)) if !file.exists() => {
+                refuse!(
+                    "account {name:?} has no {} yet; record it with `shiftvet facts`, or use --live",
+                    file.display()
+                )
+            }
+            Some((_, file)) => FactSource::recorded(std::slice::from_ref(file)),
+            None => run.live_source(account),
+        }
+    }
+}
+
 /// One cluster's inputs, or those that belong to none.
 pub struct Part {
     pub cluster: Option<Arc<str>>,
@@ -44,15 +76,30 @@ pub struct Part {
 }
 
 /// What every part of a run is read with.
+#[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub flags: &'a FleetFlags,
     pub shared: &'a Shared,
     pub settings: &'a Settings,
     pub named_files: Strictly,
     pub offline: bool,
+    pub tree: Tree,
+}
+
+/// Which files a run reads. Of two revisions, either may lack a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tree {
+    /// The work tree, compared with nothing.
+    Alone,
+    Head,
+    Base,
 }
 
 impl<'a> Run<'a> {
+    pub fn new(flags: &'a FleetFlags, shared: &'a Shared, settings: &'a Settings) -> Self {
+        Self { flags, shared, settings, named_files: Strictly::AsNamed, offline: false, tree: Tree::Alone }
+    }
+
     pub fn chosen_clusters(&self) -> Result<Vec<&'a Cluster>> {
         let all = &self.settings.fleet.clusters;
         let names = || all.iter().map(|cluster| &*cluster.name);
@@ -75,22 +122,32 @@ impl<'a> Run<'a> {
 
     /// Paths on the command line narrow each cluster. What they hold besides is judged as no cluster's.
     pub fn read(&self, clusters: &[&Cluster]) -> Result<Vec<Part>> {
-        let mut parts = Vec::new();
         let mut taken = Taken::default();
+        let mut parts = self.read_clusters(clusters, &Taken::default(), &mut taken)?;
+        parts.extend(self.read_rest(taken)?);
+        Ok(parts)
+    }
+
+    /// Leaves out the files in `others`, and adds those that it reads to `taken`.
+    pub fn read_clusters(&self, clusters: &[&Cluster], others: &Taken, taken: &mut Taken) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
         for &cluster in clusters {
             let paths = self.paths_of(cluster)?;
             if !paths.is_empty() {
-                let part = parts.push_mut(self.read_part(Some(cluster), &paths, Taken::default())?);
+                let part = parts.push_mut(self.read_part(Some(cluster), &paths, others.clone())?);
                 taken.extend(&part.inputs.repository.taken);
             }
-        }
-        if self.flags.clusters.is_empty() && !self.flags.paths.is_empty() {
-            parts.push(self.read_part(None, &self.flags.paths, taken)?);
         }
         Ok(parts)
     }
 
-    fn paths_of(&self, cluster: &Cluster) -> Result<Vec<PathBuf>> {
+    pub fn read_rest(&self, taken: Taken) -> Result<Option<Part>> {
+        let has_rest = self.flags.clusters.is_empty() && !self.flags.paths.is_empty();
+        has_rest.then(|| self.read_part(None, &self.flags.paths, taken)).transpose()
+    }
+
+    /// Its own paths, narrowed by those on the command line.
+    pub fn paths_of(&self, cluster: &Cluster) -> Result<Vec<PathBuf>> {
         let fleet = &self.settings.fleet;
         let facts = cluster.account.as_ref().and_then(|name| fleet.accounts.get(name)?.facts.as_ref());
         let mut decisive = cluster.helm_values.iter().chain(facts).chain([&fleet.file]);
@@ -99,11 +156,14 @@ impl<'a> Run<'a> {
         {
             return Ok(cluster.paths.clone());
         }
-        let real_path = |path: &PathBuf| path.canonicalize().map_err(Error::io("read", path));
+        let real_path = |path: &PathBuf| match self.tree {
+            Tree::Alone => path.canonicalize().map_err(Error::io("read", path)),
+            Tree::Head | Tree::Base => Ok(real_or_intended(path)),
+        };
         let own: Vec<PathBuf> = cluster.paths.iter().map(real_path).collect::<Result<_>>()?;
         let mut paths = Vec::new();
         for named in &self.flags.paths {
-            let real = named.canonicalize().unwrap_or_else(|_| named.clone());
+            let real = real_or_intended(named);
             let below = cluster.paths.iter().zip(&own).filter(|(_, own)| own.starts_with(&real));
             let below: Vec<PathBuf> = below.map(|(path, _)| path.clone()).collect();
             // With one cluster chosen, a draft or a pipe is judged as that cluster's.
@@ -117,7 +177,7 @@ impl<'a> Run<'a> {
         Ok(paths)
     }
 
-    fn read_part(&self, cluster: Option<&Cluster>, paths: &[PathBuf], taken: Taken) -> Result<Part> {
+    pub fn read_part(&self, cluster: Option<&Cluster>, paths: &[PathBuf], taken: Taken) -> Result<Part> {
         let Self { flags, shared, settings, .. } = *self;
         let fleet = &settings.fleet;
         let mut excludes = Excludes::default();
@@ -133,12 +193,21 @@ impl<'a> Run<'a> {
             helm_values: cluster.map(|cluster| cluster.helm_values.clone()).unwrap_or_default(),
             time_limit: shared.access().timeout,
             taken,
+            is_exported: self.tree == Tree::Base,
         };
         let release = shared.openshift_version.or(cluster.and_then(|cluster| cluster.release));
-        let inputs = NamedInputs::read(paths, &reading, release)?;
+        let paths: Vec<PathBuf> =
+            paths.iter().filter(|path| self.tree == Tree::Alone || path.exists()).cloned().collect();
+        let inputs = NamedInputs::read(&paths, &reading, release)?;
 
         let mut context = Context { offline: self.offline, takes_other_platforms: true, ..shared.context(settings) };
         context.release = release.unwrap_or(context.release);
+        context.is_release_named = release.is_some();
+        context.counting = match self.tree {
+            Tree::Alone if self.offline => Counting::Off,
+            Tree::Alone => Counting::Machines,
+            Tree::Head | Tree::Base => Counting::Changes,
+        };
         context.vars = fleet.vars.clone();
         context.vars.extend(cluster.map(|cluster| cluster.vars.clone()).unwrap_or_default());
         for var in &flags.vars {
@@ -171,27 +240,23 @@ impl<'a> Run<'a> {
     }
 
     /// Checks the parts of one account together, so that it is signed in to once, and asked each question once.
-    /// A part that holds nothing has no outcome, unless the settings say that it should hold something.
     pub fn judge(&self, parts: &[&Part], source: &mut FactSource, also: impl Fn(&Facts)) -> Result<Judgement> {
         let all_results: Vec<Results> = source.settle(|facts| {
-            let results = parts.iter().map(|part| part.inputs.check(&part.context, facts)).collect();
+            let mut all_results: Vec<Results> = parts.par_iter().map(|part| part.check(facts)).collect();
+            let tenant = |(part, results): (&'_ &'_ Part, _)| Tenant { cluster: part.cluster.clone(), results };
+            let mut tenants: Vec<Tenant> = parts.iter().zip(&mut all_results).map(tenant).collect();
+            quota::hold_against_limits(parts.first().and_then(|part| part.account.as_deref()), &mut tenants, facts);
             also(facts);
-            Ok(results)
+            Ok(all_results)
         })?;
         let mut judgement = Judgement::default();
         for (part, results) in parts.iter().zip(all_results) {
-            if !results.is_empty() || !results.refusals.is_empty() {
-                judgement.outcomes.push(self.outcome_of(part, results, source)?);
-            } else if let Some(cluster) = part.cluster.as_ref().filter(|_| self.flags.paths.is_empty()) {
-                refuse!("the paths of cluster {cluster:?} hold no install-config and no machine manifest");
-            } else {
-                judgement.skipped += results.skipped;
-            }
+            self.conclude(part, results, self.policy_for(part), source, &mut judgement)?;
         }
         Ok(judgement)
     }
 
-    fn outcome_of(&self, part: &Part, results: Results, source: &FactSource) -> Result<Outcome> {
+    pub fn policy_for(&self, part: &Part) -> Policy<'a> {
         let mut policy = policy(self.settings);
         if !self.flags.clusters.is_empty() {
             policy = policy.for_some_objects();
@@ -199,12 +264,45 @@ impl<'a> Run<'a> {
         for (directory, _) in &part.inputs.directories {
             policy = policy.with_override(before_install(directory));
         }
-        match (policy.apply(results, &part.context, source), &part.cluster) {
-            (Ok(outcome), Some(cluster)) => Ok(outcome.of_cluster(cluster)),
-            (Err(error), Some(cluster)) => refuse!("cluster {cluster:?}: {error}"),
-            (outcome, None) => outcome,
-        }
+        policy
     }
+
+    /// A part that holds nothing has no outcome, unless the settings say that it should hold something.
+    pub fn conclude(
+        &self,
+        part: &Part,
+        results: Results,
+        policy: Policy,
+        source: &FactSource,
+        judgement: &mut Judgement,
+    ) -> Result<()> {
+        if results.is_empty() && results.refusals.is_empty() {
+            let is_listed =
+                |name: &&Arc<str>| self.settings.fleet.clusters.iter().any(|cluster| cluster.name == **name);
+            if let Some(cluster) = part.cluster.as_ref().filter(|_| self.flags.paths.is_empty()).filter(is_listed) {
+                refuse!("the paths of cluster {cluster:?} hold no install-config and no machine manifest");
+            }
+            judgement.skipped += results.skipped;
+            return Ok(());
+        }
+        judgement.outcomes.push(match (policy.apply(results, &part.context, source), &part.cluster) {
+            (Ok(outcome), Some(cluster)) => outcome.of_cluster(cluster),
+            (Err(error), Some(cluster)) => refuse!("cluster {cluster:?}: {error}"),
+            (outcome, None) => outcome?,
+        });
+        Ok(())
+    }
+}
+
+impl Part {
+    pub fn check(&self, facts: &Facts) -> Results {
+        self.inputs.check(&self.context, facts)
+    }
+}
+
+/// Without links or dots; for a path that does not exist, as far as that can be told.
+fn real_or_intended(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 #[derive(Default)]

@@ -11,9 +11,10 @@ mod explain;
 mod facts;
 mod fleet;
 mod inputs;
-
+mod plan;
 mod prepare;
 mod render;
+mod revisions;
 mod schema;
 mod shared;
 mod terminal;
@@ -48,6 +49,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Plan(plan::Plan),
     Prepare(prepare::Prepare),
     Render(render::Render),
     Facts(facts::Record),
@@ -99,6 +101,7 @@ impl Cli {
     fn run(self) -> Result<Status> {
         let text = match self.command {
             Command::Check(command) => return command.run(&self.shared),
+            Command::Plan(command) => return command.run(&self.shared),
             Command::Prepare(command) => return command.run(&self.shared),
             Command::Example(command) => return command.run(),
             Command::Render(command) => return command.run(&self.shared),

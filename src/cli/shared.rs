@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::facts::{Access, Logins};
 use crate::files::FolderLock;
 use crate::openshift::Release;
-use crate::output::{github, json, sarif, text};
+use crate::output::{github, json, markdown, plan, sarif, text};
 use crate::settings::Settings;
 use crate::yaml::secrets::{one_line, printable};
 
@@ -51,6 +51,7 @@ pub enum Format {
     Json,
     Sarif,
     Github,
+    Markdown,
 }
 
 fn parse_timeout(text: &str) -> Result<Duration, String> {
@@ -88,6 +89,8 @@ impl Shared {
 
     pub fn report(&self, outcome: &Outcome) -> Result<Status> {
         match self.format {
+            Format::Text if outcome.base().is_some() => terminal::print(&plan::render(outcome))?,
+            Format::Markdown => terminal::print(&markdown::render(outcome))?,
             Format::Text => terminal::print(&text::render(outcome))?,
             Format::Json => terminal::print_json(&format!("{:#}\n", json::document(outcome, None)))?,
             Format::Sarif => terminal::print_json(&format!("{:#}\n", sarif::document(outcome)))?,

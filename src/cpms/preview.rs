@@ -11,6 +11,7 @@ use crate::check::forecast::{Forecast, Forecaster};
 use crate::check::{Context, Results, Verified, check_files};
 use crate::clouds::{Facts, Listed, on_cloud, platform_at, platform_of};
 use crate::error::{Result, refuse};
+use crate::facts::Account;
 use crate::finding::{Class, Finding, Report, suggest};
 use crate::openshift::machine_api::paths::{CPMS_FAILURE_DOMAINS, CPMS_PROVIDER_SPEC};
 use crate::openshift::{Platform, Release};
@@ -110,7 +111,7 @@ impl Preview<'_> {
             return Ok((progress.results, None));
         }
 
-        let forecast = result.read(|root| self.forecast(root, &current, &machines, &account.facts, &mut progress))?;
+        let forecast = result.read(|root| self.forecast(root, &current, &machines, &account, &mut progress))?;
         let proposal = self.propose(start, &result, forecast, progress.notes)?;
         Ok((progress.results, Some(proposal)))
     }
@@ -161,7 +162,7 @@ impl Preview<'_> {
         result: Node,
         current: &Cpms<C>,
         machines: &[ExistingMachine<C>],
-        facts: &C::Facts,
+        account: &Account<C::Facts>,
         progress: &mut Progress,
     ) -> Forecast {
         let mut report = Report::new(result);
@@ -170,9 +171,14 @@ impl Preview<'_> {
             let may_exist = self.input.provenance != Provenance::Cluster;
             check_creation(&cpms, machines, may_exist, &mut report);
         }
-        let mut forecaster =
-            Forecaster { facts, release: self.release, report: &mut report, notes: &mut progress.notes };
-        let forecast = forecaster.forecast(current, &cpms, machines);
+        let mut forecaster = Forecaster {
+            facts: &account.facts,
+            release: self.release,
+            report: &mut report,
+            notes: &mut progress.notes,
+        };
+        let mut forecast = forecaster.forecast(current, &cpms, machines);
+        forecast.check_quota(account, &mut report);
         progress.results.absorb(report, self.context);
         forecast
     }

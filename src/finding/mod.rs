@@ -39,6 +39,19 @@ pub struct Finding {
     pub existed_before: bool,
     /// In a fleet, the cluster that it is about.
     pub cluster: Option<Arc<str>>,
+    /// Only where revisions are compared, and the finding is about one definition.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+/// The same for a definition in any revision, whatever its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DefinitionId(pub u64);
+
+/// What makes a finding the same one in another revision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    pub definition: DefinitionId,
+    pub fault: u64,
 }
 
 /// The one right value for a key or scalar.
@@ -73,6 +86,7 @@ impl Finding {
             fix: None,
             existed_before: false,
             cluster: None,
+            fingerprint: None,
         }
     }
 

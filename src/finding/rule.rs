@@ -31,6 +31,8 @@ pub enum Class {
     InstallerDefault,
     /// A fault in a suppression.
     Suppression,
+    /// About a change between two revisions, so only `plan` finds it.
+    Change,
     Other,
 }
 

@@ -26,6 +26,8 @@ pub enum Selection {
     Manifests,
     /// Templates too, but nothing that is excluded. Git has its say: what it ignores is left out, and what it tracks is in.
     Committed(Excludes),
+    /// The same of a copy of a revision, in which every file is tracked.
+    Exported(Excludes),
 }
 
 /// What a walk has found, in name order.
@@ -98,13 +100,13 @@ impl Folders {
 
 impl Selection {
     fn excludes(&self, path: &Path, is_folder: bool) -> bool {
-        matches!(self, Self::Committed(excludes) if excludes.matches(path, is_folder))
+        matches!(self, Self::Committed(excludes) | Self::Exported(excludes) if excludes.matches(path, is_folder))
     }
 
     fn wants(&self, file: &Path) -> bool {
         match self {
             Self::Manifests => is_manifest_name(file),
-            Self::Committed(_) => may_hold_manifests(file) || is_set_aside(file),
+            Self::Committed(_) | Self::Exported(_) => may_hold_manifests(file) || is_set_aside(file),
         }
     }
 }
@@ -151,7 +153,8 @@ impl Walk {
         let (selection, folders) = (self.selection.clone(), self.folders.clone());
         let is_wanted = move |entry: &DirEntry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let is_hidden = entry.file_name().as_bytes().starts_with(b".");
+            let is_hidden =
+                entry.file_name().as_bytes().starts_with(b".") && !matches!(selection, Selection::Exported(_));
             !is_hidden && !selection.excludes(entry.path(), is_folder) && (!is_folder || folders.visit(entry.path()))
         };
         let follows_git = matches!(self.selection, Selection::Committed(_));

@@ -6,6 +6,7 @@ mod definition;
 mod discover;
 mod exclude;
 mod file_names;
+pub mod git;
 mod kinds;
 pub mod linked;
 mod list;

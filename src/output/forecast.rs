@@ -30,7 +30,7 @@ fn row(replacement: &Replacement) -> [String; 6] {
     ]
 }
 
-fn transition(old: &str, new: &str) -> String {
+pub(super) fn transition(old: &str, new: &str) -> String {
     if old == new { new.to_owned() } else { format!("{} -> {}", or_none(old), or_none(new)) }
 }
 

@@ -7,7 +7,9 @@ use crate::yaml::secrets::{printable, scrub};
 
 pub fn render(outcome: &Outcome) -> String {
     let mut commands = String::new();
-    for finding in outcome.findings() {
+    // GitHub shows only the first few of each level, so the faults that the base had come last.
+    let (old, new): (Vec<_>, Vec<_>) = outcome.findings().iter().partition(|finding| finding.existed_before);
+    for finding in new.into_iter().chain(old) {
         let level = finding.severity.to_string();
         commands += &command(&level, finding.location.as_ref(), &finding.rule.id.to_string(), &full_message(finding));
     }

@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::check::changes::{Action, Change};
 use crate::check::forecast::Replacement;
 use crate::check::{ClusterBasis, Outcome};
 use crate::finding::{Finding, RuleId, Severity, Unverified};
@@ -29,6 +30,11 @@ struct JsonReport<'a> {
     clusters: Vec<JsonCluster<'a>>,
     /// The machines of each install-config, and of each of Hive's pools.
     machines: Vec<&'a PlannedMachine>,
+    /// What `plan` foresees. No other command has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changes: Option<Vec<JsonChange<'a>>>,
+    /// Each quota that the machines draw on.
+    quota: Vec<&'a QuotaRow>,
     summary: Summary,
     #[serde(flatten)]
     change: Option<ControlPlaneChange<'a>>,
@@ -42,8 +48,30 @@ pub struct ControlPlaneChange<'a> {
     /// A merge patch for the current set. Null unless there is one, and the change passed.
     pub patch: Option<&'a Value>,
     pub rollout: &'a [Replacement],
+    #[serde(skip)]
     pub quota: &'a [QuotaRow],
     pub notes: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct JsonChange<'a> {
+    /// Its name in the settings; without them its infra ID, or for an install-config or in Hive its name.
+    cluster: &'a str,
+    kind: &'a str,
+    name: &'a str,
+    action: Action,
+    /// The change in number, signed; for `replace`, how many. Null if it is not known.
+    machines: Option<i64>,
+    description: &'a str,
+    /// The fields of its template that differ.
+    fields: &'a [String],
+    /// Null for a definition that is gone.
+    file: Option<&'a str>,
+    line: Option<u32>,
+    /// For a `replace` that could be forecast, as `cpms` gives it.
+    rollout: &'a [Replacement],
+    /// What the forecast assumes.
+    notes: &'a [String],
 }
 
 /// Its place is null for a finding about the run as a whole.
@@ -58,6 +86,9 @@ struct JsonFinding<'a> {
     column: Option<u32>,
     field: Option<String>,
     related: Vec<Related<'a>>,
+    /// In `plan`: the base has it too, so it is a warning, and does not fail the run.
+    #[serde(rename = "existedBefore", skip_serializing_if = "Option::is_none")]
+    existed_before: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cluster: Option<&'a str>,
 }
@@ -148,6 +179,8 @@ pub fn document(outcome: &Outcome, change: Option<ControlPlaneChange>) -> Value 
         definitions: outcome.listings().iter().map(JsonDefinition::new).collect(),
         clusters: outcome.clusters().iter().map(JsonCluster::new).collect(),
         machines: outcome.machines().flat_map(|(_, machines)| machines).collect(),
+        changes: outcome.base().map(|_| outcome.changes().iter().map(JsonChange::new).collect()),
+        quota: change.as_ref().map_or_else(|| outcome.quota(), |change| change.quota.iter().collect()),
         summary: Summary {
             errors: outcome.errors().count(),
             warnings: outcome.warnings().count(),
@@ -183,7 +216,26 @@ impl<'a> JsonFinding<'a> {
             column: at.map(|at| at.column),
             field: at.map(|at| at.field.to_string()),
             related: finding.related.iter().map(|(at, message)| Related { message, place: Place::new(at) }).collect(),
+            existed_before: finding.existed_before.then_some(true),
             cluster: finding.cluster.as_deref(),
+        }
+    }
+}
+
+impl<'a> JsonChange<'a> {
+    fn new(change: &'a Change) -> Self {
+        Self {
+            cluster: &change.cluster,
+            kind: change.name.kind.name(),
+            name: &change.name.name,
+            action: change.action,
+            machines: change.number(),
+            description: &change.description,
+            fields: &change.fields,
+            file: change.at.as_ref().map(|at| &*at.file),
+            line: change.at.as_ref().map(|at| at.line),
+            rollout: change.forecast.as_ref().map_or(&[], |forecast| &forecast.rollout),
+            notes: &change.notes,
         }
     }
 }

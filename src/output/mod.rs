@@ -1,9 +1,12 @@
 //! The output formats. Each reads the same outcome.
 
+mod changes;
 mod definitions;
 pub mod forecast;
 pub mod github;
 pub mod json;
+pub mod markdown;
+pub mod plan;
 pub mod sarif;
 pub mod table;
 pub mod text;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::definitions;
 use super::table::table;
+use super::{changes, definitions};
 use crate::check::{ClusterBasis, Outcome};
 use crate::finding::suggest::{count, list};
 use crate::finding::{Finding, Reason, Unverified};
@@ -32,12 +32,16 @@ pub fn problems(outcome: &Outcome) -> String {
 
 fn problems_of(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
     let findings = outcome.findings().iter().filter(|finding| finding.cluster.as_ref() == cluster).map(finding);
+    findings.map(|text| text + "\n\n").collect::<String>() + &unverified_of(outcome, cluster)
+}
+
+pub(super) fn unverified_of(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
     let entries: Vec<&Unverified> = outcome
         .unverified()
         .iter()
         .filter(|entry| entry.cluster.as_ref() == cluster && !is_told_with_its_definition(entry))
         .collect();
-    findings.chain(entries.chunk_by(|a, b| a.why == b.why).map(unverified)).map(|text| text + "\n\n").collect()
+    entries.chunk_by(|a, b| a.why == b.why).map(unverified).map(|text| text + "\n\n").collect()
 }
 
 fn is_told_with_its_definition(entry: &Unverified) -> bool {
@@ -47,7 +51,10 @@ fn is_told_with_its_definition(entry: &Unverified) -> bool {
 /// Empty if there is nothing to say of the cluster.
 fn section(outcome: &Outcome, cluster: &ClusterBasis) -> String {
     let name = cluster.name.as_ref();
-    let body = problems_of(outcome, name) + &definitions::not_judged_whole(outcome, name);
+    under_cluster(name, problems_of(outcome, name) + &definitions::not_judged_whole(outcome, name))
+}
+
+pub(super) fn under_cluster(name: Option<&Arc<str>>, body: String) -> String {
     match name {
         _ if body.is_empty() => body,
         Some(name) => format!("Cluster {}\n\n{body}", one_line(name)),
@@ -71,7 +78,7 @@ fn cluster_table(outcome: &Outcome) -> String {
     table(["CLUSTER", "RELEASE", "DEFINITIONS", "ERRORS", "UNVERIFIED", "REFERENCES"], rows)
 }
 
-fn finding(finding: &Finding) -> String {
+pub(super) fn finding(finding: &Finding) -> String {
     let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(one_line(&finding.message)).id(finding.rule.id.to_string()));
     if let Some(at) = &finding.location {
@@ -145,6 +152,9 @@ fn origins(machines: &[PlannedMachine]) -> String {
 }
 
 pub fn summary(outcome: &Outcome) -> String {
+    if outcome.base().is_some() {
+        return changes::summary(outcome);
+    }
     let clusters = outcome.clusters().iter().filter(|cluster| cluster.name.is_some()).count();
     if clusters > 0 {
         return format!(
@@ -176,21 +186,28 @@ fn what_was_checked(outcome: &Outcome) -> String {
 
 fn tallies(outcome: &Outcome) -> String {
     let mut tallies = vec![count(outcome.errors().count(), "error"), count(outcome.warnings().count(), "warning")];
-    let is_reference =
-        |entry: &&Unverified| entry.blocking && !matches!(entry.why, Reason::NotJudged(_) | Reason::NotBuilt(_));
-    let blocking = outcome.unverified().iter().filter(is_reference).count();
-    if blocking > 0 {
-        tallies.push(format!("{} unverified", count(blocking, "reference")));
-    }
-    let not_whole = outcome.listings().iter().filter(|listing| listing.judged != Judged::Whole).count();
-    if not_whole > 0 {
-        tallies.push(format!("{} not judged whole", count(not_whole, "definition")));
-    }
-    if !outcome.suppressed().is_empty() {
-        tallies.push(format!("{} suppressed", outcome.suppressed().len()));
-    }
+    tallies.extend(gaps(outcome));
     if outcome.skipped() > 0 {
         tallies.push(format!("{} skipped", count(outcome.skipped(), "other document")));
     }
     tallies.join(", ")
+}
+
+/// How much was not judged, or was silenced.
+pub(super) fn gaps(outcome: &Outcome) -> Vec<String> {
+    let mut gaps = Vec::new();
+    let is_reference =
+        |entry: &&Unverified| entry.blocking && !matches!(entry.why, Reason::NotJudged(_) | Reason::NotBuilt(_));
+    let blocking = outcome.unverified().iter().filter(is_reference).count();
+    if blocking > 0 {
+        gaps.push(format!("{} unverified", count(blocking, "reference")));
+    }
+    let not_whole = outcome.listings().iter().filter(|listing| listing.judged != Judged::Whole).count();
+    if not_whole > 0 {
+        gaps.push(format!("{} not judged whole", count(not_whole, "definition")));
+    }
+    if !outcome.suppressed().is_empty() {
+        gaps.push(format!("{} suppressed", outcome.suppressed().len()));
+    }
+    gaps
 }

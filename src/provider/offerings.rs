@@ -44,6 +44,18 @@ pub trait Offerings {
 
     /// `name` is that of a [`super::quota::QuotaUse`].
     fn quota(&self, name: &str) -> Lookup<Quota>;
+
+    /// The same, for a cloud on which finding out what is in use takes further requests. It makes none of those.
+    fn quota_limit(&self, name: &str) -> Lookup<Quota> {
+        self.quota(name)
+    }
+
+    /// Asks early for what [`Self::quota`] needs beyond the limit, which saves a round trip.
+    fn want_usage(&self) {}
+
+    fn is_quota_of_all_regions(_name: &str) -> bool {
+        false
+    }
 }
 
 /// An instance type, VM size or flavor. `None` means that the cloud does not say.

@@ -56,7 +56,7 @@ pub(super) struct ClusterEntry {
     helm_values: List<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Fleet {
     /// The folder of the settings file, which paths and patterns start from. Empty for the working folder.
     pub folder: PathBuf,
@@ -67,6 +67,7 @@ pub struct Fleet {
     pub clusters: Vec<Cluster>,
 }
 
+#[derive(Clone)]
 pub struct Account {
     pub facts: Option<PathBuf>,
     pub logins: Logins,
@@ -74,6 +75,7 @@ pub struct Account {
     pub entry_name: String,
 }
 
+#[derive(Clone)]
 pub struct Cluster {
     pub name: Arc<str>,
     pub paths: Vec<PathBuf>,

@@ -27,7 +27,7 @@ use crate::openshift::machine_api::{
 use crate::provider::InstallPlan;
 use crate::yaml::{Field, Flag, Int, List, Node, SourceFile, StringMap, Text, without_nulls};
 
-const DEFAULT_PATH: &str = "shiftvet.yaml";
+pub const DEFAULT_PATH: &str = "shiftvet.yaml";
 
 /// Settings of shiftvet.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -75,7 +75,7 @@ struct HealthCheckEntry {
     spec: Field<HealthCheckSpec>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     pub strict: bool,
     pub suppressions: Vec<Suppression>,

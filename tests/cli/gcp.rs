@@ -296,7 +296,7 @@ fn what_a_machine_set_may_hold() {
         (&[("- demo-x7k2p-worker", "- Bad_Tag")], "gcp-label-invalid tags[0]"),
         (&[(ADD, "labels: {Team: a, é: '', b: C}")], "gcp-label-invalid Team, gcp-label-invalid b"),
         (&[(ADD, "provisioningModel: ''")], "schema-invalid-value provisioningModel"),
-        (&[N1, T4, ("count: 1", "count: 3")], "gcp-gpu count"),
+        (&[N1, T4, ("count: 1", "count: 3"), ("replicas: 3", "replicas: 0")], "gcp-gpu count"),
         (&[("projects/example-project/global/images/rhcos", "global/images/rhcos")], "gcp-image-not-found image"),
         (
             &[("n2-standard-4", "t2a-standard-4"), ("zone: europe-west4-a", "zone: europe-west4-b")],
@@ -308,7 +308,7 @@ fn what_a_machine_set_may_hold() {
         (&[("name: worker-user-data", "name: ''")], "provider-spec-refused name"),
         (&[N1, T4], "passes"),
         (&[T4], "gcp-gpu type"),
-        (&[N1, T4, ("count: 1", "count: 8")], "gcp-gpu count"),
+        (&[N1, T4, ("count: 1", "count: 8"), ("replicas: 3", "replicas: 0")], "gcp-gpu count"),
         (&[N1, T4, ("zone: europe-west4-a", "zone: europe-west4-b")], "gcp-gpu type"),
         (&[N1, T4, ("tesla-t4", "tesla-a100")], "gcp-gpu type"),
         (

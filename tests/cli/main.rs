@@ -24,6 +24,7 @@ mod live;
 mod manifests;
 mod manual;
 mod openstack;
+mod plan;
 mod properties;
 mod recorded;
 mod reports;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::provider_spec::{check_machines, check_written_kind};
 use super::{Checker, MAX_SPREAD, machine};
+use crate::check::declaration::{MachineGroup, Makes};
 use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::Report;
@@ -12,14 +13,16 @@ use crate::openshift::machine_api::ControlPlaneSpec;
 use crate::openshift::machine_api::rules::control_plane::{self, DOMAINS};
 use crate::openshift::machine_api::rules::machine::{REFUSED, check_selector, check_user_data};
 use crate::openshift::{Kind, Platform, Role};
-use crate::provider::ProviderSpec;
 use crate::provider::compare::Comparable;
 use crate::provider::rollout::{ComparedSpec, ControlPlane, Cpms, decode_domains};
+use crate::provider::{ProviderSpec, share};
 use crate::yaml::Node;
 
 pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<ControlPlaneSpec>(report);
     let spec = object.spec;
+    let count = (!spec.replicas.is_unknown()).then(|| spec.machine_count() as i64);
+    summary.declaration = checker.declare(Makes::ControlPlane { is_active: spec.is_active() }, count);
     let has_template = control_plane::check(&spec, report);
     let provider_spec = if has_template { check_template(checker, &spec, &mut summary, report) } else { None };
 
@@ -74,6 +77,13 @@ fn check_on<C: Listed>(
     }
     specs.iter().for_each(|spec| check_user_data(Role::Master, spec.user_data(), report));
     summary.dimensions = check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
+    if let Some(declaration) = &mut summary.declaration {
+        let group = |(index, spec)| {
+            let count = share(declaration.count.unwrap_or_default(), index, specs.len());
+            MachineGroup::of_manifest::<C>(spec, count, checker.context, checker.facts)
+        };
+        declaration.groups = specs.iter().enumerate().map(group).collect();
+    }
     if cpms.spec.selector.is_empty() {
         return None;
     }

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::provider_spec::{account_for, forget_questions};
 use super::{Checker, MAX_POOL_ZONES, MAX_SPREAD};
-use crate::check::Context;
-use crate::clouds::{Listed, limits_of, on_cloud};
+use crate::check::declaration::{Clusters, Declaration, MachineGroup, Makes};
+use crate::check::{Context, Results};
+use crate::clouds::{Facts, Listed, limits_of, on_cloud};
 use crate::decode::Decoder;
 use crate::error::{Error, Result};
-use crate::facts::Account;
+use crate::facts::{Account, Scope};
 use crate::finding::Report;
 use crate::openshift::install_config::{InstallConfig, InstallTarget, Pool, rules};
 use crate::openshift::{Platform, Role};
-use crate::provider::quota::Ledger;
+use crate::provider::quota::{Ledger, QuotaRow};
 use crate::provider::{
     Cloud, Install, InstallPlan, MachinePool, MachineRequest, MachineRules, Plan, Planner, PlatformBlock, ProviderSpec,
     share,
@@ -23,24 +24,33 @@ use crate::yaml::{Field, Int, Origin, State, Text};
 pub const INSTALL_PEAK: &str = "at the peak of the install, bootstrap included";
 
 /// There is no plan when a finding says why no cloud is named.
-pub(super) fn check(checker: &Checker, report: &mut Report) -> Result<Option<InstallPlan>> {
+pub(super) fn check(checker: &Checker, report: &mut Report, results: &mut Results) -> Result<()> {
     let config = InstallConfig::decode(&checker.decoder, checker.context.default_architecture, report);
-    check_decoded(checker, &config, report)
+    let mut declaration = checker.declare(Makes::Clusters(Clusters::one()), None);
+    let checked = check_decoded(checker, &config, declaration.as_deref_mut(), report, results);
+    results.installs.extend(declaration.map(|declaration| *declaration));
+    checked
 }
 
 pub(super) fn check_decoded(
     checker: &Checker,
     config: &InstallConfig,
+    declaration: Option<&mut Declaration>,
     report: &mut Report,
-) -> Result<Option<InstallPlan>> {
-    let Some(platform) = platform_of(checker, config, report)? else { return Ok(None) };
+    results: &mut Results,
+) -> Result<()> {
+    let Some(platform) = platform_of(checker, config, report)? else { return Ok(()) };
     on_cloud!(platform, C => {
-        let Some(planned) = plan_on::<C>(checker, config, true, report)? else { return Ok(None) };
+        let Some(planned) = plan_on::<C>(checker, config, true, report)? else { return Ok(()) };
         if !planned.platform.has_unknown_scope() {
-            planned.claims(config, report).balance(INSTALL_PEAK, &planned.account.facts, report);
+            results.install_quota.extend(planned.hold_alone(config, report));
         }
-        Ok(Some(planned.summary(config, checker.context, report)))
-    })
+        if let Some(declaration) = declaration {
+            planned.declare(config, |_| true, declaration, checker.facts, report);
+        }
+        results.plans.push(planned.summary(config, checker.context, report));
+    });
+    Ok(())
 }
 
 pub(super) fn platform_of(checker: &Checker, config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
@@ -95,6 +105,8 @@ pub(super) struct PlannedInstall<C: Cloud> {
     pub platform: Field<C::Config>,
     pub plan: Plan<C>,
     implied_bootstrap_zone: Option<String>,
+    /// `None` if the cloud is not asked.
+    scope: Option<Scope>,
     account: Arc<Account<C::Facts>>,
 }
 
@@ -119,13 +131,14 @@ pub(super) fn plan_on<C: Listed>(
     let infra_id = infra_id(config, context);
     let install = install::<C>(config, &blocks.platform, &infra_id, context);
     let has_account = asks_the_cloud && !blocks.platform.has_unknown_scope();
-    let account = account_for::<C>(has_account.then(|| blocks.platform.scope(&context.account_name)), checker.facts);
+    let scope = has_account.then(|| blocks.platform.scope(&context.account_name));
+    let account = account_for::<C>(scope.clone(), checker.facts);
     let (plan, implied_bootstrap_zone) = expand_pools(&install, &blocks, &account.facts, report);
     check_planned_machines(&install, &plan, &account.facts, report);
     if !has_account {
         forget_questions(report);
     }
-    Ok(Some(PlannedInstall { platform: blocks.platform, plan, implied_bootstrap_zone, account }))
+    Ok(Some(PlannedInstall { platform: blocks.platform, plan, implied_bootstrap_zone, scope, account }))
 }
 
 /// The installer picks the last five characters at random, later.
@@ -151,9 +164,40 @@ fn install<'a, C: Cloud>(
     }
 }
 
-impl<C: Cloud> PlannedInstall<C> {
-    pub fn claims(&self, config: &InstallConfig, report: &Report) -> Ledger {
-        claims(config, &self.plan, &self.account.facts, report)
+impl<C: Listed> PlannedInstall<C> {
+    /// Holds the peak of this install against what is free.
+    pub fn hold_alone(&self, config: &InstallConfig, report: &mut Report) -> Vec<QuotaRow> {
+        let rows =
+            claims(config, &self.plan, &self.account.facts, report).balance(INSTALL_PEAK, &self.account.facts, report);
+        rows.into_iter().map(|row| row.of_account(&self.account)).collect()
+    }
+
+    /// Gives `declaration` the masters, the bootstrap, and the sets of the roles that `keeps` accepts.
+    pub fn declare(
+        &self,
+        config: &InstallConfig,
+        keeps: impl Fn(Role) -> bool,
+        declaration: &mut Declaration,
+        facts: &Facts,
+        report: &Report,
+    ) {
+        let group = |spec: &C::Spec, count| MachineGroup::new::<C>(spec, count, self.scope.clone(), facts);
+        let known = |count: &Int| (!count.is_unknown() && !report.is_unresolved_at(count)).then_some(count.value);
+        let master_count = known(&config.control_plane.replicas);
+        let masters = self.plan.control_plane.specs_by_domain();
+        for (index, spec) in masters.iter().enumerate() {
+            declaration.groups.push(group(spec, share(master_count.unwrap_or_default(), index, masters.len())));
+        }
+        let mut is_known = master_count.is_some();
+        for set in self.plan.sets.iter().filter(|set| keeps(set.role)) {
+            is_known &= known(&set.replicas).is_some();
+            declaration.groups.push(group(&set.spec, known(&set.replicas).unwrap_or_default()));
+        }
+        declaration.count = is_known.then(|| declaration.groups.iter().map(|group| group.count).sum());
+        if let Makes::Clusters(clusters) = &mut declaration.makes {
+            clusters.bootstrap = Some(group(&self.plan.control_plane.bootstrap, 1));
+            clusters.other_uses.clone_from(&self.plan.quota_uses);
+        }
     }
 
     pub fn summary(self, config: &InstallConfig, context: &Context, report: &Report) -> InstallPlan {

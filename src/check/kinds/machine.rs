@@ -4,11 +4,12 @@ use serde::Serialize;
 
 use super::Checker;
 use super::provider_spec::{check_machines, check_written_kind, find_provider_spec};
+use crate::check::declaration::{MachineGroup, Makes, Owner};
 use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::{Reason, Report};
 use crate::openshift::machine_api::rules::machine;
-use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMeta};
+use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMeta, SET_LABEL};
 use crate::openshift::{Platform, Role};
 use crate::provider::compare::Comparable;
 use crate::provider::rollout::{ComparedSpec, ControlPlaneMachine};
@@ -18,6 +19,7 @@ use crate::yaml::{Node, StringMap, without_nulls};
 pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<MachineSpec>(report);
     let metadata = &object.metadata;
+    summary.declaration = checker.declare(Makes::Machine(owner(&metadata.labels)), Some(1));
     let Some((platform, node)) = check_template(checker, &metadata.labels, &object.spec, &mut summary, report) else {
         return summary;
     };
@@ -28,6 +30,14 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
         }
     });
     summary
+}
+
+fn owner(labels: &StringMap) -> Owner {
+    match labels.text(SET_LABEL) {
+        Some(set) => Owner::Set(set.to_owned()),
+        None if machine::role(labels) == Role::Master => Owner::ControlPlane,
+        None => Owner::None,
+    }
 }
 
 /// The cloud-neutral rules. Returns the providerSpec, if it is of a cloud that shiftvet checks.
@@ -70,6 +80,10 @@ pub(super) fn check_on<C: Listed>(
         checker.facts,
         report,
     );
+    if let Some(declaration) = &mut summary.declaration {
+        let count = declaration.count.unwrap_or_default();
+        declaration.groups = vec![MachineGroup::of_manifest::<C>(&decoded.spec, count, checker.context, checker.facts)];
+    }
     decoded
 }
 

@@ -10,14 +10,16 @@ mod machine_set;
 mod provider_spec;
 
 pub use install_config::INSTALL_PEAK;
+pub(super) use provider_spec::account_for;
 pub use provider_spec::check_provider_spec;
 
+use super::declaration::{Declaration, DefinitionName, Makes};
 use super::fleet::{Detail, ObjectSummary};
-use super::{Context, Results, schema};
+use super::{Context, Counting, Results, schema};
 use crate::clouds::Facts;
 use crate::decode::{Decode, Decoder, Strictness, report_duplicates};
 use crate::error::Error;
-use crate::finding::Report;
+use crate::finding::{DefinitionId, Report};
 use crate::input::{Caveat, Definition, Judged, Listing, Unjudged};
 use crate::openshift::machine_api::rules::health_check;
 use crate::openshift::machine_api::rules::machine::check_object;
@@ -32,6 +34,7 @@ const MAX_SPREAD: usize = 500_000;
 /// What checking one definition needs.
 struct Checker<'a> {
     kind: Kind,
+    definition: &'a Definition<'a>,
     decoder: Decoder<'a>,
     /// The definitions that belong with it, itself included. A value of theirs is decoded with [`decoder_of`].
     group: &'a [Definition<'a>],
@@ -89,12 +92,13 @@ fn whole_must_have<'d>(definition: &Definition<'d>) -> Option<Definition<'d>> {
 
 /// One definition while it is being checked.
 pub(super) struct Judging<'a> {
-    definition: &'a Definition<'a>,
     checker: Checker<'a>,
     report: Report<'a>,
     results: Results,
     /// Hive would write it. It is in no file, and so is not listed.
     is_implied: bool,
+    /// Whose findings these are, where revisions are compared.
+    identity: Option<DefinitionId>,
 }
 
 impl<'a> Judging<'a> {
@@ -104,11 +108,13 @@ impl<'a> Judging<'a> {
         context: &'a Context,
         facts: &'a Facts,
     ) -> Self {
-        let checker = Checker { kind: definition.kind, decoder: decoder_of(definition), group, context, facts };
+        let checker =
+            Checker { kind: definition.kind, definition, decoder: decoder_of(definition), group, context, facts };
         let mut report = checker.report_on(definition);
         extent::list_unknowns(definition, &mut report);
         report_duplicates(&mut report, definition.node, checker.decoder.strictness);
-        Self { definition, checker, report, results: Results::default(), is_implied: false }
+        let identity = (context.counting == Counting::Changes).then(|| DefinitionName::of(definition).id());
+        Self { checker, report, results: Results::default(), is_implied: false, identity }
     }
 
     fn alone(definition: &Definition, context: &Context, facts: &Facts) -> Results {
@@ -119,16 +125,19 @@ impl<'a> Judging<'a> {
         Self { is_implied, ..self }
     }
 
+    /// For what makes machines only through `owner`, such as a cluster's install-config.
+    fn on_behalf_of(self, owner: &Judging) -> Self {
+        Self { identity: owner.identity, ..self }
+    }
+
     /// With no regard to what it links to.
     fn check(mut self) -> Results {
         let Self { checker, report, results, .. } = &mut self;
         match checker.kind {
             Kind::InstallConfig => {
                 results.configs += 1;
-                match install_config::check(checker, report) {
-                    Ok(plan) => results.plans.extend(plan),
-                    Err(refusal) => return self.finish_unless(Some(refusal)),
-                }
+                let refusal = install_config::check(checker, report, results).err();
+                return self.finish_unless(refusal);
             }
             Kind::Machine => results.objects.push(machine::check(checker, report)),
             Kind::MachineSet => results.objects.push(machine_set::check(checker, report)),
@@ -146,15 +155,27 @@ impl<'a> Judging<'a> {
     /// A `refusal` says that shiftvet cannot check the definition at all.
     fn finish_unless(mut self, refusal: Option<Error>) -> Results {
         let Some(refusal) = refusal else { return self.finish() };
-        let listing = Listing::unjudged(self.checker.kind.name(), self.definition.node, &refusal.to_string());
+        let listing = Listing::unjudged(self.checker.kind.name(), self.checker.definition.node, &refusal.to_string());
         self.results.add_unjudged(Unjudged::blocking(listing));
         // One in a Secret was not what the user asked for by name.
-        self.results.refusals.extend(Some(refusal).filter(|_| self.definition.holder.is_none() && !self.is_implied));
+        self.results
+            .refusals
+            .extend(Some(refusal).filter(|_| self.checker.definition.holder.is_none() && !self.is_implied));
         self.results
     }
 
     fn finish(self) -> Results {
-        let Self { definition, checker, mut report, mut results, is_implied } = self;
+        let identity = self.identity;
+        let mut results = self.into_results();
+        if let Some(identity) = identity {
+            results.findings.iter_mut().for_each(|finding| finding.belong_to(identity));
+        }
+        results
+    }
+
+    fn into_results(self) -> Results {
+        let Self { checker, mut report, mut results, is_implied, .. } = self;
+        let definition = checker.definition;
         let is_certain = extent::is_certain(definition);
         results.plans.retain(|_| is_certain);
         results.pool_plans.retain(|_| is_certain);
@@ -190,6 +211,11 @@ impl<'a> Checker<'a> {
         Report::new(definition.node).among(self.group.iter().map(|other| other.node.document))
     }
 
+    /// `None` unless the run counts machines.
+    fn declare(&self, makes: Makes, count: Option<i64>) -> Option<Box<Declaration>> {
+        Declaration::new(self.definition, makes, count, self.context)
+    }
+
     /// Checks what all objects of the Machine API have, and begins the summary.
     fn decode_object<Spec: Decode>(&self, report: &mut Report) -> (Object<Spec>, ObjectSummary) {
         let object: Object<Spec> = self.decoder.decode(report.subject, report).value;
@@ -218,6 +244,7 @@ mod tests {
         let (context, facts) = (Context::new(Release::NEWEST), Facts::default());
         let checker = Checker {
             kind: Kind::HealthCheck,
+            definition: &group[0],
             decoder: decoder_of(&group[0]),
             group: &group,
             context: &context,

@@ -80,7 +80,7 @@ pub(super) fn check_machines<C: Listed>(
 }
 
 /// Without a known region or project, it is an account that knows nothing and that no cloud is asked for.
-pub(super) fn account_for<C: Listed>(scope: Option<Scope>, facts: &Facts) -> Arc<Account<C::Facts>> {
+pub fn account_for<C: Listed>(scope: Option<Scope>, facts: &Facts) -> Arc<Account<C::Facts>> {
     scope.map(|scope| C::accounts(facts).get(scope)).unwrap_or_default()
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aws_sdk_ec2::types::{Filter, LocationType};
+use futures::{FutureExt, TryFutureExt};
 use tokio::sync::Mutex;
 
 use super::client::{Regional, SignIn};
@@ -38,6 +39,12 @@ impl Collect<Facts> for Collector {
         if facts.all_types.is_open() {
             facts.types.take_wanted();
         }
+        // One list of instances answers both.
+        if facts.running.is_open() || facts.running_spot.is_open() {
+            facts.running.want();
+            facts.running_spot.want();
+        }
+        let running = aws.running().boxed().shared();
         let asked = fill_all!(
             facts.account.fill(aws.account()),
             facts.regions.fill(aws.regions()),
@@ -61,7 +68,8 @@ impl Collect<Facts> for Collector {
             facts.profiles.fill(|name| aws.profile(name)),
             facts.roles.fill(|name| aws.role(name)),
             facts.quotas.fill(|code| aws.quota(code)),
-            facts.running.fill(aws.running()),
+            facts.running.fill(running.clone().map_ok(|running| running.on_demand)),
+            facts.running_spot.fill(running.map_ok(|running| running.spot)),
         );
         account.info.region = aws.region_name().unwrap_or_default();
         account.info.project = facts.account.peek().cloned().unwrap_or_default();
@@ -258,11 +266,11 @@ impl Regional {
         Ok(Some(limit as i64))
     }
 
-    async fn running(&self) -> Result<BTreeMap<String, i32>, String> {
+    async fn running(&self) -> Result<replies::Running, String> {
         let states = filter("instance-state-name", vec!["pending".into(), "running".into()]);
         let request = self.ec2().await?.describe_instances().filters(states).max_results(1000);
         let listed = pages!(self, "ec2:DescribeInstances", request, reservations)?;
-        Ok(replies::on_demand_counts(&listed))
+        Ok(replies::running(&listed))
     }
 }
 

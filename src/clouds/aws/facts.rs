@@ -42,6 +42,8 @@ pub struct Facts {
     pub quotas: Table<i64>,
     /// How many on-demand instances of each type are running.
     pub running: Fact<BTreeMap<String, i32>>,
+    /// The same of spot instances.
+    pub running_spot: Fact<BTreeMap<String, i32>>,
 }
 
 impl Facts {

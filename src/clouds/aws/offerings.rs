@@ -21,9 +21,9 @@ impl AccountFacts for Facts {
         self.security_groups.want();
         self.network_load_balancers.want();
         self.running.want();
-        for quota in &quota::QUOTAS {
+        for code in quota::codes() {
             // Looking it up is what asks for it.
-            let _ = self.quotas.get(quota.code);
+            let _ = self.quotas.get(code);
         }
     }
 
@@ -53,6 +53,14 @@ impl Offerings for Facts {
 
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
+    }
+
+    fn quota_limit(&self, name: &str) -> Lookup<Quota> {
+        quota::limit(name, self)
+    }
+
+    fn want_usage(&self) {
+        self.running.want();
     }
 }
 

@@ -112,12 +112,23 @@ pub fn is_released(host: &ec2::Host) -> bool {
     host.state().is_some_and(|state| state.as_str().starts_with("released"))
 }
 
-/// How many on-demand instances there are of each type.
-pub fn on_demand_counts(reservations: &[ec2::Reservation]) -> BTreeMap<String, i32> {
+/// How many instances there are of each type.
+#[derive(Clone)]
+pub struct Running {
+    pub on_demand: BTreeMap<String, i32>,
+    pub spot: BTreeMap<String, i32>,
+}
+
+pub fn running(reservations: &[ec2::Reservation]) -> Running {
+    let is_spot = |instance: &ec2::Instance| instance.instance_lifecycle == Some(ec2::InstanceLifecycleType::Spot);
+    Running { on_demand: counts_by_type(reservations, is_on_demand), spot: counts_by_type(reservations, is_spot) }
+}
+
+fn counts_by_type(reservations: &[ec2::Reservation], is_counted: fn(&ec2::Instance) -> bool) -> BTreeMap<String, i32> {
     // An instance may be on two pages.
     let mut type_by_id = BTreeMap::new();
     for instance in reservations.iter().flat_map(ec2::Reservation::instances) {
-        if is_on_demand(instance)
+        if is_counted(instance)
             && let Some(id) = instance.instance_id()
             && let Some(instance_type) = instance.instance_type()
         {

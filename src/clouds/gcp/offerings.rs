@@ -47,6 +47,10 @@ impl Offerings for Facts {
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }
+
+    fn is_quota_of_all_regions(name: &str) -> bool {
+        quota::is_across_regions(name)
+    }
 }
 
 impl MachineType for Type {

@@ -11,7 +11,7 @@ use super::build::{Build, Origin, Output, Tool, failed_build};
 use super::kustomization::{Kustomization, kustomization_in};
 use super::{Override, Reading, Repository};
 use crate::error::Result;
-use crate::input::discover::{Identity, Selection, Walk};
+use crate::input::discover::{Identity, Walk};
 use crate::input::file_names::{is_kustomization, tidied, without_dots};
 use crate::input::kinds::referred_to;
 use crate::input::source::outlined_in;
@@ -122,7 +122,7 @@ fn overlays_of_changed_files(repository: &Repository, named: &[PathBuf], reading
     if changed.is_empty() {
         return Ok(Vec::new());
     }
-    let mut walk = Walk::new(Selection::Committed(reading.excludes.clone()), |_| false);
+    let mut walk = Walk::new(reading.selection(), |_| false);
     let mut graph = Graph::default();
     for root in &reading.overlay_roots {
         let files = walk.files_in(root)?;

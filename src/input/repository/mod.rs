@@ -44,6 +44,15 @@ pub struct Reading {
     pub time_limit: Duration,
     /// Files that another part of the run has read.
     pub taken: Taken,
+    /// The files are a copy of a revision.
+    pub is_exported: bool,
+}
+
+impl Reading {
+    fn selection(&self) -> Selection {
+        let excludes = self.excludes.clone();
+        if self.is_exported { Selection::Exported(excludes) } else { Selection::Committed(excludes) }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -116,7 +125,7 @@ impl Repository {
         reading: &Reading,
         claims: fn(&Path) -> bool,
     ) -> Result<Vec<(PathBuf, Strictly)>> {
-        let mut walk = Walk::new(Selection::Committed(reading.excludes.clone()), claims);
+        let mut walk = Walk::new(reading.selection(), claims);
         let mut candidates = Vec::new();
         for path in paths {
             if path.is_dir() {
@@ -177,7 +186,7 @@ impl Repository {
             |source: &&Source| [hive::GROUP, hive::CONFIG_KEY].iter().any(|word| source.file.text.contains(word));
         let files = self.sources.iter().filter(may_be_linked).filter_map(|source| source.path.as_deref());
         let folders: BTreeSet<PathBuf> = files.map(|path| folder_of(path).to_owned()).collect();
-        let mut walk = Walk::new(Selection::Committed(reading.excludes.clone()), claims);
+        let mut walk = Walk::new(reading.selection(), claims);
         let unrelated = self.unrelated;
         for folder in folders {
             let mut files = walk.files_in(&folder)?;

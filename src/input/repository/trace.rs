@@ -108,9 +108,26 @@ impl Trace {
 
     /// `printed` is the document in which they were found.
     pub fn follow(&self, findings: &mut [Finding], printed: &SourceFile) {
-        if findings.is_empty() {
-            return;
+        if !findings.is_empty() {
+            self.with_trees(printed, |built, object| {
+                findings.iter_mut().for_each(|finding| self.follow_finding(finding, built, object));
+            });
         }
+    }
+
+    /// Moves places in `printed` to the lines that set their values.
+    pub fn follow_places<'p>(&self, places: impl Iterator<Item = &'p mut Location>, printed: &SourceFile) {
+        self.with_trees(printed, |built, object| {
+            let Some(built) = built else { return };
+            for at in places {
+                let (written_at, set_at) = self.places_of(at, built, object);
+                *at = set_at.unwrap_or(written_at);
+            }
+        });
+    }
+
+    /// Gives `read` the object as it was built, and as it is written.
+    fn with_trees(&self, printed: &SourceFile, read: impl FnOnce(Option<Node>, Option<Node>)) {
         let built = printed.documents().next().and_then(DocumentText::parse_or_outline);
         let file = &self.origin.file;
         let tree = self.written().and_then(|written| {
@@ -131,23 +148,24 @@ impl Trace {
         let config_text = holder.and_then(Node::block_text);
         let config = config_text.as_ref().and_then(|text| text.documents().next()?.parse_or_outline());
         let config = config.as_ref().and_then(|tree| tree.roots().next());
-        let (built, object) = (config.or(built.as_ref().map(Document::root)), config.or(object));
-        for finding in findings {
-            finding.message += &format!(" (in {}, which {})", self.built_object.trim(), self.build.description);
-            let Some(built) = built else { continue };
-            for (at, _) in &mut finding.related {
-                let (written_at, set_at) = self.places_of(at, built, object);
-                *at = set_at.unwrap_or(written_at);
-            }
-            let Some(at) = &mut finding.location else { continue };
-            match (self.places_of(at, built, object), self.build.tool) {
-                ((written_at, None), _) => *at = written_at,
-                ((_, Some(set_at)), Tool::Kustomize) => *at = set_at,
-                // A template's line stays the place, so that a comment there can suppress the finding.
-                ((written_at, Some(set_at)), Tool::Helm) => {
-                    *at = written_at;
-                    finding.related.push((set_at, "the value is set here".into()));
-                }
+        read(config.or(built.as_ref().map(Document::root)), config.or(object));
+    }
+
+    fn follow_finding(&self, finding: &mut Finding, built: Option<Node>, object: Option<Node>) {
+        finding.message += &format!(" (in {}, which {})", self.built_object.trim(), self.build.description);
+        let Some(built) = built else { return };
+        for (at, _) in &mut finding.related {
+            let (written_at, set_at) = self.places_of(at, built, object);
+            *at = set_at.unwrap_or(written_at);
+        }
+        let Some(at) = &mut finding.location else { return };
+        match (self.places_of(at, built, object), self.build.tool) {
+            ((written_at, None), _) => *at = written_at,
+            ((_, Some(set_at)), Tool::Kustomize) => *at = set_at,
+            // A template's line stays the place, so that a comment there can suppress the finding.
+            ((written_at, Some(set_at)), Tool::Helm) => {
+                *at = written_at;
+                finding.related.push((set_at, "the value is set here".into()));
             }
         }
     }

@@ -13,7 +13,7 @@ use super::cluster_api::MachineName;
 use super::directory::{Directory, INFRASTRUCTURE};
 use super::file::InstallFile;
 use crate::check::fleet::{DRIFT, DUPLICATE};
-use crate::check::{Adjustment, Context, Results, check_files};
+use crate::check::{Adjustment, Context, Counting, Results, check_files};
 use crate::clouds::{Facts, on_cloud};
 use crate::finding::{Class, Finding, Report, Severity, rules};
 use crate::openshift::{Kind, Role};
@@ -54,6 +54,9 @@ pub fn inspect(directory: &Directory, context: &Context, facts: &Facts) -> Resul
     let mut results = check_files(std::slice::from_ref(&directory.config), &context, facts);
     results.retain(|at| !describes_machines(&at.field));
     results.findings.retain(|finding| !matches!(finding.class, Class::Quota | Class::InstallerDefault));
+    // The config has declared the install, and the manifests are held alone against what is free.
+    results.install_quota.clear();
+    let context = Context { counting: Counting::Off, ..context };
     let of_files = match results.plans.pop() {
         Some(plan) => inspect_manifests(directory, &plan, &context, facts),
         None => check_each_file(directory, &directory.files, &context, facts),

@@ -35,13 +35,15 @@ impl Inspector<'_> {
 
         let Some((first, _)) = counted_specs.first() else { return };
         let account = C::accounts(self.facts).get(first.scope(&self.context.account_name));
+        let mut rows = Vec::new();
         self.report_at(largest, "spec.replicas", |replicas, report| {
             let mut ledger = Ledger::default();
             for (spec, count) in &counted_specs {
                 ledger.claim(&spec.quota_uses(&account.facts), *count, replicas.into());
             }
-            ledger.balance(INSTALL_PEAK, &account.facts, report);
+            rows = ledger.balance(INSTALL_PEAK, &account.facts, report);
         });
+        self.results.install_quota.extend(rows.into_iter().map(|row| row.of_account(&account)));
     }
 }
 

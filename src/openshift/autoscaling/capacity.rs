@@ -1,6 +1,8 @@
 //! The annotations from which the autoscaler imagines a Node of a set that has none. The machine controller writes
 //! them, so they need not be there, but it leaves alone those that are.
 
+use std::ops::RangeInclusive;
+
 use super::rules::INEFFECTIVE;
 use crate::finding::{Report, rules};
 use crate::openshift::Dimensions;
@@ -49,6 +51,15 @@ fn check_against_type(name: &str, value: &Text, dimensions: Dimensions, report: 
     if quantity(value).is_some_and(|written| (written - real).abs() > real * TOLERANCE) {
         report.add(&CAPACITY, value, format!("is {value}, but the machine type has {shown}"));
     }
+}
+
+/// The least and the most machines, if the annotations give both, and the autoscaler would heed them.
+pub fn bounds(annotations: &StringMap) -> Option<RangeInclusive<i64>> {
+    if annotations.is_empty() {
+        return None;
+    }
+    let bound = |name: &str| annotations.text(&format!("{BOUND_PREFIX}{name}"))?.parse::<u32>().ok().map(i64::from);
+    Some(bound("min-size")?..=bound("max-size")?).filter(|bounds| !bounds.is_empty())
 }
 
 /// People write by hand what a MachineAutoscaler would.

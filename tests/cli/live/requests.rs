@@ -40,19 +40,19 @@ fn requests_go_side_by_side_in_few_rounds() {
         ("aws", "install-config", &[6]),
         ("aws", "existing-network", &[9]),
         ("aws", "broken", &[6, 2]),
-        ("aws", "cluster", &[9]),
+        ("aws", "cluster", &[10]),
         ("azure", "install-config", &[1, 4]),
         ("azure", "existing-network", &[1, 5]),
         ("azure", "broken", &[1, 4]),
-        ("azure", "cluster", &[1, 7]),
+        ("azure", "cluster", &[1, 8]),
         ("gcp", "install-config", &[1, 7, 1]),
         ("gcp", "existing-network", &[1, 9, 1]),
         ("gcp", "broken", &[1, 8, 2]),
-        ("gcp", "cluster", &[1, 6]),
+        ("gcp", "cluster", &[1, 8]),
         ("openstack", "install-config", &[1, 5]),
         ("openstack", "existing-network", &[1, 11]),
         ("openstack", "broken", &[1, 5]),
-        ("openstack", "cluster", &[1, 9]),
+        ("openstack", "cluster", &[1, 12]),
     ];
     for (cloud, example, sizes) in cases {
         let mock = Mock::new(cloud);
@@ -81,6 +81,8 @@ fn a_thousand_manifests_ask_what_one_does() {
         let cluster = mock.sandbox.read(format!("examples/{}/cluster.yaml", mock.cloud));
         let set = cluster.split("---\n").find(|document| document.contains("\nkind: MachineSet\n")).unwrap();
         let name = set.lines().find_map(|line| line.strip_prefix("  name: ")).unwrap();
+        // No quota would hold them all.
+        let set = set.replace("replicas: 3", "replicas: 0");
         let [one, thousand] = [1, 1000].map(|count| {
             let copies = (0..count).map(|index| format!("---\n{}", set.replace(name, &format!("set-{index}"))));
             mock.sandbox.write("sets.yaml", copies.collect::<String>());

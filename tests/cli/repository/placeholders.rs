@@ -63,7 +63,8 @@ fn nothing_that_is_unknown_or_left_out_of_a_patch_makes_a_finding() {
         sandbox.write("repo/kustomization.yaml", json!({"patches": patches}).to_string());
         let run = sandbox.check(cloud, "repo");
         let mut findings = run.findings();
-        findings.retain(|finding| finding["rule"] != "object-duplicate");
+        // These are about all the variants together.
+        findings.retain(|finding| finding["rule"] != "object-duplicate" && finding["rule"] != format!("{cloud}-quota"));
         assert_eq!(findings, Vec::<serde_json::Value>::new(), "{cloud}");
         assert_eq!(run.definitions().len(), variants.len(), "{cloud}");
     }

@@ -98,10 +98,12 @@ pub(super) fn check_without_cloud(
     let checker = &judging.checker;
     let mut results = Results::default();
     if let Some(definition) = group.found_config() {
-        let mut of_config = Judging::begin(definition, checker.group, checker.context, checker.facts);
+        let mut of_config =
+            Judging::begin(definition, checker.group, checker.context, checker.facts).on_behalf_of(judging);
         let config = owner.decode_config(&mut of_config);
         of_config.results.configs += 1;
-        let planned = install_config::check_decoded(&of_config.checker, &config, &mut of_config.report);
+        let Judging { checker, report, .. } = &mut of_config;
+        let planned = install_config::check_decoded(checker, &config, None, report, &mut Results::default());
         results.append(of_config.finish_unless(planned.err()));
     }
     for pool in &group.pools {
@@ -128,8 +130,9 @@ pub(super) fn check<C: Listed>(group: &Group, owner: &Owner, judging: &mut Judgi
 
     let mut results = Results::default();
     let config = group.found_config().or(implied_config.as_ref());
-    let config = config
-        .map(|definition| Judging::begin(definition, &members, context, facts).implied_if(implied_config.is_some()));
+    let config = config.map(|definition| {
+        Judging::begin(definition, &members, context, facts).implied_if(implied_config.is_some()).on_behalf_of(judging)
+    });
     let mut install = config.and_then(|of_config| plan::<C>(of_config, owner, &mut judging.report, &mut results));
     let regions_agree = install
         .as_ref()
@@ -138,7 +141,7 @@ pub(super) fn check<C: Listed>(group: &Group, owner: &Owner, judging: &mut Judgi
     let config = install.as_ref().map(|install| &install.planned.platform.value);
     let scope = platform.scope(config, &context.account_name);
     let has_account = scope.is_some();
-    let account = account_for::<C>(scope, facts);
+    let account = account_for::<C>(scope.clone(), facts);
     let metadata = owner.deployment().map(|spec| &spec.cluster_metadata);
     let known_infra_id =
         metadata.and_then(|metadata| metadata.infra_id.if_non_empty()).filter(|_| owner.is_installed());
@@ -154,22 +157,35 @@ pub(super) fn check<C: Listed>(group: &Group, owner: &Owner, judging: &mut Judgi
         architecture: masters
             .map_or(context.release_architecture, |masters| masters.if_present().map(|masters| masters.value)),
         facts: &account.facts,
-        has_account,
+        scope,
+        awaits_install: !owner.is_installed(),
     };
     let mut pools: Vec<PoolSets<C>> = Vec::new();
+    let mut implied_workers = Vec::new();
     for definition in group.pools.iter().copied().chain(&implied_pool) {
         let mut of_pool = Judging::begin(definition, &members, context, facts).implied_if(implied_pool.is_some());
         pools.extend(pool::check_on(&mut of_pool, &cluster));
+        if of_pool.is_implied {
+            implied_workers.extend(of_pool.results.declarations_mut().flat_map(|pool| pool.groups.drain(..)));
+            of_pool = of_pool.on_behalf_of(judging);
+        }
         results.append(of_pool.finish());
     }
 
     if has_account && regions_agree {
-        quota::check(owner, install.as_mut(), &pools, &account.facts, &mut judging.report);
+        quota::check(owner, install.as_mut(), &pools, &account.facts, context, &mut judging.report);
+    }
+    let is_taken_over = pools.iter().any(|pool| pool.takes_over);
+    let is_installers = |role: Role| !is_taken_over || role != Role::Worker;
+    if let Some(install) = install.as_ref().filter(|_| !owner.is_installed())
+        && let Some(declaration) = judging.results.declarations_mut().next()
+    {
+        declaration.groups = implied_workers;
+        install.planned.declare(&install.config, is_installers, declaration, facts, &install.judging.report);
     }
     if let Some(Install { mut judging, config, planned }) = install {
         let mut plan = planned.summary(&config, context, &judging.report);
-        let is_taken_over = pools.iter().any(|pool| pool.takes_over);
-        plan.machines.retain(|machine| !is_taken_over || machine.role != Role::Worker);
+        plan.machines.retain(|machine| is_installers(machine.role));
         judging.results.plans.extend(Some(plan).filter(|_| !owner.is_installed()));
         results = judging.finish().merge(results);
     }

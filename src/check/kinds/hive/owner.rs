@@ -2,7 +2,8 @@
 
 use super::super::Judging;
 use super::cluster::{self, Owner};
-use super::{ConfigLink, Group, pool};
+use super::{ConfigLink, Group, pool, quota};
+use crate::check::declaration::{Clusters, Makes};
 use crate::check::results::NEWER_RELEASE;
 use crate::check::{Context, Results, Sight};
 use crate::clouds::{Facts, on_cloud};
@@ -28,6 +29,9 @@ pub(super) fn check(group: &Group, context: &Context, facts: &Facts) -> Results 
     let members: Vec<Definition> = members.cloned().collect();
     let mut judging = Judging::begin(group.owner, &members, context, facts);
     let owner = decode(&mut judging);
+    for written in judging.results.declarations_mut().filter_map(|declaration| declaration.written.as_mut()) {
+        written.config = group.found_config().map(|config| config.node.to_json().to_string());
+    }
     check_config_link(group.config, &owner, context, &mut judging.report);
     check_release(group, &owner, image, context, &mut judging.report);
 
@@ -70,12 +74,14 @@ pub fn check_patch(judging: &mut Judging) {
 fn decode(judging: &mut Judging) -> Owner {
     let Judging { checker, report, results, .. } = judging;
     if checker.kind == Kind::ClusterPool {
-        let (object, summary) = checker.decode_object::<ClusterPoolSpec>(report);
+        let (object, mut summary) = checker.decode_object::<ClusterPoolSpec>(report);
+        summary.declaration = checker.declare(Makes::Clusters(quota::clusters_of(&object.spec)), None);
         rules::check_cluster_pool(&object, report);
         results.objects.push(summary);
         return Owner::Pool(Box::new(object));
     }
-    let (object, summary) = checker.decode_object::<DeploymentSpec>(report);
+    let (object, mut summary) = checker.decode_object::<DeploymentSpec>(report);
+    summary.declaration = checker.declare(Makes::Clusters(Clusters::one()), object.spec.installed.value.then_some(0));
     rules::check_deployment(&object, report);
     results.objects.push(summary);
     Owner::Deployment(Box::new(object))

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use super::super::provider_spec::{account_for, forget_questions};
 use super::super::{Checker, Judging, MAX_POOL_ZONES};
 use super::owner::list_other_platform;
+use crate::check::declaration::{MachineGroup, Makes, known_count};
 use crate::check::fleet::Detail;
 use crate::check::{Context, Results, Sight};
 use crate::clouds::{Facts, Listed, on_cloud};
+use crate::facts::Scope;
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Reason, Report, suggest};
 use crate::input::Definition;
@@ -34,8 +36,10 @@ pub(super) struct Cluster<'a, C: Cloud> {
     /// The masters'.
     pub architecture: Option<Architecture>,
     pub facts: &'a C::Facts,
-    /// If not, `facts` know nothing, and the report says why.
-    pub has_account: bool,
+    /// Without it, `facts` know nothing, and the report says why.
+    pub scope: Option<Scope>,
+    /// Nothing says that it is installed.
+    pub awaits_install: bool,
 }
 
 /// What a pool comes to.
@@ -60,6 +64,7 @@ fn decode<'a>(judging: &mut Judging<'a>) -> (Object<MachinePoolSpec>, NamedPlatf
     let (pool, mut summary) = checker.decode_object::<MachinePoolSpec>(report);
     rules::check_pool(&pool, report);
     summary.detail = pool.spec.labels.text(ACCELERATOR_LABEL).map(|kind| Box::new(Detail::Accelerator(kind.into())));
+    summary.declaration = checker.declare(Makes::Pool { awaits_install: false }, known_count(pool.spec.least(), 0));
     results.objects.push(summary);
     let named = rules::named_platform(&pool.spec.platform, report);
     (pool, named)
@@ -155,8 +160,7 @@ fn check_in_implied_cluster<C: Listed>(pool: &Object<MachinePoolSpec>, judging: 
     let block = decode_block::<C>(pool, judging);
     let Some(platform) = block.implied_platform() else { return };
     let scope = platform.scope(None, &judging.checker.context.account_name);
-    let has_account = scope.is_some();
-    let account = account_for::<C>(scope, judging.checker.facts);
+    let account = account_for::<C>(scope.clone(), judging.checker.facts);
     let facts = &account.facts;
     let cluster = Cluster::<C> {
         platform: &platform,
@@ -166,7 +170,8 @@ fn check_in_implied_cluster<C: Listed>(pool: &Object<MachinePoolSpec>, judging: 
         infra_id: None,
         architecture: None,
         facts,
-        has_account,
+        scope,
+        awaits_install: false,
     };
     check_sets(pool, &block, &cluster, judging);
 }
@@ -178,7 +183,7 @@ pub(super) fn check_on<C: Listed>(judging: &mut Judging, cluster: &Cluster<C>) -
         return None;
     }
     let block = decode_block::<C>(&pool, judging);
-    if !cluster.has_account {
+    if cluster.scope.is_none() {
         let why = Reason::Unlinked("the region or the account of its ClusterDeployment is not known".into());
         judging.report.not_checked(format!("the machines of pool {}", pool.metadata.name), why, &block);
     }
@@ -244,10 +249,17 @@ fn check_sets<C: Listed>(
     report.as_warnings("; no machine would be put there yet", |report| {
         empty.into_iter().for_each(|(_, set)| check_set(set, report))
     });
-    if !cluster.has_account {
+    if cluster.scope.is_none() {
         forget_questions(report);
     }
 
+    for declaration in judging.results.declarations_mut() {
+        let group = |set: &Set<C::Spec>| {
+            MachineGroup::new::<C>(&set.spec, set.least, cluster.scope.clone(), judging.checker.facts).up_to(set.most)
+        };
+        declaration.groups = sets.iter().map(group).collect();
+        declaration.makes = Makes::Pool { awaits_install: cluster.awaits_install };
+    }
     let planned = sets.iter().map(|set| PlannedMachineSet::of_workers(set.spec.clone(), spec.least().with(set.least)));
     judging.results.pool_plans.push(PoolPlan::new(
         C::PLATFORM,

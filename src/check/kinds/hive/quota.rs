@@ -1,8 +1,9 @@
 //! What a cluster, or a pool of clusters, takes from its account's quotas.
 
-use super::super::INSTALL_PEAK;
 use super::cluster::{Install, Owner};
 use super::pool::{PoolSets, Set};
+use crate::check::declaration::{Clusters, known_count};
+use crate::check::{Context, Counting, Sight};
 use crate::clouds::Listed;
 use crate::finding::{Class, Reason, Report, suggest};
 use crate::openshift::Role;
@@ -24,10 +25,12 @@ pub(super) fn check<C: Listed>(
     install: Option<&mut Install<C>>,
     pools: &[PoolSets<C>],
     facts: &C::Facts,
+    context: &Context,
     report: &mut Report,
 ) {
     if owner.is_installed() {
-        if !pools.is_empty() {
+        let is_in_the_ledger = context.counting != Counting::Off && context.sight == Sight::Files;
+        if !pools.is_empty() && !is_in_the_ledger {
             let why = Reason::Limitation("the cluster is installed, and which of their machines exist is not known");
             report.not_checked(format!("the quota for the pools of {}", owner.name()), why, owner.name());
         }
@@ -48,7 +51,7 @@ fn check_deployment<C: Listed>(
     report: &mut Report,
 ) {
     if let Some(Install { judging, config, planned }) = &mut install {
-        planned.claims(config, &judging.report).balance(INSTALL_PEAK, facts, &mut judging.report);
+        judging.results.install_quota.extend(planned.hold_alone(config, &mut judging.report));
         if judging.report.has_error_of(Class::Quota) {
             return;
         }
@@ -65,6 +68,24 @@ fn check_deployment<C: Listed>(
     report.as_warnings("", |report| balance(Bound::Most, "with every pool at its maximum", report));
 }
 
+/// `None` if each claim may add one.
+fn most_clusters(spec: &ClusterPoolSpec) -> Option<i64> {
+    let inventory = Some(spec.inventory.len() as i64).filter(|entries| *entries > 0);
+    spec.max_size.if_present().map(|most| most.value).into_iter().chain(inventory).min()
+}
+
+fn installs_at_once(spec: &ClusterPoolSpec) -> i64 {
+    spec.max_concurrent.if_present().map_or(spec.size.value, |most| most.value).min(spec.size.value)
+}
+
+/// The clusters that a ClusterPool keeps ready, and may come to hold.
+pub(super) fn clusters_of(spec: &ClusterPoolSpec) -> Box<Clusters> {
+    let most = most_clusters(spec).map(|most| most.clamp(0, MAX_REPLICAS));
+    let count = known_count(&spec.size, 0).map(|size| size.min(most.unwrap_or(MAX_REPLICAS)));
+    let at_once = installs_at_once(spec).max(0);
+    Box::new(Clusters { count, most: most.or(count).unwrap_or_default(), at_once, ..*Clusters::one() })
+}
+
 fn check_cluster_pool<C: Listed>(
     spec: &ClusterPoolSpec,
     install: &Install<C>,
@@ -74,16 +95,10 @@ fn check_cluster_pool<C: Listed>(
 ) {
     // Those that an export shows to exist are counted as used already.
     let existing = report.subject.find("status.size").and_then(|size| size.scalar()?.as_int()).unwrap_or_default();
-    let inventory = Some(spec.inventory.len() as i64).filter(|entries| *entries > 0);
-    let most = spec.max_size.if_present().map(|most| most.value).into_iter().chain(inventory).min();
+    let most = most_clusters(spec);
     let balance = |clusters: i64, field: &Int, report: &mut Report| {
         let clusters = clusters.saturating_sub(existing).clamp(0, MAX_REPLICAS);
-        let installs = spec
-            .max_concurrent
-            .if_present()
-            .map_or(spec.size.value, |most| most.value)
-            .min(spec.size.value)
-            .clamp(0, clusters);
+        let installs = installs_at_once(spec).clamp(0, clusters);
         let blame = if field.is_written() { field.origin } else { spec.inventory.origin };
         let mut ledger = Ledger::default();
         claim_clusters(&mut ledger, clusters, Some(install), pools, Bound::Least, Some(blame), facts);

@@ -11,7 +11,7 @@ use crate::provider::quota::{Quota, QuotaUse};
 rules! {
     EXCEEDED = Error "gcp-quota" {
         class: Quota,
-        finds: "More vCPUs, GPUs, disk space or instances than are free at the peak, in the region or in all regions together.",
+        finds: "More vCPUs, GPUs, disk space or instances than are free at the peak, in the region or in all regions together. A warning if only the autoscalers would need them.",
         breaks: "The installer leaves the bootstrap, disks and GPUs out of its own count, so the install fails part of the way through, or workers never appear.",
         fix: "Request the quota and number in the message, on the console's Quotas page.",
     }
@@ -43,7 +43,7 @@ pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     uses
 }
 
-fn is_across_regions(quota: &str) -> bool {
+pub fn is_across_regions(quota: &str) -> bool {
     [CPUS_ALL_REGIONS, GPUS_ALL_REGIONS].contains(&quota)
 }
 

@@ -9,7 +9,7 @@ use crate::provider::quota::{Quota, QuotaUse};
 rules! {
     EXCEEDED = Error "openstack-quota" {
         class: Quota,
-        finds: "More cores, memory, instances, volumes, ports or floating IPs than are free at the peak.",
+        finds: "More cores, memory, instances, volumes, ports or floating IPs than are free at the peak. A warning if only the autoscalers would need them.",
         breaks: "The install or the rollout stops part of the way through.",
         fix: "Have the quota raised to the number in the message, or free some of it.",
     }

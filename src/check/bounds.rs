@@ -1,0 +1,129 @@
+//! How far the autoscalers may take each MachineSet.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
+
+use super::autoscaling::{Limits, USUAL_MASTERS};
+use super::declaration::Makes;
+use super::fleet::{Detail, ObjectSummary};
+use crate::input::linked::{Directory, ObjectName, Target};
+use crate::openshift::machine_api::CLUSTER_LABEL;
+use crate::openshift::{Dimensions, Kind, Role};
+
+/// By the place of the set among the objects.
+type Bounds = BTreeMap<usize, RangeInclusive<i64>>;
+
+/// Nodes, cores and MiB: what a ClusterAutoscaler limits.
+type Amounts = [i64; 3];
+
+/// The infra ID, and the carrier or the build.
+type ClusterKey<'o> = (Option<&'o str>, Option<&'o str>);
+
+pub(super) fn of_sets(objects: &[ObjectSummary]) -> Bounds {
+    let mut bounds = Bounds::new();
+    for (index, object) in objects.iter().enumerate() {
+        if let Some(Makes::Set { annotated: Some(annotated), .. }) = object.declaration.as_ref().map(|one| &one.makes) {
+            bounds.insert(index, annotated.clone());
+        }
+    }
+    if objects.iter().any(|object| Kind::AUTOSCALERS.contains(&object.kind)) {
+        // A MachineAutoscaler overwrites the annotations.
+        bounds.extend(of_machine_autoscalers(objects));
+        lower_to_cluster_limits(objects, &mut bounds);
+    }
+    bounds
+}
+
+fn of_machine_autoscalers(objects: &[ObjectSummary]) -> Bounds {
+    let named = |name: &str| ObjectName { namespace: String::new(), name: name.to_owned() };
+    let sets = objects.iter().enumerate().filter(|(_, object)| object.kind == Kind::MachineSet);
+    let sets = Directory::new(sets.map(|(index, set)| (named(&set.name), set.place(), index)));
+    let mut bounds = Bounds::new();
+    for object in objects {
+        if let Some(Detail::Scaler(scaler)) = object.detail.as_deref()
+            && let Some(own) = &scaler.bounds
+            && let Target::Found(set) = sets.find(&named(&scaler.target), object.place())
+        {
+            bounds.insert(set, own.clone());
+        }
+    }
+    bounds
+}
+
+/// Any of the sets may be the one that grows. For a quota the worst is that its own sets get all the room, the
+/// largest machines first.
+fn lower_to_cluster_limits(objects: &[ObjectSummary], bounds: &mut Bounds) {
+    let cluster_autoscalers: Vec<_> =
+        objects.iter().filter_map(|object| Some((object.place(), limits_in(object)?))).collect();
+    let sizes = cluster_sizes(objects, bounds);
+    let mut sets: Vec<(&ObjectSummary, &mut RangeInclusive<i64>)> =
+        bounds.iter_mut().map(|(index, bounds)| (&objects[*index], bounds)).collect();
+    sets.sort_by_key(|(set, _)| Reverse(amounts_of(set.dimensions)));
+
+    let mut rooms: HashMap<(ClusterKey, Vec<&str>), Amounts> = HashMap::new();
+    for (set, bounds) in sets {
+        let Some(limits) = set.place().nearest(cluster_autoscalers.iter().copied()) else { continue };
+        let size = sizes.get(&cluster_of(set)).copied().unwrap_or_default();
+        let room = rooms.entry((cluster_of(set), quotas_of(set))).or_insert_with(|| room_within(limits, size));
+        let (count, each) = (count_of(set, Some(bounds)), amounts_of(set.dimensions));
+        let fitting = room.iter().zip(each).filter_map(|(room, each)| room.checked_div(each));
+        let growth = fitting.fold(bounds.end() - count, i64::min).max(0);
+        add(room, each, -growth);
+        *bounds = *bounds.start()..=count + growth;
+    }
+}
+
+fn limits_in(object: &ObjectSummary) -> Option<&Limits> {
+    if let Detail::Limits(limits) = object.detail.as_deref()? { Some(limits) } else { None }
+}
+
+fn room_within(limits: &Limits, [nodes, cores, memory_mib]: Amounts) -> Amounts {
+    let limits = [(&limits.nodes, 1, nodes), (&limits.cores, 1, cores), (&limits.memory_gib, 1024, memory_mib)];
+    limits.map(|(limit, unit, taken)| {
+        limit.as_ref().map_or(i64::MAX, |limit| limit.most.saturating_mul(unit).saturating_sub(taken))
+    })
+}
+
+/// What each cluster has at the least, before anything grows.
+fn cluster_sizes<'o>(objects: &'o [ObjectSummary], bounds: &Bounds) -> HashMap<ClusterKey<'o>, Amounts> {
+    let control_planes: HashMap<ClusterKey, &ObjectSummary> =
+        objects.iter().filter(|object| object.kind == Kind::Cpms).map(|set| (cluster_of(set), set)).collect();
+    let control_plane_of = |cluster: &ClusterKey| {
+        let mut size = Amounts::default();
+        match control_planes.get(cluster) {
+            Some(set) => add(&mut size, amounts_of(set.dimensions), set.machines),
+            None => add(&mut size, amounts_of(Some(Role::Master.minimum())), USUAL_MASTERS),
+        }
+        size
+    };
+    let mut sizes = HashMap::new();
+    for (index, set) in objects.iter().enumerate().filter(|(_, object)| object.kind == Kind::MachineSet) {
+        let size = sizes.entry(cluster_of(set)).or_insert_with_key(control_plane_of);
+        add(size, amounts_of(set.dimensions), count_of(set, bounds.get(&index)));
+    }
+    sizes
+}
+
+fn cluster_of(object: &ObjectSummary) -> ClusterKey<'_> {
+    (object.labels.get(CLUSTER_LABEL), object.bundle.as_deref())
+}
+
+fn count_of(set: &ObjectSummary, bounds: Option<&RangeInclusive<i64>>) -> i64 {
+    bounds.filter(|_| !set.has_replicas).map_or(set.machines, |bounds| *bounds.start()).min(i32::MAX.into())
+}
+
+fn quotas_of(set: &ObjectSummary) -> Vec<&str> {
+    let groups = set.declaration.iter().flat_map(|declaration| &declaration.groups);
+    groups.flat_map(|group| &group.uses).map(|taken| taken.quota.as_str()).collect()
+}
+
+fn amounts_of(machine: Option<Dimensions>) -> Amounts {
+    machine.map_or([1, 0, 0], |machine| [1, machine.vcpus, machine.memory_mib])
+}
+
+fn add(total: &mut Amounts, each: Amounts, count: i64) {
+    for (total, each) in total.iter_mut().zip(each) {
+        *total = total.saturating_add(each.saturating_mul(count));
+    }
+}

@@ -1,0 +1,87 @@
+//! No control plane is replaced without a word.
+
+use super::*;
+
+const REPLACES: &str = "warning plan-replaces-control-plane";
+
+#[test]
+fn on_every_cloud_the_rollout_is_the_one_that_cpms_forecasts() {
+    for (cloud, old, new) in [
+        ("aws", "m6i.xlarge", "m6i.2xlarge"),
+        ("azure", "Standard_D8as_v5", "Standard_D4as_v5"),
+        ("gcp", "n2-standard-4", "n2-standard-8"),
+        ("openstack", "general.xlarge", "general.2xlarge"),
+    ] {
+        let repository = Repository::of_cluster(cloud);
+        let forecast =
+            repository.run(&format!("cpms repo --type {new} --facts examples/{cloud}/facts.json --format json"));
+        let run = repository.change("cpms.yaml", old, new).plan();
+        assert_eq!(run.changes(), ["cluster replace 3"], "{cloud}");
+        assert_eq!(run.json()["changes"][0]["rollout"], forecast.json()["rollout"], "{cloud}");
+        assert!(run.verdicts().contains(&REPLACES.into()) && !run.rules().contains(&"cpms-replaces-machines".into()));
+    }
+}
+
+#[test]
+fn a_replacement_fails_a_strict_run_unless_it_is_suppressed() {
+    let repository = Repository::of_cluster("aws");
+    let run = repository.change("cpms.yaml", "m6i.xlarge", "m6i.2xlarge").plan_as("json", "--strict").exits(1);
+    assert_eq!((run.verdicts(), run.quota(STANDARD)), (vec![REPLACES.to_owned()], [24, 16, 16]));
+    assert_eq!(run.findings()[0]["field"].as_str().unwrap().rsplit('.').next(), Some("instanceType"));
+
+    repository.change("cpms.yaml", "m6i.2xlarge", "m6i.2xlarge # shiftvet: ignore[plan-replaces-control-plane] agreed");
+    assert_eq!(repository.plan_as("json", "--strict").exits(0).changes(), ["cluster replace 3"]);
+}
+
+#[test]
+fn an_inactive_set_replaces_nothing_until_it_is_activated() {
+    let repository = Repository::of_cluster("aws");
+    repository.change("cpms.yaml", "state: Active", "state: Inactive").commit();
+    let run = repository.change("cpms.yaml", "m6i.xlarge", "m6i.2xlarge").plan().exits(0);
+    assert_eq!(run.changes(), ["cluster retemplate 0"]);
+
+    repository.commit();
+    let run = repository.change("cpms.yaml", "state: Inactive", "state: Active").plan().exits(0);
+    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["cluster replace 3".to_owned()], [24, 16, 16]));
+}
+
+#[test]
+fn a_set_that_comes_or_goes_takes_no_machine_with_it() {
+    let repository = Repository::of_cluster("aws");
+    let text = repository.read("repo/cpms.yaml");
+    repository.remove("cpms.yaml");
+    assert_eq!(repository.plan().exits(0).changes(), ["cluster delete 0"]);
+
+    repository.commit();
+    repository.put("cpms.yaml", &text);
+    let run = repository.plan_as("json", "--strict").exits(0);
+    assert_eq!(run.changes(), ["cluster create 0"]);
+    assert_eq!(repository.change("cpms.yaml", "m6i.xlarge", "m5.xlarge").plan().changes(), ["cluster replace 3"]);
+}
+
+#[test]
+fn a_new_set_with_no_machines_in_sight_may_replace_them() {
+    let repository = Repository::of(&[("a.yaml", &set("a", 1))]);
+    repository.put("cpms.yaml", &example("aws")[0]);
+    assert_eq!(repository.plan().exits(0).verdicts(), [REPLACES]);
+}
+
+#[test]
+fn an_update_that_the_cluster_refuses_is_an_error() {
+    let repository = Repository::of_cluster("aws");
+    let run = repository.change("cpms.yaml", "replicas: 3", "replicas: 5").plan().exits(1);
+    assert!(run.rules().contains(&"cpms-update-refused".into()));
+}
+
+#[test]
+fn a_set_of_another_platform_is_not_changed_in_silence() {
+    let vsphere = "apiVersion: machine.openshift.io/v1\nkind: ControlPlaneMachineSet\n\
+        metadata: {name: cluster, namespace: openshift-machine-api}\nspec:\n  state: Active\n  template:\n    \
+        machines_v1beta1_machine_openshift_io:\n      spec:\n        providerSpec:\n          \
+        value: {kind: VSphereMachineProviderSpec, numCPUs: 4}\n";
+    let repository = Repository::of(&[("cpms.yaml", vsphere)]);
+    repository.change("cpms.yaml", "numCPUs: 4", "numCPUs: 8");
+    let run = repository.run("plan --base main repo --offline --format json");
+    assert_eq!(run.changes(), ["cluster replace 3"]);
+    assert!(run.verdicts().contains(&REPLACES.into()));
+}

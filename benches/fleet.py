@@ -48,6 +48,18 @@ def machine_sets(count: int) -> Iterator[str]:
         yield re.sub(f"{name}$", f"{name}-{index}", model, flags=re.MULTILINE)
 
 
+def roomy_facts(folder: pathlib.Path) -> list[str]:
+    """The flags for copies of the examples' facts that are fresh, and whose quotas hold any fleet."""
+    flags = []
+    for cloud in CLOUDS:
+        text = json.dumps(json.loads((EXAMPLES / cloud / "facts.json").read_text()))
+        text = re.sub(r'("limit": |"L-\w+": \{"found": )\d+', r"\g<1>1000000000", text)
+        text = re.sub(r'"recorded": "[^"]*"', time.strftime('"recorded": "%Y-%m-%dT%H:%M:%SZ"', time.gmtime()), text)
+        (folder / f"{cloud}.json").write_text(text)
+        flags.append(f"--facts={folder / cloud}.json")
+    return flags
+
+
 def write_stream(path: pathlib.Path, documents: Iterator[str]) -> str:
     with path.open("w") as file:
         file.writelines(f"---\n{document}" for document in documents)
@@ -84,9 +96,9 @@ def measure(label: str, documents: int, runs: int, command: list[str], says: str
 
 
 def main(binary: str, crd: str) -> None:
-    facts = [f"--facts={EXAMPLES / cloud / 'facts.json'}" for cloud in CLOUDS]
     with tempfile.TemporaryDirectory() as name:
         work = pathlib.Path(name)
+        facts = roomy_facts(work)
 
         def check(label: str, documents: int, runs: int, path: str, says: str) -> Cost:
             return measure(label, documents, runs, [binary, "check", path, *facts], says)

@@ -108,6 +108,8 @@ def inputs(cloud: str, folder: Path) -> dict[str, Path]:
     good, broken = CONFIGS[cloud]
     documents = (SHARED / f"cases/cluster/{cloud}.yaml").read_text().split("---\n")
     machine_set = next(text for text in documents if "\nkind: MachineSet\n" in text)
+    # No quota would hold a thousand.
+    machine_set = re.sub(r"^  replicas: \d+$", "  replicas: 0", machine_set, flags=re.MULTILINE)
     name = re.findall(r"^  name: (.+)$", machine_set, re.MULTILINE)[0]
     cases = SHARED / ("cases/gcp" if cloud == "gcp" else "cases")
     found = {

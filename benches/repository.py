@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 
-from fleet import CLOUDS, EXAMPLES, machine_sets, measure
+from fleet import machine_sets, measure, roomy_facts
 
 UNRELATED = 50_000
 DEFINITIONS = 500
@@ -43,9 +43,8 @@ def write_tree(root: pathlib.Path) -> None:
     (root / ".gitignore").write_text("/out/\n*.log\n")
 
 
-def compare(label: str, binary: str, root: pathlib.Path) -> str:
+def compare(label: str, binary: str, root: pathlib.Path, facts: list[str]) -> str:
     files = UNRELATED + DEFINITIONS
-    facts = [f"--facts={EXAMPLES / cloud / 'facts.json'}" for cloud in CLOUDS]
     grep = ["grep", "-rl", "--exclude-dir=.git", "machine.openshift.io", str(root)]
     theirs = measure(f"`grep -r`, {label}", files, RUNS, grep, "499.yaml")
     ours = measure(f"shiftvet, {label}", files, RUNS, [binary, "check", str(root), *facts], f"{DEFINITIONS} objects")
@@ -54,13 +53,14 @@ def compare(label: str, binary: str, root: pathlib.Path) -> str:
 
 def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as name:
-        root = pathlib.Path(name)
+        root = pathlib.Path(name) / "repository"
+        facts = roomy_facts(root.parent)
         write_tree(root)
         print("| Work | Wall s | CPU s | CPU µs a file | Peak MB |\n|---|---|---|---|---|")
-        ratios = [compare("a plain folder", binary, root)]
-        subprocess.run(["git", "init", "--quiet", name], check=True)
-        subprocess.run(["git", "-C", name, "add", "."], check=True)
-        ratios.append(compare("a git checkout", binary, root))
+        ratios = [compare("a plain folder", binary, root, facts)]
+        subprocess.run(["git", "init", "--quiet", root], check=True)
+        subprocess.run(["git", "-C", root, "add", "."], check=True)
+        ratios.append(compare("a git checkout", binary, root, facts))
     print("", *ratios, sep="\n")
 
 

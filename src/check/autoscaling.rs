@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::fleet::{Detail, ObjectSummary};
+use super::scaled_sets::{ScaledSet, Sets, by_limits, scaled_sets};
 use super::{Context, Results, Sight};
 use crate::finding::{Finding, Reason, Severity, Unverified, suggest};
-use crate::input::linked::{Directory, ObjectName, Target};
+use crate::input::linked::Target;
 use crate::openshift::autoscaling::ACCELERATOR_LABEL;
 use crate::openshift::autoscaling::rules::{CAPPED, INEFFECTIVE, TARGET};
 use crate::openshift::machine_api::names::is_label_value;
@@ -67,42 +68,36 @@ pub(super) fn check(objects: &[ObjectSummary], context: &Context) -> Results {
     check_shared_targets(&scaled, &mut results.findings);
     results.findings.extend(scaled.iter().filter_map(replicas_outside_bounds));
 
-    let cluster_autoscalers: Vec<&ObjectSummary> = objects.iter().filter(|object| limits_of(object)).collect();
-    if let Some(first) = scaled.first().filter(|_| cluster_autoscalers.is_empty()) {
+    if let Some(first) = scaled.first().filter(|_| !objects.iter().any(limits_of)) {
         report_lack_of_cluster_autoscaler(first.object, context, &mut results);
     }
-    let mut governed: Vec<Vec<&Scaled>> = cluster_autoscalers.iter().map(|_| Vec::new()).collect();
-    for one in &scaled {
-        let candidates = cluster_autoscalers.iter().enumerate().map(|(index, object)| (object.place(), index));
-        if let Some(nearest) = one.object.place().nearest(candidates) {
-            governed[nearest].push(one);
-        }
-    }
-    for (object, scaled) in cluster_autoscalers.into_iter().zip(governed) {
-        if let Some(Detail::Limits(limits)) = object.detail.as_deref() {
-            check_limits(limits, &scaled, objects, &mut results.findings);
-        }
+    for (limits, sets) in by_limits(objects, &scaled_sets(objects)) {
+        check_limits(limits, &sets, objects, &mut results.findings);
     }
     results
 }
 
 fn find_targets<'o>(objects: &'o [ObjectSummary], context: &Context, results: &mut Results) -> Vec<Scaled<'o>> {
-    let named = |name: &str| ObjectName { namespace: String::new(), name: name.to_owned() };
-    let sets = || objects.iter().filter(|object| object.kind == Kind::MachineSet);
-    let directory = Directory::new(sets().map(|set| (named(&set.name), set.place(), set)));
-    // Swapped letters are a slip. Any other near name may well be the set of the next zone.
+    let sets = Sets::among(objects);
+    // Swapped letters or a lost hyphen are a slip. Any other near name may well be the set of the next zone.
     let letters_of = |name: &str| {
-        let mut letters: Vec<char> = name.chars().collect();
+        let mut letters: Vec<char> = name.chars().filter(char::is_ascii_alphabetic).collect();
         letters.sort_unstable();
+        letters.extend(name.chars().filter(char::is_ascii_digit));
         letters
     };
-    let by_letters: HashMap<Vec<char>, &str> = sets().map(|set| (letters_of(&set.name), &*set.name)).collect();
+    let names = objects.iter().filter(|object| object.kind == Kind::MachineSet).map(|set| &*set.name);
+    let by_letters: HashMap<Vec<char>, &str> = names.map(|name| (letters_of(name), name)).collect();
     let mut scaled = Vec::new();
     for object in objects {
         let Some(Detail::Scaler(scaler)) = object.detail.as_deref() else { continue };
         let Scaler { target, target_at, .. } = scaler;
-        let found = directory.find(&named(target), object.place());
-        scaled.push(Scaled { object, scaler, set: if let Target::Found(set) = found { Some(set) } else { None } });
+        let found = sets.find(target, object);
+        scaled.push(Scaled {
+            object,
+            scaler,
+            set: if let Target::Found(set) = found { Some(&objects[set]) } else { None },
+        });
         if !matches!(found, Target::Missing) {
             continue;
         }
@@ -126,9 +121,9 @@ fn find_targets<'o>(objects: &'o [ObjectSummary], context: &Context, results: &m
 fn check_shared_targets(scaled: &[Scaled], findings: &mut Vec<Finding>) {
     let mut first_by_target = HashMap::new();
     for Scaled { object, scaler, set } in scaled.iter().filter(|one| one.object.is_certain) {
-        // Without the set, only two in one folder are surely of one cluster.
-        let cluster = set.map_or((object.folder(), 0), |set| (Some(std::path::Path::new(&*set.file)), set.position.0));
-        let first = *first_by_target.entry((cluster, &object.bundle, scaler.target.as_str())).or_insert(*object);
+        // Two in separate folders may be for two clusters that share the set's file.
+        let target = (scaler.target.as_str(), set.map(|set| (&set.file, set.position)));
+        let first = *first_by_target.entry((object.folder(), &object.bundle, target)).or_insert(*object);
         if first.name != object.name {
             let text = format!(
                 "MachineSet {} is held by the MachineAutoscaler at {} too; only one acts",
@@ -168,10 +163,7 @@ fn report_lack_of_cluster_autoscaler(first: &ObjectSummary, context: &Context, r
     }]);
 }
 
-fn check_limits(limits: &Limits, scaled: &[&Scaled], objects: &[ObjectSummary], findings: &mut Vec<Finding>) {
-    if scaled.is_empty() {
-        return;
-    }
+fn check_limits(limits: &Limits, scaled: &[&ScaledSet], objects: &[ObjectSummary], findings: &mut Vec<Finding>) {
     let nodes = nodes_at_their_most(scaled, objects);
     let total = |each: &dyn Fn(&Nodes) -> i64| {
         nodes.iter().map(|nodes| nodes.most.saturating_mul(each(nodes))).fold(0, i64::saturating_add)
@@ -194,7 +186,7 @@ fn check_limits(limits: &Limits, scaled: &[&Scaled], objects: &[ObjectSummary], 
         hold(&gpu.limit, total(&|nodes| i64::from(nodes.accelerator == Some(gpu.kind.as_str()))), "such GPUs");
     }
 
-    let all_sets_are_in_sight = scaled.iter().all(|one| one.set.is_some_and(|set| set.is_certain));
+    let all_sets_are_in_sight = scaled.iter().all(|one| one.index.is_some_and(|index| objects[index].is_certain));
     let is_labelled = |kind: &str| objects.iter().any(|object| object.accelerator() == Some(kind));
     for gpu in
         limits.gpus.iter().filter(|gpu| all_sets_are_in_sight && is_label_value(&gpu.kind) && !is_labelled(&gpu.kind))
@@ -207,7 +199,7 @@ fn check_limits(limits: &Limits, scaled: &[&Scaled], objects: &[ObjectSummary], 
 }
 
 /// The scaled sets, the other sets of their cluster, and its control plane.
-fn nodes_at_their_most<'o>(scaled: &[&Scaled<'o>], objects: &'o [ObjectSummary]) -> Vec<Nodes<'o>> {
+fn nodes_at_their_most<'o>(scaled: &[&ScaledSet<'o>], objects: &'o [ObjectSummary]) -> Vec<Nodes<'o>> {
     let nodes_of = |set: Option<&'o ObjectSummary>, most| Nodes {
         most,
         dimensions: set.and_then(|set| set.dimensions),
@@ -215,10 +207,11 @@ fn nodes_at_their_most<'o>(scaled: &[&Scaled<'o>], objects: &'o [ObjectSummary])
     };
     let mut counted = HashSet::new();
     let mut nodes = Vec::new();
-    for Scaled { scaler, set, .. } in scaled.iter().filter(|one| counted.insert(one.scaler.target.as_str())) {
-        nodes.push(nodes_of(*set, scaler.bounds.as_ref().map_or(0, |bounds| *bounds.end())));
+    let set_of = |scaled: &ScaledSet| scaled.index.map(|index| &objects[index]);
+    for one in scaled.iter().filter(|one| counted.insert(one.name)) {
+        nodes.push(nodes_of(set_of(one), one.bounds.as_ref().map_or(0, |bounds| *bounds.end())));
     }
-    let sets = || scaled.iter().filter_map(|one| one.set);
+    let sets = || scaled.iter().filter_map(|one| set_of(one));
     let clusters: HashSet<_> = sets().filter_map(|set| Some((set.labels.get(CLUSTER_LABEL)?, &set.bundle))).collect();
     let is_of_the_cluster = |object: &&ObjectSummary| {
         object.is_certain

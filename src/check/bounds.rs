@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use super::autoscaling::{Limits, USUAL_MASTERS};
-use super::declaration::Makes;
-use super::fleet::{Detail, ObjectSummary};
-use crate::input::linked::{Directory, ObjectName, Target};
+use super::fleet::ObjectSummary;
+use super::scaled_sets::{by_limits, scaled_sets};
 use crate::openshift::machine_api::CLUSTER_LABEL;
 use crate::openshift::{Dimensions, Kind, Role};
 
@@ -21,31 +20,13 @@ type Amounts = [i64; 3];
 type ClusterKey<'o> = (Option<&'o str>, Option<&'o str>);
 
 pub(super) fn of_sets(objects: &[ObjectSummary]) -> Bounds {
-    let mut bounds = Bounds::new();
-    for (index, object) in objects.iter().enumerate() {
-        if let Some(Makes::Set { annotated: Some(annotated), .. }) = object.declaration.as_ref().map(|one| &one.makes) {
-            bounds.insert(index, annotated.clone());
-        }
-    }
-    if objects.iter().any(|object| Kind::AUTOSCALERS.contains(&object.kind)) {
-        // A MachineAutoscaler overwrites the annotations.
-        bounds.extend(of_machine_autoscalers(objects));
-        lower_to_cluster_limits(objects, &mut bounds);
-    }
-    bounds
-}
-
-fn of_machine_autoscalers(objects: &[ObjectSummary]) -> Bounds {
-    let named = |name: &str| ObjectName { namespace: String::new(), name: name.to_owned() };
-    let sets = objects.iter().enumerate().filter(|(_, object)| object.kind == Kind::MachineSet);
-    let sets = Directory::new(sets.map(|(index, set)| (named(&set.name), set.place(), index)));
-    let mut bounds = Bounds::new();
-    for object in objects {
-        if let Some(Detail::Scaler(scaler)) = object.detail.as_deref()
-            && let Some(own) = &scaler.bounds
-            && let Target::Found(set) = sets.find(&named(&scaler.target), object.place())
-        {
-            bounds.insert(set, own.clone());
+    let scaled = scaled_sets(objects);
+    let mut bounds: Bounds = scaled.iter().filter_map(|set| set.index.zip(set.bounds.clone())).collect();
+    let limited = by_limits(objects, &scaled);
+    if !limited.is_empty() {
+        let sizes = cluster_sizes(objects, &bounds);
+        for (limits, sets) in limited {
+            lower_to(limits, sets.iter().filter_map(|set| set.index).collect(), objects, &sizes, &mut bounds);
         }
     }
     bounds
@@ -53,29 +34,26 @@ fn of_machine_autoscalers(objects: &[ObjectSummary]) -> Bounds {
 
 /// Any of the sets may be the one that grows. For a quota the worst is that its own sets get all the room, the
 /// largest machines first.
-fn lower_to_cluster_limits(objects: &[ObjectSummary], bounds: &mut Bounds) {
-    let cluster_autoscalers: Vec<_> =
-        objects.iter().filter_map(|object| Some((object.place(), limits_in(object)?))).collect();
-    let sizes = cluster_sizes(objects, bounds);
-    let mut sets: Vec<(&ObjectSummary, &mut RangeInclusive<i64>)> =
-        bounds.iter_mut().map(|(index, bounds)| (&objects[*index], bounds)).collect();
-    sets.sort_by_key(|(set, _)| Reverse(amounts_of(set.dimensions)));
-
-    let mut rooms: HashMap<(ClusterKey, Vec<&str>), Amounts> = HashMap::new();
-    for (set, bounds) in sets {
-        let Some(limits) = set.place().nearest(cluster_autoscalers.iter().copied()) else { continue };
+fn lower_to(
+    limits: &Limits,
+    mut sets: Vec<usize>,
+    objects: &[ObjectSummary],
+    sizes: &HashMap<ClusterKey, Amounts>,
+    all_bounds: &mut Bounds,
+) {
+    sets.sort_by_key(|index| (Reverse(amounts_of(objects[*index].dimensions)), *index));
+    sets.dedup();
+    let mut rooms: HashMap<Vec<&str>, Amounts> = HashMap::new();
+    for index in sets {
+        let (set, Some(bounds)) = (&objects[index], all_bounds.get_mut(&index)) else { continue };
         let size = sizes.get(&cluster_of(set)).copied().unwrap_or_default();
-        let room = rooms.entry((cluster_of(set), quotas_of(set))).or_insert_with(|| room_within(limits, size));
+        let room = rooms.entry(quotas_of(set)).or_insert_with(|| room_within(limits, size));
         let (count, each) = (count_of(set, Some(bounds)), amounts_of(set.dimensions));
         let fitting = room.iter().zip(each).filter_map(|(room, each)| room.checked_div(each));
         let growth = fitting.fold(bounds.end() - count, i64::min).max(0);
         add(room, each, -growth);
         *bounds = *bounds.start()..=count + growth;
     }
-}
-
-fn limits_in(object: &ObjectSummary) -> Option<&Limits> {
-    if let Detail::Limits(limits) = object.detail.as_deref()? { Some(limits) } else { None }
 }
 
 fn room_within(limits: &Limits, [nodes, cores, memory_mib]: Amounts) -> Amounts {

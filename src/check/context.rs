@@ -52,6 +52,8 @@ pub struct Context {
     pub vars: Vars,
     /// The account that the user named outside the input, such as an entry of clouds.yaml, or empty.
     pub account_name: String,
+    /// Hive creates the public DNS zone before the install.
+    pub makes_dns_zone: bool,
     pub infra_id: Option<String>,
     pub stream: Option<Stream>,
     pub bootstrap_size: Option<String>,
@@ -86,6 +88,7 @@ impl Context {
             takes_other_platforms: false,
             vars: Vars::new(),
             account_name: String::new(),
+            makes_dns_zone: false,
             infra_id: None,
             stream: None,
             bootstrap_size: None,

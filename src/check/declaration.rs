@@ -49,8 +49,6 @@ pub enum Makes {
     Set {
         /// It leaves the count to its autoscaler.
         lacks_replicas: bool,
-        /// The bounds that its own annotations give the autoscaler.
-        annotated: Option<RangeInclusive<i64>>,
     },
     Machine(Owner),
     ControlPlane {
@@ -189,7 +187,7 @@ impl Declaration {
 
     /// Gives a set the bounds of its autoscaler.
     pub(super) fn scale_within(&mut self, bounds: &RangeInclusive<i64>) {
-        if matches!(self.makes, Makes::Set { lacks_replicas: true, .. }) {
+        if matches!(self.makes, Makes::Set { lacks_replicas: true }) {
             self.count = Some(*bounds.start());
         }
         for group in &mut self.groups {

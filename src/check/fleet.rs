@@ -40,6 +40,8 @@ pub struct ObjectSummary {
     pub machines: i64,
     /// Its number of machines is written, and no default.
     pub has_replicas: bool,
+    /// The least and the most machines that a set's own annotations allow the autoscaler.
+    pub annotated_bounds: Option<(u32, u32)>,
     /// Those of its machine type, if the cloud has told them.
     pub dimensions: Option<Dimensions>,
     /// Only for the kinds that may live in any.
@@ -75,6 +77,7 @@ impl ObjectSummary {
             labels: Labels::default(),
             machines: 1,
             has_replicas: false,
+            annotated_bounds: None,
             dimensions: None,
             namespace: object.find("metadata.namespace").filter(|_| kind.is_of_hive()).map_or("", Node::text).into(),
             detail: None,

@@ -18,6 +18,7 @@ pub mod outcome;
 mod policy;
 pub mod quota;
 pub mod results;
+mod scaled_sets;
 mod schema;
 mod sources;
 pub mod suppress;

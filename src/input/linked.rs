@@ -80,12 +80,25 @@ pub struct Place<'a> {
     pub bundle: Option<&'a str>,
 }
 
+/// A greater one is nearer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Nearness {
+    is_same_bundle: bool,
+    is_same_file: bool,
+    shared_folders: usize,
+    pub is_same_folder: bool,
+}
+
 impl Place<'_> {
-    /// A greater one is nearer.
-    fn nearness(self, other: Self) -> (bool, bool, usize) {
+    pub fn nearness(self, other: Self) -> Nearness {
         let folders = |file| Path::new(file).parent().into_iter().flat_map(Path::components);
         let shared = folders(self.file).zip(folders(other.file)).take_while(|(a, b)| a == b).count();
-        (self.bundle == other.bundle, self.file == other.file, shared)
+        Nearness {
+            is_same_bundle: self.bundle == other.bundle,
+            is_same_file: self.file == other.file,
+            shared_folders: shared,
+            is_same_folder: folders(self.file).eq(folders(other.file)),
+        }
     }
 
     /// `None` if there is no candidate, or two are as near.
@@ -123,8 +136,8 @@ impl<'a, T: Copy> Directory<'a, T> {
     pub fn find(&self, wanted: &ObjectName, from: Place) -> Target<T> {
         let Some(by_namespace) = self.0.get(&wanted.name) else { return Target::Missing };
         let candidates: Vec<(Place, T)> = match by_namespace.get(&wanted.namespace).or_else(|| by_namespace.get("")) {
+            _ if wanted.namespace.is_empty() => by_namespace.values().flatten().copied().collect(),
             Some(in_namespace) => in_namespace.clone(),
-            None if wanted.namespace.is_empty() => by_namespace.values().flatten().copied().collect(),
             None => return Target::Missing,
         };
         from.nearest(candidates).map_or(Target::Ambiguous, Target::Found)
@@ -147,8 +160,8 @@ mod tests {
             Target::Ambiguous => "ambiguous",
         };
         assert_eq!(
-            [find("", "b/d.yaml"), find("shop", "b/d.yaml"), find("", "d.yaml")],
-            ["b/s.yaml", "c/s.yaml", "ambiguous"]
+            [find("", "b/d.yaml"), find("shop", "b/d.yaml"), find("", "c/d.yaml"), find("", "d.yaml")],
+            ["b/s.yaml", "c/s.yaml", "c/s.yaml", "ambiguous"]
         );
     }
 }

@@ -62,6 +62,8 @@ pub trait HivePool<C: Cloud>: Decode {
 pub struct PlannedCluster<'a, C: Cloud> {
     pub config: &'a C::Config,
     pub plan: &'a Plan<C>,
+    /// The cloud then knows better than the config what the cluster has.
+    pub is_done: bool,
 }
 
 /// The cluster that a pool is expanded for.

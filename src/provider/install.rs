@@ -35,6 +35,8 @@ pub struct Install<'a, C: Cloud> {
     pub infra_id: &'a str,
     pub release: Release,
     pub mode: Mode,
+    /// The base domain's public zone is yet to be made, by Hive.
+    pub makes_dns_zone: bool,
     pub stream: Option<&'a Stream>,
     pub bootstrap_size: Option<&'a str>,
     pub installer_choices: &'a InstallerChoices,

@@ -93,3 +93,22 @@ fn a_gpu_limit_counts_the_sets_with_its_label() {
         assert_eq!(check(&sandbox).rules(), rules);
     }
 }
+
+#[test]
+fn bounds_that_are_written_by_hand_are_held_against_the_limits() {
+    let sandbox = Sandbox::new();
+    let prefix = "machine.openshift.io/cluster-api-autoscaler-node-group";
+    sandbox.write(AUTOSCALERS, sandbox.read(AUTOSCALERS).split_once("---\n").unwrap().0);
+    annotate_set(&sandbox, &format!("{prefix}-min-size: '1', {prefix}-max-size: '10'"));
+    assert_eq!(check(&sandbox).exits(0).rules(), ["autoscaler-capped"]);
+}
+
+#[test]
+fn another_clusters_sets_do_not_count_against_the_limits() {
+    let sandbox = Sandbox::new();
+    let (cluster, autoscalers) = (sandbox.read(CLUSTER), sandbox.read(AUTOSCALERS));
+    sandbox.write("in/a/all.yaml", format!("{cluster}---\n{autoscalers}"));
+    let other = format!("{cluster}---\n{}", autoscalers.split_once("---\n").unwrap().1);
+    sandbox.write("in/b/all.yaml", other.replace("demo-x7k2p", "else-m4q9z"));
+    assert_eq!(sandbox.run("check in --offline --format json").exits(0).rules(), [""; 0]);
+}

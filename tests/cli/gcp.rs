@@ -310,7 +310,7 @@ fn what_a_machine_set_may_hold() {
         (&[T4], "gcp-gpu type"),
         (&[N1, T4, ("count: 1", "count: 8"), ("replicas: 3", "replicas: 0")], "gcp-gpu count"),
         (&[N1, T4, ("zone: europe-west4-a", "zone: europe-west4-b")], "gcp-gpu type"),
-        (&[N1, T4, ("tesla-t4", "tesla-a100")], "gcp-gpu type"),
+        (&[N1, T4, ("tesla-t4", "tesla-a100"), ("replicas: 3", "replicas: 0")], "gcp-gpu type"),
         (
             &[N1, T4, ("deletionProtection: false", "onHostMaintenance: Migrate")],
             "gcp-host-maintenance onHostMaintenance",

@@ -250,3 +250,86 @@ fn nothing_that_is_unknown_or_left_out_of_a_patch_makes_a_finding() {
         assert_eq!(sandbox.check(cloud, "in").findings(), Vec::<serde_json::Value>::new(), "{cloud}");
     }
 }
+
+fn check_objects(sandbox: &Sandbox, cloud: &str, objects: &[Value]) -> Run {
+    sandbox.write("in.yaml", stream(objects));
+    sandbox.check(cloud, "in.yaml")
+}
+
+fn edit_config(secret: &mut Value, edit: impl FnOnce(&mut Value)) {
+    let text = &mut secret["stringData"]["install-config.yaml"];
+    let mut config = documents(text.as_str().unwrap()).remove(0);
+    edit(&mut config);
+    *text = serde_yaml::to_string(&config).unwrap().into();
+}
+
+#[test]
+fn a_dns_zone_that_hive_manages_need_not_exist_yet() {
+    let sandbox = Sandbox::new();
+    let mut objects = cluster_on(&sandbox, "gcp", "install-config");
+    edit_config(&mut objects[1], |config| config["baseDomain"] = json!("new.example.com"));
+    assert_eq!(check_objects(&sandbox, "gcp", &objects).exits(1).rules(), ["gcp-dns-zone-not-found"]);
+    objects[0]["spec"]["manageDNS"] = json!(true);
+    assert_eq!(check_objects(&sandbox, "gcp", &objects).exits(0).rules(), [""; 0]);
+}
+
+#[test]
+fn a_deployment_does_not_borrow_the_secret_next_door() {
+    let sandbox = Sandbox::new();
+    let [deployment, secret, _] = cluster_on(&sandbox, "aws", "install-config");
+    sandbox.write("in/a/all.yaml", stream(&[deployment.clone(), secret]));
+    sandbox.write("in/b/all.yaml", stream(&[deployment]));
+    let report = sandbox.check("aws", "in").exits(3).json();
+    assert_eq!(
+        (report["unverified"].as_array().unwrap().len(), &report["unverified"][0]["file"]),
+        (1, &json!("in/b/all.yaml"))
+    );
+}
+
+#[test]
+fn the_worker_pools_own_values_are_judged_even_where_it_may_take_over() {
+    for (new, rule) in [
+        ("size: 120, type: gp3}\n      zones: [us-west-2a]", "aws-zone-not-found"),
+        ("size: -5, type: gp3}", "hive-refused"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.edit(POOLS, "size: 120, type: gp3}", new);
+        let rules = sandbox.run("check examples/hive --offline --format json").exits(1).rules();
+        assert!(rules.contains(&rule.into()), "{rules:?}");
+    }
+}
+
+#[test]
+fn a_pool_cannot_name_a_part_of_the_network_that_the_installer_will_make() {
+    for key in ["computeSubnet", "networkResourceGroupName"] {
+        let sandbox = Sandbox::new();
+        let mut objects = cluster_on(&sandbox, "azure", "install-config");
+        objects[2]["spec"]["platform"]["azure"][key] = json!("other");
+        assert!(
+            check_objects(&sandbox, "azure", &objects).exits(1).rules().contains(&"hive-pool-fails".into()),
+            "{key}"
+        );
+    }
+}
+
+#[test]
+fn a_placeholder_in_what_hive_replaces_is_no_gap() {
+    let sandbox = Sandbox::new();
+    let secret = sandbox.read(CLUSTER).rsplit("---\n").next().unwrap().replace("example.com", "<base domain>");
+    sandbox.write("in.yaml", format!("{secret}{}", cluster_pool(json!({}))));
+    sandbox.check("aws", "in.yaml").exits(0);
+}
+
+#[test]
+fn a_slip_in_the_image_sets_name_is_told_from_another_release() {
+    let link = "imageSetRef:\n      name: approved";
+    for (name, rules) in [("aproved", &["hive-link-broken"][..]), ("approved2", &[])] {
+        assert_eq!(check_edited(&[(CLUSTER, link, &link.replace("approved", name))]).exits(0).rules(), rules);
+    }
+}
+
+#[test]
+fn a_config_that_is_pasted_in_place_of_its_name_is_not_shown() {
+    let run = check_edited(&[(CLUSTER, "      name: demo-install-config", "      name: cHVsbFNlY3JldDogUGxhbnRlZA==")]);
+    assert!(!run.exits(3).output().contains("cHVsbF"));
+}

@@ -158,6 +158,7 @@ fn install<'a, C: Cloud>(
         infra_id,
         release: context.release,
         mode: context.mode,
+        makes_dns_zone: context.makes_dns_zone,
         stream: context.stream.as_ref(),
         bootstrap_size: context.bootstrap_size.as_deref(),
         installer_choices: &context.installer_choices,

@@ -15,10 +15,8 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     report.within(&STALLS, &spec.replicas, 0, i64::MAX);
     summary.machines = spec.replicas.if_present().map_or(1, |replicas| replicas.max(0));
     summary.has_replicas = spec.replicas.is_written();
-    let makes = Makes::Set {
-        lacks_replicas: spec.replicas.is_absent(),
-        annotated: capacity::bounds(&object.metadata.annotations),
-    };
+    summary.annotated_bounds = capacity::bounds(&object.metadata.annotations);
+    let makes = Makes::Set { lacks_replicas: spec.replicas.is_absent() };
     summary.declaration = checker.declare(makes, known_count(&spec.replicas, 1));
     if spec.template.is_absent() {
         let missing = if spec.is_absent() { spec.origin } else { spec.template.origin };

@@ -100,6 +100,8 @@ impl HivePool<Aws> for Pool {
         if report.require_present(&self.root_volume) {
             report.require_present(&self.root_volume.size);
             report.require(&self.root_volume.kind);
+            report.within(&REFUSED, &self.root_volume.size, 0, i64::MAX);
+            report.within(&REFUSED, &self.root_volume.iops, 0, i64::MAX);
         }
         check_listed_zones(&self.zones, report);
         let (zones, subnets) = (self.zones.len(), self.subnets.len());
@@ -159,7 +161,8 @@ impl HivePool<Aws> for Pool {
 
     fn check_against(&self, set: &Spec, install: &PlannedCluster<Aws>, facts: &Facts, report: &mut Report) {
         let workers = || install.plan.sets.iter().map(|set| &set.spec);
-        if let Some(profile) = workers().map(|spec| &spec.iam_instance_profile.id).find(|id| id.is_written()) {
+        let own_profile = workers().map(|spec| &spec.iam_instance_profile.id).find(|id| id.is_written());
+        if let Some(profile) = own_profile.filter(|_| !install.is_done) {
             let text = "a new set always names the profile <infraID>-worker-profile, which the installer will not make";
             report
                 .add(&POOL_FAILS, report.subject, text)
@@ -170,6 +173,8 @@ impl HivePool<Aws> for Pool {
         let own_vpc = config.vpc.subnets.first().map(|subnet| &subnet.id).or(config.subnets.first());
         match own_vpc {
             _ if config.vpc.subnets.is_unread() || config.subnets.is_unread() => {}
+            Some(subnet) if install.is_done => check_same_vpc(&set.subnet.id, subnet, facts, report),
+            None if install.is_done => {}
             Some(subnet) if self.subnets.is_blank() => {
                 let draft = report.add(&POOL_FAILS, &self.subnets, "is not set, but the cluster uses an existing VPC");
                 draft.related(subnet, "one of its subnets").help("list `zones`, and a private subnet for each");

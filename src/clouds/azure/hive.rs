@@ -170,6 +170,9 @@ impl HivePool<Azure> for Pool {
     }
 
     fn check_against(&self, _: &Spec, install: &PlannedCluster<Azure>, _: &Facts, report: &mut Report) {
+        if install.is_done {
+            return;
+        }
         let config = install.config;
         let clusters = &config.virtual_network;
         let fields = [&self.virtual_network, &self.network_resource_group_name, &self.compute_subnet];
@@ -194,6 +197,8 @@ impl HivePool<Azure> for Pool {
                 format!("{} is not the cluster's virtual network", self.virtual_network),
             );
             draft.related(clusters, "the cluster's");
+        } else if clusters.is_blank() {
+            self.check_against_new_network(config, report);
         }
         let outbound = &self.outbound_type;
         if config.outbound_type.value == Outbound::UserDefinedRouting
@@ -212,6 +217,20 @@ impl HivePool<Azure> for Pool {
 }
 
 impl Pool {
+    /// The installer names its network after an infra ID that nobody knows yet.
+    fn check_against_new_network(&self, config: &PlatformConfig, report: &mut Report) {
+        let (group, clusters_group) = (&self.network_resource_group_name, &config.resource_group_name);
+        let is_own_group = clusters_group.is_unread() || group.eq_ignore_ascii_case(clusters_group);
+        for field in [Some(&self.compute_subnet), Some(group).filter(|_| !is_own_group)].into_iter().flatten() {
+            if field.is_non_empty() {
+                let text = format!("{field} cannot be of the cluster's network, which the installer is yet to create");
+                report
+                    .add(&POOL_FAILS, field, text)
+                    .help("remove it, or name an existing network in the install-config");
+            }
+        }
+    }
+
     /// Without one, the cluster's webhook fills it in.
     fn image(&self, region: &str, facts: &Facts) -> Field<Image> {
         if !self.os_image_id.is_blank() {

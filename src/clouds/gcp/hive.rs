@@ -125,7 +125,7 @@ impl HivePool<Gcp> for Pool {
 
     fn check_against(&self, _: &Spec, install: &PlannedCluster<Gcp>, _: &Facts, report: &mut Report) {
         let accounts = install.plan.sets.iter().flat_map(|set| set.spec.service_accounts.iter());
-        let own_account = accounts.map(|account| &account.email).find(|email| email.is_written());
+        let own_account = accounts.map(|account| &account.email).find(|email| email.is_written() && !install.is_done);
         let host_project = install.config.network_project.if_non_empty();
         for (field, clusters) in [(&self.service_account, own_account), (&self.network_project, host_project)] {
             if let Some(clusters) = clusters.filter(|_| field.is_blank()) {

@@ -126,7 +126,8 @@ impl HivePool<OpenStack> for Pool {
     fn check_against(&self, _: &Spec, install: &PlannedCluster<OpenStack>, _: &Facts, report: &mut Report) {
         let config = install.config;
         let port = config.control_plane_port.if_present().map(|port| port.origin);
-        if let Some(own_network) = port.or(config.machines_subnet.if_non_empty().map(|subnet| subnet.origin)) {
+        let own_network = port.or(config.machines_subnet.if_non_empty().map(|subnet| subnet.origin));
+        if let Some(own_network) = own_network.filter(|_| !install.is_done) {
             let text = "a new set looks for a subnet that the installer has made and tagged, and the cluster uses an existing one";
             report
                 .add(&POOL_FAILS, report.subject, text)

@@ -1,8 +1,6 @@
 //! The annotations from which the autoscaler imagines a Node of a set that has none. The machine controller writes
 //! them, so they need not be there, but it leaves alone those that are.
 
-use std::ops::RangeInclusive;
-
 use super::rules::INEFFECTIVE;
 use crate::finding::{Report, rules};
 use crate::openshift::Dimensions;
@@ -28,7 +26,7 @@ pub fn check(annotations: &StringMap, dimensions: Option<Dimensions>, report: &m
             "cpu" | "memory" | "ephemeral-disk" => (quantity(value).is_some(), "a quantity such as 4 or 16Gi"),
             "gpu-count" | "maxPods" => (value.parse::<u32>().is_ok(), "a whole number"),
             "labels" => (value.split(',').all(|label| label.contains('=')), "a list of key=value"),
-            "taints" => (value.split(',').all(|taint| taint.contains(':')), "a list of key=value:Effect"),
+            "taints" => (value.split(',').all(has_effect), "a list of key=value:Effect, such as a=b:NoSchedule"),
             _ => continue,
         };
         if !is_valid {
@@ -38,6 +36,12 @@ pub fn check(annotations: &StringMap, dimensions: Option<Dimensions>, report: &m
         }
     }
     check_bounds(annotations, report);
+}
+
+fn has_effect(taint: &str) -> bool {
+    taint
+        .rsplit_once(':')
+        .is_some_and(|(_, effect)| ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.trim()))
 }
 
 fn check_against_type(name: &str, value: &Text, dimensions: Dimensions, report: &mut Report) {
@@ -54,12 +58,12 @@ fn check_against_type(name: &str, value: &Text, dimensions: Dimensions, report: 
 }
 
 /// The least and the most machines, if the annotations give both, and the autoscaler would heed them.
-pub fn bounds(annotations: &StringMap) -> Option<RangeInclusive<i64>> {
+pub fn bounds(annotations: &StringMap) -> Option<(u32, u32)> {
     if annotations.is_empty() {
         return None;
     }
-    let bound = |name: &str| annotations.text(&format!("{BOUND_PREFIX}{name}"))?.parse::<u32>().ok().map(i64::from);
-    Some(bound("min-size")?..=bound("max-size")?).filter(|bounds| !bounds.is_empty())
+    let bound = |name: &str| annotations.text(&format!("{BOUND_PREFIX}{name}"))?.parse::<u32>().ok();
+    bound("min-size").zip(bound("max-size")).filter(|(least, most)| least <= most)
 }
 
 /// People write by hand what a MachineAutoscaler would.

@@ -1,8 +1,8 @@
 //! One cluster on one cloud: its install-config, then its pools, then what they need together.
 
-use super::super::Judging;
 use super::super::install_config::{self, PlannedInstall};
 use super::super::provider_spec::account_for;
+use super::super::{Checker, Judging};
 use super::cluster_pool::Implied;
 use super::owner::decode_platform;
 use super::pool::{self, Cluster, PoolSets};
@@ -11,14 +11,14 @@ use crate::check::Results;
 use crate::clouds::Listed;
 use crate::finding::Report;
 use crate::input::Definition;
-use crate::openshift::Role;
 use crate::openshift::hive::rules::{MISMATCH, NamedPlatform};
 use crate::openshift::hive::{ClusterPoolSpec, DeploymentSpec};
 use crate::openshift::install_config::InstallConfig;
 use crate::openshift::machine_api::Object;
 use crate::openshift::platform::HivePlatforms;
+use crate::openshift::{Platform, Role};
 use crate::provider::hive::{HivePlatform, PlannedCluster};
-use crate::yaml::{Field, Flag, Node, Text};
+use crate::yaml::{Field, Flag, Node, Origin, Text};
 
 pub(super) enum Owner {
     Deployment(Box<Object<DeploymentSpec>>),
@@ -66,6 +66,17 @@ impl Owner {
         self.deployment().is_some_and(|spec| spec.installed.value)
     }
 
+    /// A placeholder is no gap in a field that Hive replaces.
+    fn as_hive_reads<'d>(&self, config: &Definition<'d>) -> Definition<'d> {
+        let mut config = config.clone();
+        if matches!(self, Self::Pool(_)) {
+            for replaced in ["metadata.name", "baseDomain"].into_iter().filter_map(|path| config.node.find(path)) {
+                config.unknowns.placeholders.remove(&Origin::from(replaced).id());
+            }
+        }
+        config
+    }
+
     /// Hive gives each cluster of a pool a name and a domain of its own, whatever the template says.
     fn decode_config(&self, judging: &mut Judging) -> InstallConfig {
         let Judging { checker, report, .. } = judging;
@@ -95,19 +106,21 @@ pub(super) fn check_without_cloud(
     named: NamedPlatform,
     judging: &mut Judging,
 ) -> Results {
-    let checker = &judging.checker;
+    let Checker { group: members, context, facts, .. } = judging.checker;
     let mut results = Results::default();
     if let Some(definition) = group.found_config() {
-        let mut of_config =
-            Judging::begin(definition, checker.group, checker.context, checker.facts).on_behalf_of(judging);
+        let mut of_config = Judging::begin(definition, members, context, facts).on_behalf_of(judging);
         let config = owner.decode_config(&mut of_config);
         of_config.results.configs += 1;
         let Judging { checker, report, .. } = &mut of_config;
+        if let Some(own) = named.key() {
+            check_platform(owner, own, report.node(&config.platform), &mut judging.report);
+        }
         let planned = install_config::check_decoded(checker, &config, None, report, &mut Results::default());
         results.append(of_config.finish_unless(planned.err()));
     }
     for pool in &group.pools {
-        results.append(pool::check_without_cloud(pool, named, checker));
+        results.append(pool::check_without_cloud(pool, named, &judging.checker));
     }
     results
 }
@@ -129,7 +142,8 @@ pub(super) fn check<C: Listed>(group: &Group, owner: &Owner, judging: &mut Judgi
         judging.checker.group.iter().chain(&implied_config).chain(&implied_pool).cloned().collect();
 
     let mut results = Results::default();
-    let config = group.found_config().or(implied_config.as_ref());
+    let own_config = group.found_config().map(|config| owner.as_hive_reads(config));
+    let config = own_config.as_ref().or(implied_config.as_ref());
     let config = config.map(|definition| {
         Judging::begin(definition, &members, context, facts).implied_if(implied_config.is_some()).on_behalf_of(judging)
     });
@@ -145,13 +159,15 @@ pub(super) fn check<C: Listed>(group: &Group, owner: &Owner, judging: &mut Judgi
     let metadata = owner.deployment().map(|spec| &spec.cluster_metadata);
     let known_infra_id =
         metadata.and_then(|metadata| metadata.infra_id.if_non_empty()).filter(|_| owner.is_installed());
-    let to_come = install.as_ref().filter(|_| regions_agree && !owner.is_installed());
     let masters = install.as_ref().map(|install| &install.config.control_plane.architecture);
     let cluster = Cluster::<C> {
         platform: &platform,
         config,
-        install: to_come
-            .map(|install| PlannedCluster { config: &install.planned.platform.value, plan: &install.planned.plan }),
+        install: install.as_ref().filter(|_| regions_agree).map(|Install { planned, .. }| PlannedCluster {
+            config: &planned.platform.value,
+            plan: &planned.plan,
+            is_done: owner.is_installed(),
+        }),
         metadata: metadata.and_then(|metadata| judging.report.node(&metadata.platform)?.get(C::PLATFORM.key())),
         infra_id: known_infra_id.map(|id| id.as_str()),
         architecture: masters
@@ -214,17 +230,26 @@ fn plan<'a, C: Listed>(
             }
         }
         other => {
-            let keys = report.node(&config.platform).into_iter().flat_map(Node::entries);
-            if let Some((key, _)) = keys.into_iter().find(|(key, value)| !key.is_unknown() && value.scalar().is_none())
-            {
-                let text = format!("is {}, but the install-config is for {:?}", C::PLATFORM.key(), key.text());
-                of_owner.add(&MISMATCH, owner.platforms(), text).related(key, "the install-config's").unresolved();
-            }
+            check_platform(owner, C::PLATFORM.key(), report.node(&config.platform), of_owner);
             other.err()
         }
     };
     results.append(judging.finish_unless(refusal));
     None
+}
+
+/// `configs` is the `platform` of the install-config. Only the clouds have the same key in both.
+fn check_platform(owner: &Owner, own: &str, configs: Option<Node>, report: &mut Report) {
+    let is_cloud = |key: &str| Platform::all().any(|cloud| cloud.key().eq_ignore_ascii_case(key));
+    let mut blocks = configs
+        .into_iter()
+        .flat_map(Node::entries)
+        .filter(|(key, value)| !key.is_unknown() && value.scalar().is_none());
+    let differs = |key: &str| !key.eq_ignore_ascii_case(own) && (is_cloud(own) || is_cloud(key));
+    if let Some((key, _)) = blocks.find(|(key, _)| differs(key.text())) {
+        let text = format!("is {own}, but the install-config is for {:?}", key.text());
+        report.add(&MISMATCH, owner.platforms(), text).related(key, "the install-config's").unresolved();
+    }
 }
 
 /// Returns whether nothing is known against them.

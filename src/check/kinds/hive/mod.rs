@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::{Judging, whole_must_have};
 use crate::check::{Context, Results};
 use crate::clouds::Facts;
+use crate::finding::suggest;
 use crate::input::Definition;
 use crate::input::linked::{Directory, KnownSecret, ObjectName, Place, Target};
 use crate::openshift::Kind;
@@ -26,6 +27,8 @@ struct Group<'a> {
     owner: &'a Definition<'a>,
     config: ConfigLink<'a>,
     image_set: Target<&'a Definition<'a>>,
+    /// The name of one that is in sight, if the link to a missing one is a slip for it.
+    meant_image_set: Option<&'a str>,
     pools: Vec<&'a Definition<'a>>,
 }
 
@@ -77,6 +80,8 @@ pub fn check_linked(
             other => lone_pools.push((pool, other)),
         }
     }
+    let image_set_names: Vec<&str> =
+        of_kind(Kind::ClusterImageSet).filter_map(|set| set.node.find("metadata.name")).map(Node::text).collect();
     let mut groups = Vec::new();
     for owner in of_kind(Kind::ClusterDeployment).chain(of_kind(Kind::ClusterPool)) {
         let from = place_of(owner);
@@ -93,16 +98,20 @@ pub fn check_linked(
             }
             Some((_, config)) => ConfigLink::To(config),
         };
-        let image_set = link(owner, &["spec.provisioning.imageSetRef.name", "spec.imageSetRef.name"]);
-        let image_set = image_set
-            .map_or(Target::Missing, |name| image_sets.find(&ObjectName { namespace: String::new(), ..name }, from));
+        let wanted =
+            link(owner, &["spec.provisioning.imageSetRef.name", "spec.imageSetRef.name"]).map(|link| link.name);
+        let find = |name: &String| image_sets.find(&ObjectName { namespace: String::new(), name: name.clone() }, from);
+        let image_set = wanted.as_ref().map_or(Target::Missing, find);
+        let missing = wanted.filter(|_| matches!(image_set, Target::Missing));
         groups.push(Group {
             owner,
             config,
             image_set,
+            meant_image_set: missing.and_then(|name| slip_for(&name, &image_set_names)),
             pools: pools_by_deployment.remove(&std::ptr::from_ref(owner)).unwrap_or_default(),
         });
     }
+    leave_configs_to_their_own_deployments(&mut groups);
 
     let linked: HashSet<*const Definition> =
         groups.iter().filter_map(Group::found_config).map(std::ptr::from_ref).collect();
@@ -119,6 +128,31 @@ pub fn check_linked(
     results.forget_fixes();
     forget_repeats(&mut results);
     results
+}
+
+/// A name with other digits is another release's, which the hub may well have.
+fn slip_for<'n>(name: &str, known: &[&'n str]) -> Option<&'n str> {
+    let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
+    let own_digits = digits(name);
+    suggest::misspelling_of(name, known.iter().copied().filter(|other| digits(other) == own_digits))
+}
+
+/// Where no namespace ties them, a deployment whose Secret is not committed would find that of the folder next door.
+fn leave_configs_to_their_own_deployments(groups: &mut [Group]) {
+    let is_beside = |group: &Group, config| place_of(group.owner).nearness(place_of(config)).is_same_folder;
+    let is_deployment = |group: &Group| group.owner.kind == Kind::ClusterDeployment;
+    let deployments = groups.iter().filter(|group| is_deployment(group));
+    let own_configs = deployments.filter_map(|group| group.found_config().filter(|config| is_beside(group, config)));
+    let taken: HashSet<*const Definition> = own_configs.map(std::ptr::from_ref).collect();
+    for group in groups.iter_mut().filter(|group| is_deployment(group)) {
+        let Some(config) = group.found_config() else { continue };
+        let namespace = ObjectName::of(group.owner.node).namespace;
+        let is_tied =
+            config.holder.as_ref().is_some_and(|secret| !namespace.is_empty() && secret.namespace == namespace);
+        if !is_tied && !is_beside(group, config) && taken.contains(&std::ptr::from_ref(config)) {
+            group.config = ConfigLink::To(Target::Missing);
+        }
+    }
 }
 
 impl<'a> Group<'a> {

@@ -12,10 +12,11 @@ use crate::input::Definition;
 use crate::input::linked::Target;
 use crate::openshift::hive::rules::{self, LINK, NamedPlatform};
 use crate::openshift::hive::{CONFIG_KEY, ClusterPoolSpec, DeploymentSpec, ReleaseImage, VERSION_LABEL};
+use crate::openshift::machine_api::names::{MAX_LABEL_LENGTH, is_subdomain};
 use crate::openshift::{Kind, Platform, Release};
 use crate::provider::Cloud;
 use crate::provider::hive::HivePlatform;
-use crate::yaml::{Field, Node, Text};
+use crate::yaml::{Field, Node};
 
 pub(super) fn check(group: &Group, context: &Context, facts: &Facts) -> Results {
     let image = release_image(group);
@@ -23,6 +24,7 @@ pub(super) fn check(group: &Group, context: &Context, facts: &Facts) -> Results 
         release: image.map_or(context.release, |image| image.release.max(Release::OLDEST)),
         release_architecture: image.and_then(|image| image.architecture),
         default_architecture: image.and_then(|image| image.architecture).unwrap_or(context.default_architecture),
+        makes_dns_zone: group.owner.node.find("spec.manageDNS").is_some_and(may_be_true),
         ..context.clone()
     };
     let members = [group.owner].into_iter().chain(group.found_config()).chain(group.pools.iter().copied());
@@ -53,6 +55,10 @@ pub(super) fn check(group: &Group, context: &Context, facts: &Facts) -> Results 
         }
     }
     judging.finish().merge(results)
+}
+
+fn may_be_true(flag: Node) -> bool {
+    flag.is_unknown() || flag.to_json() == true
 }
 
 /// For a patch of any of Hive's kinds, which is linked to nothing.
@@ -128,7 +134,17 @@ fn check_release(group: &Group, owner: &Owner, image: Option<ReleaseImage>, cont
         Target::Missing if is_needed && context.sees_every(Kind::ClusterImageSet) => {
             report.add(&LINK, link, format!("there is no ClusterImageSet {link}"));
         }
+        Target::Ambiguous if is_needed => {
+            let why = Reason::Unlinked(format!(
+                "several have that name; the rules of OpenShift {release} were used, {source}"
+            ));
+            report.not_checked(format!("ClusterImageSet {link}"), why, link);
+        }
         Target::Missing if is_needed => {
+            if let Some(meant) = group.meant_image_set {
+                let text = format!("there is no ClusterImageSet {link} among the files");
+                report.add(&LINK, link, text).help(format!("did you mean {meant}?")).warning_if(true);
+            }
             let why =
                 Reason::Unlinked(format!("it was not found; the rules of OpenShift {release} were used, {source}"));
             report.not_checked(format!("ClusterImageSet {link}"), why, link);
@@ -149,7 +165,10 @@ fn check_release(group: &Group, owner: &Owner, image: Option<ReleaseImage>, cont
 
 fn check_config_link(config: ConfigLink, owner: &Owner, context: &Context, report: &mut Report) {
     let link = owner.config_link();
-    let name: Text = link.with(report.node(link).map_or("", Node::text).to_owned());
+    let written = report.node(link).map_or("", Node::text);
+    // What is no name may be the install-config itself, pasted in.
+    let is_shown = is_subdomain(written) || (link.is_unknown() && written.len() <= MAX_LABEL_LENGTH);
+    let name = if is_shown { link.with(written.to_owned()).to_string() } else { "of an invalid name".to_owned() };
     let why = match config {
         ConfigLink::None | ConfigLink::To(Target::Found(_)) => return,
         // Hive has no more use for it.

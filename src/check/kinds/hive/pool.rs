@@ -28,7 +28,6 @@ use crate::yaml::{Field, Node, Origin, Text};
 pub(super) struct Cluster<'a, C: Cloud> {
     pub platform: &'a C::HivePlatform,
     pub config: Option<&'a C::Config>,
-    /// The install that is still to come.
     pub install: Option<PlannedCluster<'a, C>>,
     pub metadata: Option<Node<'a>>,
     /// Of a cluster that is installed.
@@ -55,8 +54,16 @@ pub(super) struct Set<S> {
     pub spec: S,
     pub least: i64,
     pub most: i64,
-    /// The installer made it, and it keeps its providerSpec.
-    is_installers: bool,
+    maker: Maker,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Maker {
+    Hive,
+    /// The set keeps the installer's providerSpec.
+    Installer,
+    /// It depends on zones that are not known.
+    Either,
 }
 
 fn decode<'a>(judging: &mut Judging<'a>) -> (Object<MachinePoolSpec>, NamedPlatform<'a>) {
@@ -217,8 +224,13 @@ fn check_sets<C: Listed>(
     let specs = block.if_present()?.expand(&mut of_cluster, cluster.facts, report);
     let mut sets = spread(spec, specs, report);
     let install = cluster.install.as_ref().filter(|_| !spec.name.is_unknown());
-    if let Some(install) = install.filter(|_| is_workers) {
+    let to_take_over = install.filter(|install| is_workers && !install.is_done);
+    if let Some(install) = to_take_over {
         take_over(&mut sets, block.zones().is_none(), install, judging.is_implied, report);
+    } else if is_workers && (install.is_some() || cluster.infra_id.is_some()) {
+        sets.iter_mut().for_each(|set| set.maker = Maker::Either);
+        let why = Reason::Limitation("they may be the installer's sets, with a network and an identity of their own");
+        report.not_checked(format!("what the sets of pool {} name after the cluster", pool.metadata.name), why, block);
     }
 
     let architecture = cluster.architecture.filter(|_| !block.has_own_image(annotations)).map(Field::derived);
@@ -234,7 +246,7 @@ fn check_sets<C: Listed>(
             pool_zones: &pool_zones,
         };
         C::Spec::check_machine(&request, cluster.facts, report);
-        if let Some(install) = install {
+        if let Some(install) = install.filter(|_| set.maker == Maker::Hive) {
             block.check_against(&set.spec, install, cluster.facts, report);
         }
     };
@@ -244,7 +256,7 @@ fn check_sets<C: Listed>(
         *index > 0 && set.most == 0 && count_is_known && !set.spec.shape().zone.is_written()
     };
     let (empty, used): (Vec<_>, Vec<_>) =
-        sets.iter().enumerate().filter(|(_, set)| !set.is_installers).partition(stays_empty);
+        sets.iter().enumerate().filter(|(_, set)| set.maker != Maker::Installer).partition(stays_empty);
     used.into_iter().for_each(|(_, set)| check_set(set, report));
     report.as_warnings("; no machine would be put there yet", |report| {
         empty.into_iter().for_each(|(_, set)| check_set(set, report))
@@ -269,7 +281,7 @@ fn check_sets<C: Listed>(
     ));
     let blame = [spec.least(), spec.most()]
         .map(|count| if count.is_written() && !judging.is_implied { count.origin } else { Origin::NOWHERE });
-    Some(PoolSets { sets, takes_over: is_workers && install.is_some(), blame })
+    Some(PoolSets { sets, takes_over: to_take_over.is_some(), blame })
 }
 
 /// Each bound is spread by itself.
@@ -280,7 +292,7 @@ fn spread<S: ProviderSpec>(pool: &MachinePoolSpec, specs: Vec<S>, report: &mut R
         spec,
         least: share_of(pool.least().value, index),
         most: share_of(pool.most().value, index),
-        is_installers: false,
+        maker: Maker::Hive,
     };
     let sets: Vec<Set<S>> = specs.into_iter().enumerate().map(set).collect();
     let empty_zones = sets.iter().filter(|set| set.most == 0).map(|set| set.spec.shape().zone).filter(Text::is_written);
@@ -318,8 +330,11 @@ fn take_over<C: Listed>(
     let mut added = Vec::new();
     for set in sets.iter_mut() {
         let zone = zone_of(&set.spec);
-        match installers.iter().find(|installers| !zones_are_known || zone_of(&installers.spec) == zone) {
-            Some(installers) => (set.spec, set.is_installers) = (installers.spec.clone(), true),
+        let may_be_its_zone = |theirs: &Text| !zone.is_non_empty() || !theirs.is_non_empty();
+        let in_its_zone = installers.iter().find(|installers| zone_of(&installers.spec) == zone);
+        match in_its_zone.or_else(|| installers.iter().find(|installers| may_be_its_zone(&zone_of(&installers.spec)))) {
+            Some(_) if in_its_zone.is_none() && zone.is_written() => set.maker = Maker::Either,
+            Some(installers) => (set.spec, set.maker) = (installers.spec.clone(), Maker::Installer),
             None => added.extend((set.most > 0).then_some(zone)),
         }
     }
@@ -335,7 +350,7 @@ fn take_over<C: Listed>(
         }
         return;
     }
-    let is_any_taken_over = sets.iter().any(|set| set.is_installers);
+    let is_any_taken_over = sets.iter().any(|set| set.maker != Maker::Hive);
     for (noun, own, theirs) in [("type", &own.size, &theirs.size), ("disk", &own.disk, &theirs.disk)] {
         let is_known = own.is_non_empty() && theirs.is_non_empty();
         if is_any_taken_over

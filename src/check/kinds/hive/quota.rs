@@ -113,6 +113,7 @@ fn check_cluster_pool<C: Listed>(
     balance(most.map_or(spec.size.value, |most| most.min(spec.size.value)), &spec.size, report);
     match most {
         Some(most) => report.as_warnings("", |report| balance(most, &spec.max_size, report)),
+        None if spec.max_size.is_unread() => {}
         None => {
             let why = Reason::Limitation("without `maxSize`, each claim adds a cluster");
             report.not_checked("the quota for the claimed clusters of a ClusterPool", why, &spec.size);

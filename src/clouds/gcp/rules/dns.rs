@@ -24,7 +24,7 @@ rules! {
 pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     let Install { config, platform, .. } = install;
     let own_dns = &platform.user_provisioned_dns;
-    let is_needed = config.is_external() && own_dns.value == Toggle::Disabled;
+    let is_needed = config.is_external() && own_dns.value == Toggle::Disabled && !install.makes_dns_zone;
     let base_domain = &config.base_domain;
     let domain = base_domain.trim_end_matches('.');
     if !is_needed || own_dns.is_unread() || config.publish.is_unread() || !is_subdomain(domain) {

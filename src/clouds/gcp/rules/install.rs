@@ -16,7 +16,9 @@ pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     check_new_fields(install, report);
     check_network_fields(install, report);
     labels::check_user_labels(&platform.user_labels, report);
-    let has_project = report.require(&platform.project);
+    // Where it may be left out, it is that of the credentials.
+    let has_project =
+        report.require(&platform.project) || (platform.project.is_absent() && !report.has_errors_at(&platform.project));
     let has_region = report.require(&platform.region);
 
     // The rest asks the cloud.

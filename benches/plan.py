@@ -12,8 +12,9 @@ import subprocess
 import sys
 import tempfile
 
-import yaml
 from fleet import CLOUDS, EXAMPLES, measure, roomy_facts
+
+import yaml
 
 CLUSTERS = 200
 SETS = 3

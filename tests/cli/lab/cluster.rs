@@ -169,3 +169,58 @@ fn the_audit_records_events_with_the_rights_that_deploy_gives_it() {
     }
     cluster.oc("describe machineset lab-worker-0", "").exits(0).says("OpenstackZoneNotFound");
 }
+
+/// Hive's CRDs, for as long as it lives.
+struct Hub(Namespace);
+
+impl Hub {
+    const CRDS: &str = "-f crds/machinepools.yaml -f crds/clusterdeployments.yaml -f crds/clusterpools.yaml -f crds/clusterimagesets.yaml";
+
+    fn take() -> Self {
+        let hub = Self(Namespace::take());
+        std::os::unix::fs::symlink(shared("upstream/hive"), hub.0.sandbox.path("crds")).unwrap();
+        hub.0.oc(&format!("apply --server-side {}", Self::CRDS), "").exits(0);
+        hub.0.oc(&format!("wait --for condition=Established {}", Self::CRDS), "").exits(0);
+        hub
+    }
+}
+
+impl Drop for Hub {
+    fn drop(&mut self) {
+        self.0.oc("delete validatingwebhookconfiguration shiftvet-hub --ignore-not-found", "");
+        self.0.oc("label namespace openshift-machine-api shiftvet-", "");
+        self.0.oc(&format!("delete {}", Self::CRDS), "");
+    }
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_hub_refuses_a_bad_pool_at_oc_apply_and_the_audit_finds_an_older_one() {
+    let hub = Hub::take();
+    let cluster = &hub.0;
+    let deployment = json!({"apiVersion": "hive.openshift.io/v1", "kind": "ClusterDeployment", "metadata": {"name": "a"}, "spec": {
+        "baseDomain": "example.com", "clusterName": "a",
+        "platform": {"openstack": {"cloud": "lab", "credentialsSecretRef": {"name": "keys"}}},
+        "provisioning": {"installConfigSecretRef": {"name": "config"}, "releaseImage": "r.example.com/ocp:4.20.2-x86_64"},
+    }});
+    let pool = |name: &str, flavor: &str| {
+        json!({"apiVersion": "hive.openshift.io/v1", "kind": "MachinePool", "metadata": {"name": format!("a-{name}")}, "spec": {
+            "clusterDeploymentRef": {"name": "a"}, "name": name, "replicas": 1, "platform": {"openstack": {"flavor": flavor}},
+        }})
+    };
+    cluster.apply(&deployment).exits(0);
+    cluster.apply(&pool("old", "m1.retired")).exits(0);
+
+    let webhook = Webhook::start(&cluster.sandbox, "");
+    let configuration = object(&cluster.sandbox.read("deploy/hub/admission.yaml"), "ValidatingWebhookConfiguration");
+    let bundle = base64::prelude::BASE64_STANDARD.encode(&webhook.certificate);
+    let client = json!({"url": format!("{}/validate", webhook.url), "caBundle": bundle});
+    cluster.apply(&with(&configuration, "/webhooks/0", "clientConfig", client)).exits(0);
+    cluster.oc("label namespace openshift-machine-api shiftvet=enabled", "").exits(0);
+    let bad = pool("new", "m1.xlrage").to_string();
+    eventually(|| cluster.oc("create --dry-run=server -f -", &bad).stderr.contains("m1.xlarge").then_some(()));
+    cluster.apply(&pool("new", "m1.xlarge")).exits(0);
+
+    let findings = cluster.sandbox.run("audit --format json").exits(1).findings();
+    assert!(findings.iter().all(|it| it["file"] == "MachinePool/openshift-machine-api/a-old"), "{findings:?}");
+}

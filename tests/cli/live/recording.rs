@@ -89,3 +89,21 @@ fn a_refusal_is_recorded_without_its_secrets_and_never_replaces_a_good_file() {
         assert_eq!(mock.sandbox.read("own.json"), text);
     }
 }
+
+#[test]
+fn an_account_signs_in_with_the_file_that_the_settings_name() {
+    for (cloud, key, usual) in
+        [("azure", "azureAuthLocation", "osServicePrincipal.json"), ("gcp", "gcpCredentials", "gcp.json")]
+    {
+        let mock = Mock::new(cloud);
+        mock.sandbox.write("keys/own.json", mock.sandbox.read(usual));
+        mock.sandbox.write(usual, "not the credentials");
+        let clusters = format!("clusters: [{{name: a, paths: [examples/{cloud}/cluster.yaml], account: own}}]");
+        mock.sandbox.write(
+            "shiftvet.yaml",
+            format!("accounts: {{own: {{{key}: keys/own.json, facts: own.json}}}}\n{clusters}\n"),
+        );
+        mock.run("facts").exits(0);
+        mock.run("check --strict").exits(0).says("recorded facts");
+    }
+}

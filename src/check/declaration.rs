@@ -10,12 +10,13 @@ use super::{Context, Counting};
 use crate::clouds::{Facts, Listed};
 use crate::facts::Scope;
 use crate::finding::{DefinitionId, Reason};
-use crate::input::{Caveat, Definition};
+use crate::input::{Caveat, Definition, Standby};
 use crate::openshift::install_config::MAX_REPLICAS;
 use crate::openshift::machine_api::{CLUSTER_LABEL, label, paths};
 use crate::openshift::{Kind, Platform};
 use crate::provider::quota::QuotaUse;
 use crate::provider::{MachineRules, ProviderSpec};
+use crate::yaml::placeholder::placeholders_in;
 use crate::yaml::{FieldPath, Int, Location, Node};
 
 /// Each part is as it is spelt, placeholders and all.
@@ -39,6 +40,7 @@ pub struct Declaration {
     /// The field that gives the count, or else the name.
     pub at: Location,
     pub caveat: Option<Caveat>,
+    pub standby: Option<Standby>,
     pub bundle: Option<Arc<str>>,
     /// Only where revisions are compared.
     pub written: Option<Box<Written>>,
@@ -134,7 +136,8 @@ impl DefinitionName {
 
     /// Whether a second definition of this name is surely of the same object, and not of another cluster's.
     pub fn is_unique(&self) -> bool {
-        Kind::OBJECTS.contains(&self.kind) && !self.cluster.is_empty() && !self.name.is_empty()
+        let is_known = |part: &str| !part.is_empty() && placeholders_in(part).is_empty();
+        Kind::OBJECTS.contains(&self.kind) && is_known(&self.cluster) && is_known(&self.name)
     }
 }
 
@@ -170,6 +173,7 @@ impl Declaration {
             groups: Vec::new(),
             at: Location::of(count_fields.iter().find_map(|path| node.find(path)).unwrap_or(node)),
             caveat: definition.caveat,
+            standby: definition.standby,
             bundle: definition.bundle.clone(),
             written: (context.counting == Counting::Changes).then(|| Box::new(Written::of(definition))),
         }))
@@ -277,6 +281,11 @@ impl Written {
 
     pub fn is_spelt_like(&self, other: &Self) -> bool {
         self.json == other.json && self.config == other.config
+    }
+
+    /// In the form that [`Self::config`] has.
+    pub fn text(&self) -> &str {
+        &self.json
     }
 
     pub fn digest(&self) -> u64 {

@@ -9,7 +9,7 @@ use super::census::Census;
 use super::declaration::{Declaration, MachineGroup, Makes};
 use crate::clouds::{Facts, Listed, on_cloud};
 use crate::facts::Scope;
-use crate::finding::{Finding, Rule, Severity, Unverified, suggest};
+use crate::finding::{Finding, Reason, Rule, Severity, Unverified, suggest};
 use crate::openshift::Platform;
 use crate::provider::quota::{Balance, Claim, Ledger, OnTopOf, QuotaRow, QuotaUse};
 use crate::provider::{Cloud, Offerings};
@@ -65,7 +65,7 @@ pub fn hold_against_limits(account: Option<&str>, tenants: &mut [Tenant], facts:
     for (tenant, census) in censuses.iter().enumerate() {
         let is_held_alone = |one: &&Declaration| matches!(one.makes, Makes::Pool { awaits_install: true });
         for declaration in census.running().into_iter().filter(|one| !is_held_alone(one)) {
-            list_gap(declaration, tenants[tenant].results);
+            list_gap(declaration, declaration.gap(), tenants[tenant].results);
             let claimant = accounting.admit(Claimant { tenant, declaration, at: &declaration.at, is_as_before: false });
             for group in &declaration.groups {
                 accounting.claim(group, &group.uses, group.count, group.most, claimant);
@@ -81,7 +81,7 @@ pub fn hold_against_limits(account: Option<&str>, tenants: &mut [Tenant], facts:
 pub fn hold_autoscalers_against_what_is_free(results: &mut Results, facts: &Facts) {
     let census = Census::take_from(results);
     let mut accounting = Accounting::new(None, facts);
-    accounting.declare(&census);
+    census.running().into_iter().for_each(|declaration| accounting.declare(declaration));
     for declaration in census.running().into_iter().filter(|one| matches!(one.makes, Makes::Set { .. })) {
         let claimant = accounting.admit(Claimant { tenant: 0, declaration, at: &declaration.at, is_as_before: false });
         for group in &declaration.groups {
@@ -91,9 +91,20 @@ pub fn hold_autoscalers_against_what_is_free(results: &mut Results, facts: &Fact
     accounting.settle(OnTopOf::UsageOrDeclared, "", &mut [Tenant { cluster: None, results }]);
 }
 
+/// A change that belongs to no cluster of the settings is in no account of theirs.
+pub fn list_unknown_account(results: &mut Results) {
+    let Some(at) = results.changes.iter().filter(|change| change.makes_machines()).find_map(|change| change.at.clone())
+    else {
+        return;
+    };
+    let why = Reason::Limitation("its account is not known; list its files under a cluster's `paths`");
+    let entry = Unverified::new("the quota that a change outside every cluster shares with them", why, Some(at));
+    results.add_unverified([Unverified { blocking: false, ..entry }]);
+}
+
 /// Unknown is not zero.
-pub(super) fn list_gap(declaration: &Declaration, results: &mut Results) {
-    let Some(why) = declaration.gap() else { return };
+pub(super) fn list_gap(declaration: &Declaration, gap: Option<Reason>, results: &mut Results) {
+    let Some(why) = gap else { return };
     let entry = Unverified::new(format!("the quota for {}", describe(declaration)), why, Some(declaration.at.clone()));
     results.add_unverified([Unverified { blocking: false, ..entry }]);
 }
@@ -117,8 +128,8 @@ impl<'a> Accounting<'a> {
     }
 
     /// Notes that all of it runs.
-    pub(super) fn declare(&mut self, census: &Census) {
-        for group in census.running().into_iter().flat_map(|declaration| &declaration.groups) {
+    pub(super) fn declare(&mut self, declaration: &Declaration) {
+        for group in &declaration.groups {
             self.enter(group, &group.uses, |ledger, uses| ledger.declare(uses, group.count));
         }
     }
@@ -165,7 +176,11 @@ impl<'a> Accounting<'a> {
     fn report(&self, balance: Balance<ClaimantId>, rule: &'static Rule, purpose: &str, tenants: &mut [Tenant]) {
         let Balance { row, claims, gap } = balance;
         let is_too_low = row.shortfall(row.needed).is_some();
-        let shares = self.shares(&claims, |claim| if is_too_low { claim.peak } else { claim.ceiling });
+        let mut shares = self.shares(&claims, |claim| if is_too_low { claim.peak } else { claim.ceiling });
+        if !is_too_low {
+            // A warning is shown at what is new, if anything is.
+            shares.sort_by_key(|(claimant, _)| claimant.is_as_before);
+        }
         let Some(&(largest, _)) = shares.first() else {
             // Nothing more is wanted of it, so nothing about it is missed.
             let with_definitions = tenants.iter_mut().find(|tenant| !tenant.results.is_empty());
@@ -194,7 +209,7 @@ impl<'a> Accounting<'a> {
         results.quota.push(row);
     }
 
-    /// The largest first; of two that are as large, one that is new.
+    /// The largest first.
     fn shares(
         &self,
         claims: &[Claim<ClaimantId>],
@@ -206,7 +221,7 @@ impl<'a> Accounting<'a> {
             *total = total.saturating_add(of(claim));
         }
         let mut shares: Vec<_> = totals.into_iter().map(|(id, total)| (&self.claimants[id.0], total)).collect();
-        shares.sort_by_key(|(claimant, total)| (claimant.is_as_before, Reverse(*total)));
+        shares.sort_by_key(|(_, total)| Reverse(*total));
         shares
     }
 

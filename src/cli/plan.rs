@@ -10,7 +10,7 @@ use super::revisions::{Compared, Revisions};
 use super::shared::Shared;
 use super::terminal;
 use crate::check::changes::{self, OldFaults, Sides};
-use crate::check::{Census, Results, Status};
+use crate::check::{Census, Results, Status, quota};
 use crate::clouds::{FactSource, Facts};
 use crate::error::Result;
 use crate::yaml::secrets::one_line;
@@ -56,7 +56,10 @@ impl Plan {
             let whole = revisions.whole.iter().filter(|part| part.account.as_deref() == account);
             let whole: Vec<&Part> = whole.collect();
             let all_checked = source.settle(|facts| Ok(compare(account, &clusters, &whole, facts)))?;
-            for (compared, checked) in clusters.into_iter().zip(all_checked) {
+            for (compared, mut checked) in clusters.into_iter().zip(all_checked) {
+                if compared.head.cluster.is_none() && !settings.fleet.clusters.is_empty() && !run.offline {
+                    quota::list_unknown_account(&mut checked.head);
+                }
                 // A base that cannot be judged has no fault to excuse.
                 let outcome = compared
                     .base

@@ -39,7 +39,7 @@ impl Revisions {
         let commit = checkout.resolve(revision)?;
         let export = checkout.export(&commit)?;
 
-        let mut notes = Vec::new();
+        let mut notes: Vec<String> = export.gaps.iter().map(|gap| format!("{revision} {gap}")).collect();
         if checkout.is_behind(&commit) {
             notes.push(format!("{revision} has commits that HEAD lacks, so what they changed shows as undone"));
         }
@@ -49,7 +49,11 @@ impl Revisions {
         let base = Run { flags: &flags, settings: &base_settings, tree: Tree::Base, ..head };
         let in_base: Vec<bool> = export.within(|| Ok(flags.paths.iter().map(|path| path.exists()).collect()))?;
         let of_head_alone = head.flags.paths.iter().zip(in_base).filter(|(_, is_in_base)| !is_in_base);
-        for path in of_head_alone.map(|(path, _)| path).chain(chosen.iter().flat_map(|cluster| &cluster.paths)) {
+        let of_head_alone: Vec<&PathBuf> = of_head_alone.map(|(path, _)| path).collect();
+        for path in &of_head_alone {
+            notes.push(format!("{revision} has no {}; if it was moved, name its old path too", path.display()));
+        }
+        for path in of_head_alone.into_iter().chain(chosen.iter().flat_map(|cluster| &cluster.paths)) {
             path.metadata().map_err(Error::io("read", path))?;
         }
 

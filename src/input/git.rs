@@ -1,7 +1,9 @@
 //! A revision of the repository, copied out by the real `git`. Nothing in the repository is written to.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,6 +11,7 @@ use tempfile::TempDir;
 
 use super::file_names::without_dots;
 use crate::error::{Error, Result, refuse};
+use crate::files::{folder_of, names_in};
 use crate::process::{Failure, Program};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -20,7 +23,8 @@ const SETTINGS: [&str; 5] = [
     "core.sparseCheckout=false",
     "index.sparse=false",
 ];
-const SUBMODULE_MODE: &[u8] = b"160000 ";
+const SUBMODULE_MODE: &str = "160000";
+const LINK_MODE: &str = "120000";
 
 /// A work tree.
 pub struct Checkout {
@@ -33,6 +37,15 @@ pub struct Checkout {
 pub struct Export<'c> {
     checkout: &'c Checkout,
     scratch: TempDir,
+    /// What it lacks, each completing "the revision ...".
+    pub gaps: Vec<String>,
+}
+
+/// A line of `git ls-files --stage`.
+struct Entry<'l> {
+    mode: &'l str,
+    object: &'l str,
+    path: &'l Path,
 }
 
 fn git(program: Program, folder: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, Failure> {
@@ -114,7 +127,7 @@ impl Checkout {
 
     pub fn export(&self, commit: &str) -> Result<Export<'_>> {
         let scratch = TempDir::with_prefix("shiftvet-").map_err(Error::io("write to", &std::env::temp_dir()))?;
-        let export = Export { checkout: self, scratch };
+        let mut export = Export { checkout: self, scratch, gaps: Vec::new() };
         for folder in [&self.top, &self.working_folder].map(|folder| export.counterpart(folder)) {
             std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         }
@@ -129,10 +142,11 @@ impl Export<'_> {
     }
 
     /// Goes through an index of its own. Filters and line endings apply as they did to the work tree.
-    fn copy_out(&self, repository: &Path, commit: &str) -> Result<()> {
+    fn copy_out(&mut self, repository: &Path, commit: &str) -> Result<()> {
+        let index = self.scratch.path().join("index");
         let run = |arguments: &[&OsStr]| {
             let program = Program::on_path("git")
-                .with_variable("GIT_INDEX_FILE", self.scratch.path().join("index"))
+                .with_variable("GIT_INDEX_FILE", &index)
                 .with_variable("GIT_LFS_SKIP_SMUDGE", "1");
             git(program, repository, arguments).map_err(|failure| {
                 Error::Refused(format!(
@@ -146,13 +160,42 @@ impl Export<'_> {
         run(&["read-tree", commit].map(OsStr::new))?;
         run(&[OsStr::new("checkout-index"), OsStr::new("--all"), OsStr::new("--prefix"), prefix.as_os_str()])?;
         let entries = run(&["ls-files", "--stage", "-z"].map(OsStr::new))?;
-        for (commit, path) in entries.split(|byte| *byte == 0).filter_map(submodule) {
-            // One that is not checked out is missing from the work tree too.
-            if repository.join(path).join(".git").exists() {
-                self.copy_out(&repository.join(path), commit)?;
+        let sparse = left_out_by_sparse_checkout(repository);
+        if !sparse.is_empty() {
+            self.gaps.push("is read without what this sparse checkout leaves out".into());
+        }
+        for entry in entries.split(|byte| *byte == 0).filter_map(Entry::parse) {
+            let original = repository.join(entry.path);
+            match entry.mode {
+                SUBMODULE_MODE if original.join(".git").exists() => self.copy_out(&original, entry.object)?,
+                // It is not checked out, so it is missing from the work tree too.
+                SUBMODULE_MODE if original.is_dir() && names_in(&original).is_ok_and(|names| names.is_empty()) => {}
+                SUBMODULE_MODE => self.gaps.push(format!(
+                    "has a submodule at {}, and the work tree has none there; what it holds is not compared",
+                    entry.path.display()
+                )),
+                _ if sparse.contains(entry.path) => {
+                    let copy = self.counterpart(&original);
+                    std::fs::remove_file(&copy).map_err(Error::io("remove", &copy))?;
+                }
+                LINK_MODE => self.redirect_link(&original)?,
+                _ => {}
             }
         }
         Ok(())
+    }
+
+    /// An absolute link would lead back into the work tree, and one that leaves the repository would lead nowhere.
+    fn redirect_link(&self, original: &Path) -> Result<()> {
+        let copy = self.counterpart(original);
+        let Ok(written) = copy.read_link() else { return Ok(()) };
+        let target = without_dots(&folder_of(original).join(&written));
+        let target = match target.starts_with(&self.checkout.top) {
+            true if written.is_relative() => return Ok(()),
+            true => self.counterpart(&target),
+            false => target,
+        };
+        std::fs::remove_file(&copy).and_then(|()| symlink(target, &copy)).map_err(Error::io("create", &copy))
     }
 
     /// Calls `read` with the export in the place of the work tree. No other thread may use a relative path meanwhile.
@@ -165,11 +208,20 @@ impl Export<'_> {
     }
 }
 
-/// The commit and the path, if an entry of the index is a submodule. An entry is `MODE OBJECT STAGE\tPATH`.
-fn submodule(entry: &[u8]) -> Option<(&str, &Path)> {
-    let mut parts = entry.strip_prefix(SUBMODULE_MODE)?.splitn(2, |byte| *byte == b'\t');
-    let (commit, _stage) = std::str::from_utf8(parts.next()?).ok()?.split_once(' ')?;
-    Some((commit, Path::new(OsStr::from_bytes(parts.next()?))))
+impl<'l> Entry<'l> {
+    /// The line is `MODE OBJECT STAGE\tPATH`.
+    fn parse(line: &'l [u8]) -> Option<Self> {
+        let mut parts = line.splitn(2, |byte| *byte == b'\t');
+        let mut words = std::str::from_utf8(parts.next()?).ok()?.split(' ');
+        Some(Self { mode: words.next()?, object: words.next()?, path: Path::new(OsStr::from_bytes(parts.next()?)) })
+    }
+}
+
+/// They are missing from the work tree, and have not been deleted.
+fn left_out_by_sparse_checkout(repository: &Path) -> HashSet<PathBuf> {
+    let listing = git(Program::on_path("git"), repository, &["ls-files", "-t", "-z"]).unwrap_or_default();
+    let skipped = listing.split(|byte| *byte == 0).filter_map(|line| line.strip_prefix(b"S "));
+    skipped.map(|path| PathBuf::from(OsStr::from_bytes(path))).filter(|path| !repository.join(path).exists()).collect()
 }
 
 #[cfg(test)]

@@ -7,8 +7,9 @@ use regex::Regex;
 
 use super::{Node, credentials, inert};
 
-/// How the keys of secrets end, in lower case.
-const KEY_ENDINGS: [&str; 8] = ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy"];
+/// How the keys of secrets end, in lower case. The settings' `vars` may fill in any of the others.
+const KEY_ENDINGS: [&str; 9] =
+    ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy", "vars"];
 
 fn is_secret_key(key: &str) -> bool {
     let key = key.to_ascii_lowercase();

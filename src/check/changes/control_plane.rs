@@ -16,10 +16,14 @@ use crate::check::kinds::account_for;
 use crate::check::{Context, Results};
 use crate::clouds::{Facts, Listed, on_cloud, platform_at, platform_of};
 use crate::finding::{Finding, Report, Severity, suggest};
+use crate::openshift::Kind;
 use crate::openshift::machine_api::paths::{CPMS_FAILURE_DOMAINS, CPMS_PROVIDER_SPEC, MACHINE_PROVIDER_SPEC};
 use crate::provider::quota::peaks;
 use crate::provider::rollout::{Cpms, ExistingMachine, selects};
 use crate::yaml::{Document, FieldPath, Location};
+
+const STALE_MACHINES: &str = "The base's Machines are left out: they differ from its set, which has replaced them.";
+const UNSEEN_MASTERS: &str = "replaces each master that differs from its template; none is in sight to compare";
 
 /// The control-plane Machines of both revisions, by infra ID.
 pub(super) struct Masters<'c> {
@@ -40,6 +44,15 @@ impl<'c> Masters<'c> {
         Self { before: by_cluster(before), after: by_cluster(after) }
     }
 
+    /// Whether the set speaks for its Machines. One that comes or goes takes no machine with it, and beside an
+    /// Inactive one, masters are added and removed by hand.
+    pub fn leave_it_to(&self, pair: &Pair) -> bool {
+        let set = pair.either();
+        let [masters_before, _] = self.of(set);
+        let is_idle = !is_active(set) && !set.is_partial() && !masters_before.is_empty();
+        set.name.kind != Kind::Cpms || (pair.both().is_some() && !is_idle)
+    }
+
     fn of(&self, set: &Declaration) -> [&[&'c Declaration]; 2] {
         [&self.before, &self.after].map(|side| side.get(set.name.cluster.as_str()).map_or(&[][..], Vec::as_slice))
     }
@@ -47,6 +60,11 @@ impl<'c> Masters<'c> {
 
 fn is_active(set: &Declaration) -> bool {
     matches!(set.makes, Makes::ControlPlane { is_active: true })
+}
+
+/// Whether it replaces the Machines that differ from it, unasked.
+fn rolls(set: &Value) -> bool {
+    set["spec"]["state"] == "Active" && set["spec"]["strategy"]["type"] != "OnDelete"
 }
 
 pub(super) fn effect(pair: &Pair, masters: &Masters, context: &Context, facts: &Facts) -> Effect {
@@ -68,10 +86,20 @@ pub(super) fn effect(pair: &Pair, masters: &Masters, context: &Context, facts: &
                 None => adoption(set, masters_after),
             }
         }
-        (_, Some(edit)) => match pair.before().and_then(|before| forecast_from(before, masters_before)) {
-            Some(rollout) => rollout.effect(set, Some(&edit)),
-            None => unforeseen(set, &edit),
-        },
+        (_, Some(edit)) => {
+            let Some(before) = pair.before() else { return unforeseen(set, &edit) };
+            // Nothing writes the Machines of an earlier rollout back to Git.
+            let are_stale = rolls(&edit.before) && differ_from(before, masters_before, context, facts);
+            let masters = if are_stale { &[] } else { masters_before };
+            let Some(mut rollout) = forecast_from(before, masters) else { return unforeseen(set, &edit) };
+            if are_stale {
+                rollout.notes.insert(0, STALE_MACHINES.into());
+            }
+            if masters.is_empty() && rolls(&edit.after) && !rolls(&edit.before) && rollout.is_idle() {
+                return blind_start(set, &edit, rollout);
+            }
+            rollout.effect(set, Some(&edit))
+        }
         (_, None) if is_active(set) && has_edited_master(masters_before, masters_after) => {
             let rollout = forecast_from(set, masters_after).filter(|rollout| !rollout.forecast.rollout.is_empty());
             rollout.map(|rollout| rollout.effect(set, None)).unwrap_or_default()
@@ -92,13 +120,29 @@ fn warning(at: Location, text: String) -> Results {
 fn adoption(set: &Declaration, masters: &[&Declaration]) -> Effect {
     let mut effect = plain(set, Action::Create, "takes charge of the control plane that runs".into());
     if (is_active(set) || set.is_partial()) && masters.is_empty() {
-        let text = "this set is new here, and replaces each master that differs from its template; none is in sight to compare";
-        effect.results = warning(set.place_of(&"spec.state".into()), text.into());
-        for finding in &mut effect.results.findings {
-            finding.help = Some("`shiftvet cpms --edited FILE` forecasts it against the cluster's own Machines".into());
-        }
+        effect.results = warn_of_unseen_masters(set.place_of(&"spec.state".into()), "this set is new here, and");
     }
     effect
+}
+
+/// While a set was Inactive or `OnDelete`, its template may have moved away from the Machines.
+fn blind_start(set: &Declaration, edit: &Edit, rollout: Rollout) -> Effect {
+    let mut effect = rollout.effect(set, Some(edit));
+    effect.results.append(warn_of_unseen_masters(first_changed_field(set, edit), "from now on, this set"));
+    for change in effect.change.iter_mut() {
+        (change.description, change.notes) = (UNSEEN_MASTERS.into(), Vec::new());
+    }
+    effect
+}
+
+fn warn_of_unseen_masters(at: Location, subject: &str) -> Results {
+    let finding = Finding::new(&REPLACES, None, format!("{subject} {UNSEEN_MASTERS}"))
+        .with_help("`shiftvet cpms --edited FILE` forecasts it against the cluster's own Machines");
+    Results::of_findings(vec![Finding { location: Some(at), ..finding }])
+}
+
+fn differ_from(set: &Declaration, masters: &[&Declaration], context: &Context, facts: &Facts) -> bool {
+    !set.is_partial() && forecast(set, set, masters, context, facts).is_some_and(|own| !own.forecast.rollout.is_empty())
 }
 
 /// For a set that is partial, or is of a platform whose providerSpec shiftvet cannot compare as the operator does.
@@ -106,6 +150,8 @@ fn unforeseen(set: &Declaration, edit: &Edit) -> Effect {
     let fields = edit.template_fields();
     let states = [&edit.before, &edit.after].map(|object| object["spec"]["state"].as_str());
     let is_activated = matches!(states, [before, Some("Active")] if before != Some("Active"));
+    let was_on_delete = edit.before["spec"]["strategy"]["type"] == "OnDelete";
+    let is_activated = is_activated || (was_on_delete && edit.changes("spec.strategy.type"));
     let may_act = is_active(set) || (set.is_partial() && states[1] != Some("Inactive"));
     let alters_machines = edit.changes(CPMS_PROVIDER_SPEC) || edit.changes(CPMS_FAILURE_DOMAINS);
     let mut effect = if may_act && (alters_machines || is_activated) {
@@ -211,6 +257,10 @@ fn forecast_on<C: Listed>(mut forecaster: Forecaster<C>, current: &Document, mac
 }
 
 impl Rollout {
+    fn is_idle(&self) -> bool {
+        !self.is_refused && self.forecast.rollout.is_empty()
+    }
+
     fn effect(self, set: &Declaration, edit: Option<&Edit>) -> Effect {
         let Self { forecast, notes, mut results, is_refused } = self;
         let fields = edit.map(Edit::template_fields).unwrap_or_default();

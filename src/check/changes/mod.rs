@@ -2,13 +2,16 @@
 
 mod control_plane;
 mod fields;
+mod installs;
 mod old_faults;
 mod pairing;
 mod sets;
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use installs::{HivesConfigs, restore_what_the_ledger_missed, take_findings_about_quota};
 pub use old_faults::OldFaults;
 use pairing::Pair;
 use schemars::JsonSchema;
@@ -21,9 +24,8 @@ use super::forecast::Forecast;
 use super::quota::{Accounting, Claimant, Tenant, list_gap};
 use super::{Context, Results};
 use crate::clouds::Facts;
-use crate::finding::{Class, DefinitionId, Finding, Reason, Severity, rules, suggest};
+use crate::finding::{Finding, Reason, rules, suggest};
 use crate::input::Judged;
-use crate::openshift::Kind;
 use crate::provider::quota::{OnTopOf, QuotaUse};
 use crate::yaml::Location;
 
@@ -140,9 +142,20 @@ impl Change {
     }
 
     /// A number that is not known may be one that does.
-    fn makes_machines(&self) -> bool {
+    pub(super) fn makes_machines(&self) -> bool {
         let may = || matches!(self.action, Action::Create | Action::Scale | Action::Replace);
         self.machines.map_or_else(may, |machines| machines.made > 0 || machines.replaced > 0)
+    }
+}
+
+impl Effect {
+    /// Only for comparing it with one that draws on the same quotas: now, and at the autoscalers' maximum.
+    fn weight(&self) -> [i64; 2] {
+        let weigh = |times: fn(&Demand) -> i64| {
+            let uses = self.demands.iter().flat_map(|demand| demand.uses.iter().map(move |taken| (demand, taken)));
+            uses.map(|(demand, taken)| taken.amount.saturating_mul(times(demand))).fold(0, i64::saturating_add)
+        };
+        [weigh(|demand| demand.count), weigh(|demand| demand.most)]
     }
 }
 
@@ -165,14 +178,17 @@ pub fn compare<'c>(
     let mut held_alone = Vec::new();
     for (tenant, (sides, after)) in clusters.iter_mut().zip(&afters).enumerate() {
         sides.head.install_quota.clear();
-        held_alone.push(take_findings_about_quota(sides));
+        held_alone.push(take_findings_about_quota(sides, after));
         claims.extend(compare_cluster(sides, after, facts).into_iter().map(|claim| (tenant, claim)));
     }
     if clusters.iter().all(|sides| sides.context.offline) {
         return;
     }
     let mut accounting = Accounting::new(account, facts);
-    running.for_each(|census| accounting.declare(census));
+    let applied = claims.iter().map(|(_, (declaration, _))| declaration).filter(|one| one.standby.is_none());
+    let applied: HashSet<&DefinitionName> = applied.map(|one| &one.name).collect();
+    let is_switched_on = |one: &Declaration| one.standby.is_some() && applied.contains(&one.name);
+    running.flat_map(Census::running).filter(|one| !is_switched_on(one)).for_each(|one| accounting.declare(one));
     for (tenant, (declaration, effect)) in &claims {
         let at = effect.blame.as_ref().unwrap_or(&declaration.at);
         let claimant =
@@ -193,41 +209,67 @@ fn compare_cluster<'c>(sides: &mut Sides, after: &'c Census, facts: &Facts) -> V
     let before = sides.before;
     let pairs = pairing::pair(&before.0, &after.0, sides.cluster.is_some());
     let masters = control_plane::Masters::new(before, after);
-    // A ControlPlaneMachineSet that comes or goes takes no machine with it, so then its Machines speak for themselves.
-    let speaks_for_its_machines = |pair: &&Pair| pair.both().is_some() || pair.either().name.kind != Kind::Cpms;
-    let owners = Owners::among(pairs.iter().filter(speaks_for_its_machines).map(Pair::either));
+    let owners = Owners::among(pairs.iter().filter(|pair| masters.leave_it_to(pair)).map(Pair::either));
     let unread = Unread::of(sides.head);
+    let hives_configs = HivesConfigs::of(before);
 
     let mut claims = Vec::new();
     let mut told = HashSet::new();
     for pair in &pairs {
         let declaration = pair.either();
-        if owners.stand_for(declaration) || (pair.after().is_none() && unread.may_hold(declaration)) {
+        let is_no_change = match pair {
+            Pair::Gone(gone) => unread.may_hold(gone),
+            Pair::New(new) => hives_configs.include(new),
+            Pair::Kept(..) => false,
+        };
+        if is_no_change || owners.stand_for(declaration) {
             continue;
         }
         let mut effect = match declaration.makes {
             Makes::ControlPlane { .. } => control_plane::effect(pair, &masters, sides.context, facts),
             _ => sets::effect(pair),
         };
-        let outcome = effect.change.as_ref().map(|change| (change.action, change.machines));
+        let outcome = effect.change.as_ref().map(|change| (change.description.clone(), change.fields.clone()));
         // Such as a source, and what is rendered from it.
-        if declaration.name.is_unique() && !told.insert((&declaration.name, declaration.is_patch(), outcome)) {
-            continue;
-        }
-        sides.head.append(std::mem::take(&mut effect.results));
-        if let Some(mut change) = effect.change.take() {
-            if change.makes_machines() && !sides.context.offline {
-                list_gap(declaration, sides.head);
-            }
-            if let Some(name) = sides.cluster {
-                change.cluster = name.to_string();
-            }
-            sides.head.changes.push(change);
+        let is_told =
+            declaration.name.is_unique() && !told.insert((&declaration.name, declaration.is_patch(), outcome));
+        if !is_told {
+            sides.head.append(std::mem::take(&mut effect.results));
+            effect.change.take().into_iter().for_each(|change| sides.tell(change, pair));
         }
         claims.extend(pair.after().filter(|_| !effect.demands.is_empty()).map(|declaration| (declaration, effect)));
     }
     warn_of_unread_base(sides);
+    keep_the_largest_of_each_object(&mut claims);
     claims
+}
+
+impl Sides<'_> {
+    fn tell(&mut self, mut change: Change, pair: &Pair) {
+        let declaration = pair.either();
+        if change.makes_machines() && !self.context.offline {
+            let before = pair.before().filter(|_| change.machines.is_none() && declaration.gap().is_none());
+            list_gap(declaration, before.unwrap_or(declaration).gap(), self.head);
+        }
+        if let Some(name) = self.cluster {
+            change.cluster = name.to_string();
+        }
+        if let Some(standby) = declaration.standby {
+            change.description += &format!("; but {standby}");
+        }
+        self.head.changes.push(change);
+    }
+}
+
+/// Overlays may define one object in several ways, of which one is applied.
+fn keep_the_largest_of_each_object(claims: &mut Vec<(&Declaration, Effect)>) {
+    claims.sort_by_cached_key(|(declaration, effect)| (&declaration.name, Reverse(effect.weight())));
+    let mut seen = HashSet::new();
+    claims.retain(|&(declaration, ref effect)| {
+        let uses = effect.demands.iter().flat_map(|demand| &demand.uses);
+        let quotas: BTreeSet<String> = uses.map(|taken| taken.quota.clone()).collect();
+        !declaration.name.is_unique() || seen.insert((&declaration.name, declaration.is_patch(), quotas))
+    });
 }
 
 /// A set that is edited differs from the Machines beside it, as a matter of course.
@@ -272,38 +314,4 @@ fn warn_of_unread_base(sides: &mut Sides) {
     let text = format!("the base could not be read or built whole, so {names} may run already, and not be new");
     let finding = Finding { location: first.at.clone(), ..Finding::new(&BASE_UNREAD, None, text) };
     sides.head.findings.push(finding);
-}
-
-/// `check` holds each install alone against what is free. One that the base had takes nothing more, so an
-/// install-config's finding is an old one, and Hive's gives way to the ledger. Returns those of the new installs.
-fn take_findings_about_quota(sides: &mut Sides) -> Vec<Finding> {
-    let ids_of = |wanted: fn(Kind) -> bool| -> HashSet<DefinitionId> {
-        sides.before.0.iter().filter(|one| wanted(one.name.kind)).map(|one| one.name.id()).collect()
-    };
-    let (configs, of_hive) = (ids_of(|kind| kind == Kind::InstallConfig), ids_of(Kind::is_of_hive));
-    let is_of_a_definition = |finding: &mut Finding| finding.class == Class::Quota && finding.fingerprint.is_some();
-    let findings: Vec<Finding> = sides.head.findings.extract_if(.., is_of_a_definition).collect();
-    let mut of_new_installs = Vec::new();
-    for finding in findings {
-        let is_among = |ids: &HashSet<_>| finding.fingerprint.is_some_and(|print| ids.contains(&print.definition));
-        if is_among(&configs) {
-            sides.head.findings.push(Finding { severity: Severity::Warning, existed_before: true, ..finding });
-        } else if !is_among(&of_hive) {
-            of_new_installs.push(finding);
-        }
-    }
-    of_new_installs
-}
-
-/// The installer may start more workers than Hive then keeps.
-fn restore_what_the_ledger_missed(held_alone: Vec<Vec<Finding>>, tenants: &mut [Tenant]) {
-    let all = tenants.iter().flat_map(|tenant| &tenant.results.findings);
-    let of_ledger = all.filter(|finding| finding.class == Class::Quota && finding.fingerprint.is_none());
-    let told: Vec<(String, bool)> = of_ledger.map(|finding| (finding.about.clone(), finding.is_error())).collect();
-    let is_told = |finding: &Finding| {
-        told.iter().any(|(quota, is_error)| *quota == finding.about && (*is_error || !finding.is_error()))
-    };
-    for (findings, tenant) in held_alone.into_iter().zip(tenants) {
-        tenant.results.findings.extend(findings.into_iter().filter(|finding| !is_told(finding)));
-    }
 }

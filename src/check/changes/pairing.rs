@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use crate::check::declaration::{Declaration, digest};
+use crate::check::declaration::{Declaration, DefinitionName, digest};
+use crate::input::Standby;
 use crate::openshift::Kind;
 
 pub(super) enum Pair<'b, 'a> {
@@ -29,6 +30,16 @@ impl<'b, 'a> Pair<'b, 'a> {
         match self {
             Self::Gone(only) => only,
             Self::New(after) | Self::Kept(_, after) => after,
+        }
+    }
+
+    /// What is first applied is new to the cluster. A policy that is no longer enforced removes nothing.
+    fn into_applied(self) -> Self {
+        let Self::Kept(before, after) = self else { return self };
+        match (before.standby, after.standby) {
+            (Some(_), None) => Self::New(after),
+            (None, Some(Standby::Unlisted)) => Self::Gone(before),
+            _ => self,
         }
     }
 }
@@ -65,16 +76,15 @@ pub(super) fn pair<'b, 'a>(
     }
     let mut pairs = Vec::new();
     for (earlier, later) in by_name.into_values() {
-        pair_namesakes(earlier, later, &mut pairs);
+        let copies = Copies { before: applied_by_name(&earlier), after: applied_by_name(&later) };
+        let namesakes = pair_namesakes(earlier, later).into_iter().map(Pair::into_applied);
+        pairs.extend(namesakes.filter_map(|pair| copies.account_for(pair)));
     }
     pairs
 }
 
-fn pair_namesakes<'b, 'a>(
-    before: Vec<&'b Declaration>,
-    mut after: Vec<&'a Declaration>,
-    pairs: &mut Vec<Pair<'b, 'a>>,
-) {
+fn pair_namesakes<'b, 'a>(before: Vec<&'b Declaration>, mut after: Vec<&'a Declaration>) -> Vec<Pair<'b, 'a>> {
+    let mut pairs = Vec::new();
     let mut before: Vec<Option<&Declaration>> = before.into_iter().map(Some).collect();
     for likeness in LIKENESSES {
         if after.is_empty() {
@@ -93,4 +103,38 @@ fn pair_namesakes<'b, 'a>(
     }
     pairs.extend(before.into_iter().flatten().map(Pair::Gone));
     pairs.extend(after.into_iter().map(Pair::New));
+    pairs
+}
+
+/// The objects that each revision applies, however many definitions it has of them.
+struct Copies<'b, 'a> {
+    before: HashMap<&'b DefinitionName, &'b Declaration>,
+    after: HashMap<&'a DefinitionName, &'a Declaration>,
+}
+
+/// Of several, the largest.
+fn applied_by_name<'c>(namesakes: &[&'c Declaration]) -> HashMap<&'c DefinitionName, &'c Declaration> {
+    let mut applied = namesakes.to_vec();
+    applied.retain(|one| one.name.is_unique() && one.standby.is_none() && !one.is_patch());
+    applied.sort_by_key(|one| (!one.is_partial(), one.count));
+    applied.into_iter().map(|one| (&one.name, one)).collect()
+}
+
+impl<'b, 'a> Copies<'b, 'a> {
+    /// A second definition of an object does not make it, and it does not go while one is left.
+    fn account_for(&self, pair: Pair<'b, 'a>) -> Option<Pair<'b, 'a>> {
+        match pair {
+            Pair::New(copy) => match self.before.get(&copy.name) {
+                Some(running) => copy.standby.is_none().then_some(Pair::Kept(running, copy)),
+                None => Some(pair),
+            },
+            Pair::Gone(copy) => match self.after.get(&copy.name) {
+                // It may be the one that the control plane was made from.
+                Some(left) if copy.name.kind == Kind::Cpms && copy.standby.is_none() => Some(Pair::Kept(copy, left)),
+                Some(_) => None,
+                None => Some(pair),
+            },
+            Pair::Kept(..) => Some(pair),
+        }
+    }
 }

@@ -29,12 +29,13 @@ pub(super) fn effect(pair: &Pair) -> Effect {
     };
     let change = step.change(declaration, machines);
     let is_as_before = pair.both().is_some_and(|(before, after)| {
-        let was_as_large = |(old, new): (&MachineGroup, &MachineGroup)| new.most <= old.most && new.uses == old.uses;
+        let was_as_large = |(old, new): (&MachineGroup, &MachineGroup)| {
+            new.most <= old.most && new.uses == old.uses && new.zone == old.zone
+        };
         let most_clusters = |side| clusters_of(Some(side)).map(|clusters| clusters.most);
         before.groups.len() == after.groups.len()
             && before.groups.iter().zip(&after.groups).all(was_as_large)
             && most_clusters(after) <= most_clusters(before)
-            && demands.iter().all(|demand| demand.count == 0)
     });
     let results = Results::of_findings(destruction(pair).into_iter().collect());
     Effect { change, demands, is_as_before, blame: None, results }

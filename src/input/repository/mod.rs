@@ -202,7 +202,7 @@ impl Repository {
         let why = "its file's ending is that of a sample or a backup; name the file to have it judged";
         for (index, source) in self.sources.iter().enumerate() {
             let is_aside = source.path.as_ref().is_some_and(|path| is_set_aside(path) && !named.contains(path));
-            if is_aside && matches!(source.role, Role::Plain) && self.withdrawn.insert(index) {
+            if is_aside && matches!(source.role, Role::Plain | Role::Unlisted) && self.withdrawn.insert(index) {
                 self.aside.extend(outlined_in(&source.file).into_iter().map(|listing| listing.because(why)));
             }
         }

@@ -128,7 +128,12 @@ fn a_recording_of_the_cluster_answers_for_its_changes() {
         sandbox.run("facts cluster.yaml --out facts.json").exits(0);
         for flags in changes {
             let run = |facts| sandbox.run(&format!("cpms cluster.yaml {flags} --format json {facts}")).exits(0).json();
-            let [live, recorded] = ["", "--facts facts.json"].map(run);
+            let [mut live, mut recorded] = ["", "--facts facts.json"].map(run);
+            // A live run on AWS asks for the account's number only if a rule needs it.
+            for row in [&mut live, &mut recorded].into_iter().flat_map(|report| report["quota"].as_array_mut().unwrap())
+            {
+                row["project"].take();
+            }
             for key in ["manifest", "rollout", "quota", "findings", "unverified"] {
                 assert_eq!(live[key], recorded[key], "{cloud} {flags}");
             }

@@ -63,6 +63,10 @@ fn a_count_that_is_a_placeholder_is_unknown_and_not_zero() {
     let run = repository.change("a.yaml", "replicas: 2", "replicas: ${COUNT}").plan().exits(0);
     assert_eq!(run.changes(), ["a scale null"]);
     run.says("the quota for MachineSet a");
+
+    repository.commit();
+    let run = repository.change("a.yaml", "${COUNT}", "300").plan().exits(0).says("the quota for MachineSet a");
+    assert_eq!(run.changes(), ["a scale null"]);
 }
 
 #[test]
@@ -94,8 +98,14 @@ fn a_hive_cluster_comes_with_its_pools_and_goes_with_a_warning() {
     let run = repository.change("pools.yaml", "type: m6i.xlarge", "type: m5.xlarge").plan().exits(1);
     assert!(run.rules().contains(&"plan-update-refused".into()));
 
-    repository.remove("cluster.yaml");
     repository.remove("pools.yaml");
+    let documents = repository.read("repo/cluster.yaml");
+    let secrets: Vec<&str> = documents.split("---\n").filter(|text| text.contains("kind: Secret")).collect();
+    repository.put("cluster.yaml", &secrets.join("---\n"));
+    let run = repository.plan().exits(0);
+    assert!(run.changes().iter().all(|change| change.contains("delete")), "{:?}", run.changes());
+
+    repository.remove("cluster.yaml");
     assert_eq!(repository.plan().exits(0).verdicts(), ["warning plan-destroys-cluster"]);
 }
 

@@ -85,3 +85,38 @@ fn a_set_of_another_platform_is_not_changed_in_silence() {
     assert_eq!(run.changes(), ["cluster replace 3"]);
     assert!(run.verdicts().contains(&REPLACES.into()));
 }
+
+#[test]
+fn machines_that_an_earlier_rollout_has_replaced_neither_hide_a_rollout_nor_make_one() {
+    let repository = Repository::of_cluster("aws");
+    repository.change("cpms.yaml", "m6i.xlarge", "m6i.2xlarge").commit();
+    let merged = repository.read("repo/cpms.yaml");
+    let run = repository.change("cpms.yaml", "m6i.2xlarge", "m6i.xlarge").plan_as("json", "--strict").exits(1);
+    assert_eq!(run.changes(), ["cluster replace 3"]);
+
+    repository.put("cpms.yaml", &merged);
+    let role = "\n          machine.openshift.io/cluster-api-machine-role: master";
+    let run = repository.change("cpms.yaml", role, &format!("{role}\n          team: x")).plan_as("json", "--strict");
+    assert_eq!(run.exits(0).changes(), ["cluster retemplate 0"]);
+}
+
+#[test]
+fn a_set_that_starts_to_roll_with_no_machines_in_sight_may_replace_them() {
+    let rolling = &example("aws")[0];
+    let on_delete =
+        rolling.replace("  strategy: {}\n", "").replace("  state:", "  strategy: {type: OnDelete}\n  state:");
+    for earlier in [rolling.replace("state: Active", "state: Inactive"), on_delete] {
+        let repository = Repository::of(&[("cpms.yaml", &earlier)]);
+        repository.put("cpms.yaml", rolling);
+        assert!(repository.plan().exits(0).says("none is in sight").verdicts().contains(&REPLACES.into()));
+    }
+}
+
+#[test]
+fn a_master_that_is_added_by_hand_beside_an_inactive_set_is_a_new_machine() {
+    let repository = Repository::of_cluster("aws");
+    repository.change("cpms.yaml", "state: Active", "state: Inactive").commit();
+    repository.put("fourth.yaml", &example("aws")[1].replace("master-0", "master-3"));
+    let run = repository.plan();
+    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["demo-x7k2p-master-3 create 1".to_owned()], [24, 4, 4]));
+}

@@ -90,3 +90,19 @@ fn a_change_may_mend_the_settings() {
     repository.write("shiftvet.yaml", both());
     assert_eq!(repository.plan_fleet("").exits(0).says("its own have a fault").changes(), [""; 0]);
 }
+
+#[test]
+fn a_slip_in_the_variables_is_not_quoted() {
+    let repository = fleet(&format!("vars: KEY=hunter2\n{}", both()));
+    let of_work_tree = repository.plan_fleet("").exits(2);
+    repository.write("shiftvet.yaml", both());
+    let of_base = repository.plan_fleet("").exits(0);
+    assert!([of_work_tree, of_base].iter().all(|run| run.stderr.contains("vars") && !run.stderr.contains("hunter2")));
+}
+
+#[test]
+fn a_change_outside_every_cluster_is_told_to_be_in_no_account() {
+    let repository = fleet(&both());
+    repository.put("asia/c.yaml", &set("c", 9));
+    repository.plan().exits(0).says("its account is not known");
+}

@@ -66,6 +66,41 @@ fn a_submodule_is_read_at_the_commit_that_the_base_names() {
     repository.commit();
     repository.change("shared/repo/b.yaml", "replicas: 1", "replicas: 3");
     assert_eq!(repository.plan().exits(0).changes(), ["b scale 2"]);
+
+    repository.git("rm --force repo/shared");
+    repository.plan().exits(0).says("main has a submodule at repo/shared");
+}
+
+#[test]
+fn a_link_leads_to_the_same_revision_or_to_the_same_file_outside() {
+    let repository = Repository::of(&[("a.yaml", &set("a", 1))]);
+    let outside = tempfile::tempdir().unwrap();
+    std::fs::write(outside.path().join("c.yaml"), set("c", 1)).unwrap();
+    let upwards = std::path::Path::new("../..").join(outside.path().file_name().unwrap()).join("c.yaml");
+    repository.write("common/b.yaml", set("b", 1));
+    std::os::unix::fs::symlink(repository.path("common/b.yaml"), repository.path("repo/b.yaml")).unwrap();
+    std::os::unix::fs::symlink(upwards, repository.path("repo/c.yaml")).unwrap();
+    repository.commit();
+    repository.write("common/b.yaml", set("b", 3));
+    let run = repository.plan().exits(0);
+    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["b scale 2".to_owned()], [12, 8, 8]));
+}
+
+#[test]
+fn what_a_sparse_checkout_leaves_out_is_not_deleted() {
+    let repository = Repository::of(&[("eu/a.yaml", &set("a", 1)), ("us/b.yaml", &set("b", 1))]);
+    repository.git("sparse-checkout set --sparse-index examples repo/eu");
+    repository.put("eu/a.yaml", &set("a", 2));
+    assert_eq!(repository.plan().exits(0).says("sparse checkout").changes(), ["a scale 1"]);
+}
+
+#[test]
+fn a_moved_folder_is_no_change_if_both_its_paths_are_named() {
+    let repository = Repository::of(&[("a.yaml", &set("a", 1))]);
+    repository.git("mv repo moved");
+    let plan = |paths| repository.run(&format!("plan --base main --offline --format json {paths}")).exits(0);
+    assert_eq!(plan("moved").says("name its old path too").changes(), ["a create 1"]);
+    assert_eq!(plan("moved repo").changes(), [""; 0]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `shiftvet plan`, with the real git.
 
+mod applied;
 mod changes;
 mod control_plane;
 mod fleet;

@@ -56,6 +56,9 @@ fn bounds_come_from_an_autoscaler_or_annotations_and_the_clusters_limits_lower_t
     ]);
     let run = repository.plan_as("json", "--strict").exits(0);
     assert_eq!((run.verdicts(), run.quota(STANDARD)), (vec!["warning aws-quota".to_owned()], [12, 0, 64]));
+    repository.change("b.yaml", "replicas: 1", "replicas: 2").plan_as("json", "--strict").exits(0);
+    repository.change("b.yaml", "\"9\"", "\"10\"").plan_as("json", "--strict").exits(1);
+    repository.git("checkout repo");
 
     let limits = "spec: {resourceLimits: {maxNodesTotal: 11}}";
     repository.put(

@@ -1,0 +1,59 @@
+//! Tells the installs that a change brings from those that the base had.
+
+use std::collections::HashSet;
+
+use super::Sides;
+use crate::check::census::Census;
+use crate::check::declaration::Declaration;
+use crate::check::quota::Tenant;
+use crate::finding::{Class, DefinitionId, Finding, Severity};
+use crate::openshift::Kind;
+
+/// The install-configs that a revision's objects of Hive name. One that its owner leaves behind is no new install.
+pub(super) struct HivesConfigs<'c>(HashSet<&'c str>);
+
+impl<'c> HivesConfigs<'c> {
+    pub fn of(census: &'c Census) -> Self {
+        Self(census.0.iter().filter_map(|one| one.written.as_ref()?.config.as_deref()).collect())
+    }
+
+    pub fn include(&self, one: &Declaration) -> bool {
+        one.name.kind == Kind::InstallConfig && one.written.as_ref().is_some_and(|own| self.0.contains(own.text()))
+    }
+}
+
+/// `check` holds each install alone against what is free. One that the base had takes nothing more, so an
+/// install-config's finding is an old one, and Hive's gives way to the ledger. Returns those of the new installs.
+pub(super) fn take_findings_about_quota(sides: &mut Sides, after: &Census) -> Vec<Finding> {
+    let ids_of = |wanted: fn(Kind) -> bool| -> HashSet<DefinitionId> {
+        sides.before.0.iter().filter(|one| wanted(one.name.kind)).map(|one| one.name.id()).collect()
+    };
+    let (configs, mut of_hive) = (ids_of(|kind| kind == Kind::InstallConfig), ids_of(Kind::is_of_hive));
+    let hives_configs = HivesConfigs::of(sides.before);
+    of_hive.extend(after.0.iter().filter(|one| hives_configs.include(one)).map(|one| one.name.id()));
+    let is_of_a_definition = |finding: &mut Finding| finding.class == Class::Quota && finding.fingerprint.is_some();
+    let findings: Vec<Finding> = sides.head.findings.extract_if(.., is_of_a_definition).collect();
+    let mut of_new_installs = Vec::new();
+    for finding in findings {
+        let is_among = |ids: &HashSet<_>| finding.fingerprint.is_some_and(|print| ids.contains(&print.definition));
+        if is_among(&configs) {
+            sides.head.findings.push(Finding { severity: Severity::Warning, existed_before: true, ..finding });
+        } else if !is_among(&of_hive) {
+            of_new_installs.push(finding);
+        }
+    }
+    of_new_installs
+}
+
+/// The installer may start more workers than Hive then keeps.
+pub(super) fn restore_what_the_ledger_missed(held_alone: Vec<Vec<Finding>>, tenants: &mut [Tenant]) {
+    let all = tenants.iter().flat_map(|tenant| &tenant.results.findings);
+    let of_ledger = all.filter(|finding| finding.class == Class::Quota && finding.fingerprint.is_none());
+    let told: Vec<(String, bool)> = of_ledger.map(|finding| (finding.about.clone(), finding.is_error())).collect();
+    let is_told = |finding: &Finding| {
+        told.iter().any(|(quota, is_error)| *quota == finding.about && (*is_error || !finding.is_error()))
+    };
+    for (findings, tenant) in held_alone.into_iter().zip(tenants) {
+        tenant.results.findings.extend(findings.into_iter().filter(|finding| !is_told(finding)));
+    }
+}

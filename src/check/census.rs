@@ -27,7 +27,11 @@ impl Census {
 
     /// Those that stand for running machines, in their order. Of two definitions of one object, the larger counts.
     pub(super) fn running(&self) -> Vec<&Declaration> {
-        let whole = || self.0.iter().filter(|one| !one.is_patch());
+        self.running_without(|_| false)
+    }
+
+    pub(super) fn running_without(&self, is_left_out: impl Fn(&Declaration) -> bool) -> Vec<&Declaration> {
+        let whole = || self.0.iter().filter(|one| !one.is_patch() && !is_left_out(one));
         let has_masters: HashSet<&str> = whole()
             .filter(|one| matches!(one.makes, Makes::Machine(Owner::ControlPlane)))
             .map(|one| one.name.cluster.as_str())

@@ -90,7 +90,8 @@ pub(super) fn finding(finding: &Finding) -> String {
     if let Some(help) = &finding.help {
         group = group.element(Level::HELP.message(one_line(help)));
     }
-    Renderer::styled().term_width(400).render(&[group])
+    // The renderer's mark for a further place would be taken for a command to GitHub Actions.
+    Renderer::styled().term_width(400).render(&[group]).replace("m::: ", "m--> ")
 }
 
 fn with_place<'a>(group: Group<'a>, at: &'a Location, kind: AnnotationKind, label: &str) -> Group<'a> {

@@ -188,7 +188,7 @@ pub fn compare<'c>(
     let applied = claims.iter().map(|(_, (declaration, _))| declaration).filter(|one| one.standby.is_none());
     let applied: HashSet<&DefinitionName> = applied.map(|one| &one.name).collect();
     let is_switched_on = |one: &Declaration| one.standby.is_some() && applied.contains(&one.name);
-    running.flat_map(Census::running).filter(|one| !is_switched_on(one)).for_each(|one| accounting.declare(one));
+    running.flat_map(|census| census.running_without(is_switched_on)).for_each(|one| accounting.declare(one));
     for (tenant, (declaration, effect)) in &claims {
         let at = effect.blame.as_ref().unwrap_or(&declaration.at);
         let claimant =

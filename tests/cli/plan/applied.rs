@@ -41,7 +41,8 @@ fn enforcing_a_control_plane_that_differs_replaces_it() {
     let larger = example("aws")[0].replace("m6i.xlarge", "m6i.2xlarge");
     let masters = example("aws")[1..4].join("---\n");
     let repository = Repository::of(&[("m.yaml", &masters), ("p.yaml", &policy("disabled: false", "inform", &larger))]);
-    assert_eq!(repository.change("p.yaml", "inform", "enforce").plan().changes(), ["cluster replace 3"]);
+    let run = repository.change("p.yaml", "inform", "enforce").plan();
+    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["cluster replace 3".to_owned()], [12, 16, 16]));
 }
 
 #[test]

@@ -22,6 +22,7 @@ fn an_error_names_all_who_share_the_blame_and_the_limit_to_ask_for() {
     assert_eq!((run.verdicts(), run.quota(STANDARD)), (vec!["error aws-quota".to_owned()], [16, 52, 60]));
     run.says("28 for MachineSet a and 24 for MachineSet b")
         .says("raise L-1216C47A to 68, or to 76 for the autoscalers");
+    repository.plan_as("text", "").says("--> repo/a.yaml:").says("--> repo/b.yaml:");
 }
 
 #[test]

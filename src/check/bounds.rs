@@ -44,14 +44,24 @@ fn lower_to(
     sets.sort_by_key(|index| (Reverse(amounts_of(objects[*index].dimensions)), *index));
     sets.dedup();
     let mut rooms: HashMap<Vec<&str>, Amounts> = HashMap::new();
+    // A Node has at least one GPU, so no more Nodes than this fit.
+    let mut gpu_rooms: HashMap<&str, i64> =
+        limits.gpus.iter().filter_map(|gpu| Some((gpu.kind.as_str(), gpu.limit.as_ref()?.most))).collect();
+    for (index, set) in sets.iter().map(|index| (index, &objects[*index])) {
+        if let Some(room) = set.accelerator().and_then(|kind| gpu_rooms.get_mut(kind)) {
+            *room = room.saturating_sub(count_of(set, all_bounds.get(index)));
+        }
+    }
     for index in sets {
         let (set, Some(bounds)) = (&objects[index], all_bounds.get_mut(&index)) else { continue };
         let size = sizes.get(&cluster_of(set)).copied().unwrap_or_default();
         let room = rooms.entry(quotas_of(set)).or_insert_with(|| room_within(limits, size));
         let (count, each) = (count_of(set, Some(bounds)), amounts_of(set.dimensions));
         let fitting = room.iter().zip(each).filter_map(|(room, each)| room.checked_div(each));
-        let growth = fitting.fold(bounds.end() - count, i64::min).max(0);
+        let gpu_room = set.accelerator().and_then(|kind| gpu_rooms.get_mut(kind));
+        let growth = fitting.chain(gpu_room.as_deref().copied()).fold(bounds.end() - count, i64::min).max(0);
         add(room, each, -growth);
+        gpu_room.into_iter().for_each(|room| *room -= growth);
         *bounds = *bounds.start()..=count + growth;
     }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::declaration::{Declaration, DefinitionName, Makes, Owner};
+use super::declaration::{Declaration, DefinitionName, MachineGroup, Makes, Owner};
 use super::{Results, bounds};
+use crate::input::Caveat;
+use crate::openshift::Kind;
 
 #[derive(Default)]
 pub struct Census(pub(super) Vec<Declaration>);
@@ -22,10 +24,12 @@ impl Census {
             }
             declarations.push(*declaration);
         }
+        complete_from_namesakes(&mut declarations);
         Self(declarations)
     }
 
-    /// Those that stand for running machines, in their order. Of two definitions of one object, the larger counts.
+    /// Those that stand for running machines, in their order. Of two definitions of one object, the enforced
+    /// one counts, or else the larger.
     pub(super) fn running(&self) -> Vec<&Declaration> {
         self.running_without(|_| false)
     }
@@ -43,11 +47,12 @@ impl Census {
             Makes::Set { .. } | Makes::Machine(_) | Makes::Pool { .. } => true,
         };
         let owners = Owners::among(whole().filter(acts));
+        let weight = |one: &Declaration| (!one.is_unenforced, one.count);
         let mut counted: Vec<&Declaration> = Vec::new();
         let mut place_by_name: HashMap<&DefinitionName, usize> = HashMap::new();
         for one in whole().filter(acts).filter(|one| !owners.stand_for(one)) {
             match place_by_name.get(&one.name).filter(|_| one.name.is_unique()) {
-                Some(&place) if counted[place].count < one.count => counted[place] = one,
+                Some(&place) if weight(counted[place]) < weight(one) => counted[place] = one,
                 Some(_) => {}
                 None => {
                     place_by_name.insert(&one.name, counted.len());
@@ -56,6 +61,39 @@ impl Census {
             }
         }
         counted
+    }
+}
+
+/// What a partial definition can take from the whole one.
+struct Whole {
+    cluster: String,
+    groups: Vec<MachineGroup>,
+}
+
+/// A `musthave` policy may give only the name and the count of a set that another file defines.
+fn complete_from_namesakes(declarations: &mut [Declaration]) {
+    let is_part = |one: &Declaration| one.caveat == Some(Caveat::MustHave);
+    if !declarations.iter().any(is_part) {
+        return;
+    }
+    // `None` where several clusters have one of the name.
+    let mut wholes: HashMap<(Kind, String), Option<Whole>> = HashMap::new();
+    for one in declarations.iter().filter(|one| !one.is_partial() && one.name.is_unique()) {
+        let own = || Some(Whole { cluster: one.name.cluster.clone(), groups: one.groups.clone() });
+        let known = wholes.entry((one.name.kind, one.name.name.clone())).or_insert_with(own);
+        known.take_if(|whole| whole.cluster != one.name.cluster);
+    }
+    for part in declarations.iter_mut().filter(|one| is_part(one)) {
+        let Some(Some(Whole { cluster, groups })) = wholes.get(&(part.name.kind, part.name.name.clone())) else {
+            continue;
+        };
+        if part.name.cluster.is_empty() {
+            part.name.cluster.clone_from(cluster);
+        }
+        let is_same_set = part.name.kind == Kind::MachineSet && part.name.cluster == *cluster;
+        if let Some(count) = part.count.filter(|_| is_same_set && part.groups.is_empty()) {
+            part.groups = groups.iter().map(|group| MachineGroup { count, most: count, ..group.clone() }).collect();
+        }
     }
 }
 

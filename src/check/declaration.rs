@@ -10,7 +10,7 @@ use super::{Context, Counting};
 use crate::clouds::{Facts, Listed};
 use crate::facts::Scope;
 use crate::finding::{DefinitionId, Reason};
-use crate::input::{Caveat, Definition, Standby};
+use crate::input::{Caveat, Definition};
 use crate::openshift::install_config::MAX_REPLICAS;
 use crate::openshift::machine_api::{CLUSTER_LABEL, label, paths};
 use crate::openshift::{Kind, Platform};
@@ -40,7 +40,7 @@ pub struct Declaration {
     /// The field that gives the count, or else the name.
     pub at: Location,
     pub caveat: Option<Caveat>,
-    pub standby: Option<Standby>,
+    pub is_unenforced: bool,
     pub bundle: Option<Arc<str>>,
     /// Only where revisions are compared.
     pub written: Option<Box<Written>>,
@@ -86,6 +86,7 @@ pub struct Clusters {
 }
 
 /// Machines that are alike.
+#[derive(Clone)]
 pub struct MachineGroup {
     /// `None` if the region or the account is not known.
     pub account: Option<(Platform, Scope)>,
@@ -173,7 +174,7 @@ impl Declaration {
             groups: Vec::new(),
             at: Location::of(count_fields.iter().find_map(|path| node.find(path)).unwrap_or(node)),
             caveat: definition.caveat,
-            standby: definition.standby,
+            is_unenforced: definition.is_unenforced,
             bundle: definition.bundle.clone(),
             written: (context.counting == Counting::Changes).then(|| Box::new(Written::of(definition))),
         }))

@@ -9,7 +9,7 @@ use super::fleet::{FleetFlags, Judgement, Part, Run, SourceFlags, Tree};
 use super::revisions::{Compared, Revisions};
 use super::shared::Shared;
 use super::terminal;
-use crate::check::changes::{self, OldFaults, Sides};
+use crate::check::changes::{self, OldFaults, Relisted, Sides};
 use crate::check::{Census, Results, Status, quota};
 use crate::clouds::{FactSource, Facts};
 use crate::error::Result;
@@ -82,13 +82,17 @@ fn compare(account: Option<&str>, clusters: &[&Compared], whole: &[&Part], facts
     let mut all_checked: Vec<Checked> = clusters.par_iter().map(check).collect();
     let of_whole: Vec<Census> = whole.par_iter().map(|part| Census::take_from(&mut part.check(facts))).collect();
 
-    let mut running: Vec<&Census> = of_whole.iter().collect();
+    let mut running: Vec<_> = whole.iter().map(|part| part.cluster.as_ref()).zip(&of_whole).collect();
     let mut sides = Vec::new();
-    for (Compared { head: part, .. }, Checked { base, before, head }) in clusters.iter().zip(&mut all_checked) {
+    for (Compared { head: part, base: base_part }, Checked { base, before, head }) in
+        clusters.iter().zip(&mut all_checked)
+    {
         if whole.iter().all(|other| other.cluster != part.cluster) {
-            running.push(before);
+            running.push((part.cluster.as_ref(), before));
         }
-        sides.push(Sides { cluster: part.cluster.as_ref(), context: &part.context, base, before, head });
+        let listed = base_part.as_ref().map(|base| [base, part].map(|side| &side.inputs.repository.listed));
+        let relisted = listed.map(Relisted::between).unwrap_or_default();
+        sides.push(Sides { cluster: part.cluster.as_ref(), context: &part.context, relisted, base, before, head });
     }
     changes::compare(account, sides, running.into_iter(), facts);
     all_checked

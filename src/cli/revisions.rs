@@ -40,8 +40,9 @@ impl Revisions {
         let export = checkout.export(&commit)?;
 
         let mut notes: Vec<String> = export.gaps.iter().map(|gap| format!("{revision} {gap}")).collect();
-        if checkout.is_behind(&commit) {
-            notes.push(format!("{revision} has commits that HEAD lacks, so what they changed shows as undone"));
+        if !checkout.descends_from(&commit) {
+            let has = if checkout.is_shallow() { "may have" } else { "has" };
+            notes.push(format!("{revision} {has} commits that HEAD lacks, so what they changed shows as undone"));
         }
         let base_settings = base_settings(head.settings, &checkout, &export, revision, &mut notes);
         let mut flags = head.flags.clone();

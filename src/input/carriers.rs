@@ -11,7 +11,7 @@ use super::list::{self, TypedObject};
 use super::listing::{Listing, Unjudged};
 use super::sign::has_sign;
 use super::values::{Parameters, is_template};
-use super::{Caveat, Contents, Definition, Standby};
+use super::{Caveat, Contents, Definition};
 use crate::openshift::Kind;
 use crate::openshift::hive::CONFIG_KEY;
 use crate::yaml::{Document, Location, Node, NodeKind, SourceFile};
@@ -30,7 +30,7 @@ pub struct Surroundings {
     pub strictly: Strictly,
     pub holds: Holds,
     pub caveat: Option<Caveat>,
-    pub standby: Option<Standby>,
+    pub is_unenforced: bool,
     /// A Policy has chosen the `remediationAction` for the policies within it.
     pub is_action_chosen: bool,
     pub bundle: Option<Arc<str>>,
@@ -63,7 +63,7 @@ impl Surroundings {
             strictly,
             holds: Holds::Anything,
             caveat: None,
-            standby: None,
+            is_unenforced: false,
             is_action_chosen: false,
             bundle: None,
             parameters: Parameters::default(),
@@ -84,12 +84,12 @@ impl Surroundings {
     }
 
     /// `spec` is a Policy's or a ConfigurationPolicy's. The outer action wins, except over `InformOnly`.
-    fn under_policy(self, spec: Node) -> Self {
-        let action = spec.get_text("remediationAction").to_ascii_lowercase();
+    fn under_policy(self, spec: Node, default_action: &str) -> Self {
+        let action = spec.get("remediationAction").map_or(default_action, Node::text).to_ascii_lowercase();
         let only_informs = action == "informonly" || (action == "inform" && !self.is_action_chosen);
         let is_disabled = spec.get_text("disabled").eq_ignore_ascii_case("true");
         Self {
-            standby: self.standby.or((only_informs || is_disabled).then_some(Standby::Unenforced)),
+            is_unenforced: self.is_unenforced || only_informs || is_disabled,
             is_action_chosen: self.is_action_chosen || !action.is_empty(),
             ..self
         }
@@ -145,7 +145,7 @@ impl<'d> Contents<'d> {
             return self.block(kind.name(), node, "SOPS has encrypted it; pipe `sops --decrypt` to `shiftvet check -`");
         }
         let mut definition = Definition {
-            standby: around.standby,
+            is_unenforced: around.is_unenforced,
             bundle: around.bundle.clone(),
             holder: around.holder.clone().filter(|_| kind == Kind::InstallConfig),
             ..Definition::new(kind, node)
@@ -192,12 +192,12 @@ impl<'d> Contents<'d> {
             }
             ("policy.open-cluster-management.io", "Policy") => {
                 let templates = items("spec.policy-templates").filter_map(|entry| entry.get("objectDefinition"));
-                let inside = around.inside(node).under_policy(node.get("spec").unwrap_or(node));
+                let inside = around.inside(node).under_policy(node.get("spec").unwrap_or(node), "");
                 templates.for_each(|template| self.open_objects(template, &inside));
             }
             ("policy.open-cluster-management.io", "ConfigurationPolicy") => {
                 let spec = node.get("spec").unwrap_or(node);
-                self.open_configuration_policy(spec, &around.inside(node).under_policy(spec));
+                self.open_configuration_policy(spec, &around.inside(node).under_policy(spec, "inform"));
             }
             ("hive.openshift.io", "SyncSet" | "SelectorSyncSet") => {
                 let inside = around.inside(node);

@@ -14,7 +14,8 @@ pub struct Definition<'d> {
     pub node: Node<'d>,
     pub unknowns: Unknowns,
     pub caveat: Option<Caveat>,
-    pub standby: Option<Standby>,
+    /// Its policy only informs, or is disabled. Something else may enforce it, so it is judged all the same.
+    pub is_unenforced: bool,
     /// The carrier or the build that it comes from. Objects of different ones are not applied together.
     pub bundle: Option<Arc<str>>,
     /// A kustomization lists it, so an overlay that is not in sight may change it.
@@ -44,15 +45,6 @@ pub enum Caveat {
     Chart,
 }
 
-/// Why nothing in sight applies a definition. Something else may, so it is judged all the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Standby {
-    #[strum(to_string = "its policy is not enforced")]
-    Unenforced,
-    #[strum(to_string = "no kustomization lists its file")]
-    Unlisted,
-}
-
 impl Caveat {
     /// Whether a tool could show the result, so that the run cannot pass without it.
     pub fn needs_build(self) -> bool {
@@ -69,7 +61,7 @@ impl<'d> Definition<'d> {
             node,
             caveat: unknowns.is_partial.then_some(Caveat::Gaps),
             unknowns,
-            standby: None,
+            is_unenforced: false,
             bundle: None,
             is_resource: false,
             holder: None,

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::file_names::without_dots;
 use crate::error::{Error, Result, refuse};
-use crate::files::{folder_of, names_in};
+use crate::files::{folder_of, is_same_file};
 use crate::process::{Failure, Program};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -103,13 +103,13 @@ impl Checkout {
         }
     }
 
-    fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         ask(&self.top, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == b"true")
     }
 
-    /// Whether `commit` surely has history that the work tree's branch lacks.
-    pub fn is_behind(&self, commit: &str) -> bool {
-        ask(&self.top, &["merge-base", "--is-ancestor", commit, "HEAD"]).is_err() && !self.is_shallow()
+    /// In a shallow clone, the history that would show it may be missing.
+    pub fn descends_from(&self, commit: &str) -> bool {
+        ask(&self.top, &["merge-base", "--is-ancestor", commit, "HEAD"]).is_ok()
     }
 
     /// A name that means the same file in an export. `None` if it is outside the repository.
@@ -167,11 +167,14 @@ impl Export<'_> {
         for entry in entries.split(|byte| *byte == 0).filter_map(Entry::parse) {
             let original = repository.join(entry.path);
             match entry.mode {
-                SUBMODULE_MODE if original.join(".git").exists() => self.copy_out(&original, entry.object)?,
-                // It is not checked out, so it is missing from the work tree too.
-                SUBMODULE_MODE if original.is_dir() && names_in(&original).is_ok_and(|names| names.is_empty()) => {}
+                SUBMODULE_MODE if original.join(".git").exists() => {
+                    self.copy_out(&original, entry.object).map_err(|error| {
+                        Error::Refused(format!("{error}; if the submodule is shallow, fetch its history"))
+                    })?
+                }
+                SUBMODULE_MODE if is_still_pinned(repository, &entry) => {}
                 SUBMODULE_MODE => self.gaps.push(format!(
-                    "has a submodule at {}, and the work tree has none there; what it holds is not compared",
+                    "has a submodule at {} that has changed, and is not checked out there; what it holds is not compared",
                     entry.path.display()
                 )),
                 _ if sparse.contains(entry.path) => {
@@ -189,12 +192,14 @@ impl Export<'_> {
     fn redirect_link(&self, original: &Path) -> Result<()> {
         let copy = self.counterpart(original);
         let Ok(written) = copy.read_link() else { return Ok(()) };
-        let target = without_dots(&folder_of(original).join(&written));
-        let target = match target.starts_with(&self.checkout.top) {
-            true if written.is_relative() => return Ok(()),
-            true => self.counterpart(&target),
-            false => target,
-        };
+        let (top, target) = (&self.checkout.top, without_dots(&folder_of(original).join(&written)));
+        if written.is_relative() && target.starts_with(top) {
+            return Ok(());
+        }
+        // The repository may be reached through another link.
+        let real_top = target.ancestors().find(|above| is_same_file(above, top));
+        let within = real_top.and_then(|real_top| target.strip_prefix(real_top).ok());
+        let target = within.map_or_else(|| target.clone(), |within| self.counterpart(&top.join(within)));
         std::fs::remove_file(&copy).and_then(|()| symlink(target, &copy)).map_err(Error::io("create", &copy))
     }
 
@@ -215,6 +220,14 @@ impl<'l> Entry<'l> {
         let mut words = std::str::from_utf8(parts.next()?).ok()?.split(' ');
         Some(Self { mode: words.next()?, object: words.next()?, path: Path::new(OsStr::from_bytes(parts.next()?)) })
     }
+}
+
+/// Whether the repository's own index has the same commit for a submodule.
+fn is_still_pinned(repository: &Path, submodule: &Entry) -> bool {
+    let in_index = format!(":0:{}", submodule.path.display());
+    ask(repository, &["rev-parse", "--verify", "--quiet", &in_index])
+        .is_ok_and(|own| own == submodule.object.as_bytes())
+        && repository.join(submodule.path).is_dir()
 }
 
 /// They are missing from the work tree, and have not been deleted.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::repository::Trace;
-use super::{Caveat, Definition, Standby};
+use super::{Caveat, Definition};
 use crate::decode::Unknowns;
 use crate::openshift::Kind;
 use crate::yaml::{DetachedDocument, Document, Location, Node};
@@ -47,7 +47,7 @@ pub struct KeptDefinition {
     node: u32,
     unknowns: Unknowns,
     caveat: Option<Caveat>,
-    standby: Option<Standby>,
+    is_unenforced: bool,
     bundle: Option<Arc<str>>,
     holder: Option<ObjectName>,
 }
@@ -60,22 +60,22 @@ impl Definition<'_> {
     }
 
     pub fn kept(self) -> KeptDefinition {
-        let Self { kind, node, unknowns, caveat, standby, bundle, holder, .. } = self;
-        KeptDefinition { kind, node: node.id, unknowns, caveat, standby, bundle, holder }
+        let Self { kind, node, unknowns, caveat, is_unenforced, bundle, holder, .. } = self;
+        KeptDefinition { kind, node: node.id, unknowns, caveat, is_unenforced, bundle, holder }
     }
 }
 
 impl KeptDefinition {
     /// `document` is the one that it was kept with, under whatever number.
     pub fn within<'d>(self, document: &'d Document<'d>) -> Option<Definition<'d>> {
-        let Self { kind, node, mut unknowns, caveat, standby, bundle, holder } = self;
+        let Self { kind, node, mut unknowns, caveat, is_unenforced, bundle, holder } = self;
         unknowns.placeholders = unknowns.placeholders.into_iter().map(|(_, node)| (document.number, node)).collect();
         Some(Definition {
             kind,
             node: document.node(node)?,
             unknowns,
             caveat,
-            standby,
+            is_unenforced,
             bundle,
             holder,
             is_resource: false,

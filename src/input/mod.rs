@@ -17,7 +17,7 @@ mod source;
 mod values;
 
 use carriers::InnerText;
-pub use definition::{Caveat, Definition, Standby};
+pub use definition::{Caveat, Definition};
 pub use discover::{discover, read_all};
 pub use exclude::Excludes;
 pub use file_names::is_manifest_name;

@@ -8,7 +8,7 @@ use super::file_names::without_template_ending;
 use super::kinds::Strictly;
 use super::listing::{Judged, Listing};
 use super::repository::{Override, Trace, apply_overrides};
-use super::{Caveat, Definition, Standby};
+use super::{Caveat, Definition};
 use crate::openshift::Kind;
 use crate::openshift::machine_api::GROUP;
 use crate::yaml::{DocumentText, SourceFile};
@@ -25,8 +25,6 @@ pub struct Source {
 #[derive(Clone)]
 pub enum Role {
     Plain,
-    /// It lies among a kustomization's files, and is not one of them.
-    Unlisted,
     ChartTemplate,
     Patch,
     /// A kustomization's resource, with what its overlays change.
@@ -46,7 +44,7 @@ impl Source {
 
     pub fn surroundings(&self) -> Surroundings {
         let (caveat, bundle) = match &self.role {
-            Role::Plain | Role::Unlisted | Role::Base(_) | Role::ChartTemplate | Role::Forbidden => (None, None),
+            Role::Plain | Role::Base(_) | Role::ChartTemplate | Role::Forbidden => (None, None),
             Role::Patch => (Some(Caveat::Patch), None),
             Role::PolicyInput(_) => (Some(Caveat::MustHave), Some(self.file.name.clone())),
             Role::Built(trace) => (None, Some(trace.build.description.clone())),
@@ -54,8 +52,7 @@ impl Source {
         // What a template becomes may be committed beside it.
         let name = &self.file.name;
         let bundle = bundle.or_else(|| (without_template_ending(name) != &**name).then(|| name.clone()));
-        let standby = matches!(self.role, Role::Unlisted).then_some(Standby::Unlisted);
-        Surroundings { caveat, standby, bundle, ..Surroundings::of_file(self.strictly) }
+        Surroundings { caveat, bundle, ..Surroundings::of_file(self.strictly) }
     }
 
     /// Adds what a build would still do to a definition of this text.
@@ -66,7 +63,7 @@ impl Source {
                 apply_overrides(Definition { is_resource: true, ..definition }, overrides, Caveat::Base)
             }
             Role::PolicyInput(overrides) => apply_overrides(definition, overrides, Caveat::Generated),
-            Role::Plain | Role::Unlisted | Role::Patch | Role::Forbidden | Role::Built(_) => definition,
+            Role::Plain | Role::Patch | Role::Forbidden | Role::Built(_) => definition,
         }
     }
 }

@@ -23,7 +23,7 @@ use crate::provider::rollout::{Cpms, ExistingMachine, selects};
 use crate::yaml::{Document, FieldPath, Location};
 
 const STALE_MACHINES: &str = "The base's Machines are left out: they differ from its set, which has replaced them.";
-const UNSEEN_MASTERS: &str = "replaces each master that differs from its template; none is in sight to compare";
+const UNSEEN_MASTERS: &str = "replaces each master that differs from its template; none can be compared here";
 
 /// The control-plane Machines of both revisions, by infra ID.
 pub(super) struct Masters<'c> {
@@ -70,39 +70,46 @@ fn rolls(set: &Value) -> bool {
 pub(super) fn effect(pair: &Pair, masters: &Masters, context: &Context, facts: &Facts) -> Effect {
     let set = pair.either();
     let [masters_before, masters_after] = masters.of(set);
-    let is_whole = [pair.before(), pair.after()].into_iter().flatten().all(|side| !side.is_partial());
-    let edit = Edit::between(pair.before(), pair.after()).filter(|edit| edit.changes("spec"));
+    // What a set said while it was not applied is still the best guess at the masters.
+    let earlier = if let Pair::SwitchedOn(earlier, _) = pair { Some(*earlier) } else { pair.before() };
+    let is_whole = [earlier, pair.after()].into_iter().flatten().all(|side| !side.is_partial());
+    let edit = Edit::between(earlier, pair.after()).filter(|edit| edit.changes("spec"));
     let forecast_from =
         |before: &Declaration, machines| is_whole.then(|| forecast(before, set, machines, context, facts)).flatten();
     match (pair, edit) {
         (Pair::Gone(_), _) if !set.is_patch() => {
             plain(set, Action::Delete, "goes; its Machines stay, and nothing replaces one that is lost".into())
         }
-        (Pair::New(_), _) if !set.is_patch() => {
+        (Pair::New(_), _) | (Pair::SwitchedOn(..), None) if !set.is_patch() => {
             let rollout = (is_active(set) && !masters_before.is_empty()).then(|| forecast_from(set, masters_before));
             match rollout.flatten() {
                 Some(rollout) if !rollout.forecast.rollout.is_empty() => rollout.effect(set, None),
                 Some(_) => plain(set, Action::Create, "takes charge of the Machines, which match it".into()),
-                None => adoption(set, masters_after),
+                None => adoption(set, masters_before.is_empty() && !masters_after.is_empty()),
             }
         }
         (_, Some(edit)) => {
-            let Some(before) = pair.before() else { return unforeseen(set, &edit) };
+            let Some(before) = earlier else { return unforeseen(set, &edit) };
+            let was_rolling = pair.before().is_some_and(|before| !before.is_unenforced) && rolls(&edit.before);
             // Nothing writes the Machines of an earlier rollout back to Git.
-            let are_stale = rolls(&edit.before) && differ_from(before, masters_before, context, facts);
+            let are_stale = was_rolling && !outdated(before, masters_before, context, facts).is_empty();
             let masters = if are_stale { &[] } else { masters_before };
             let Some(mut rollout) = forecast_from(before, masters) else { return unforeseen(set, &edit) };
             if are_stale {
                 rollout.notes.insert(0, STALE_MACHINES.into());
             }
-            if masters.is_empty() && rolls(&edit.after) && !rolls(&edit.before) && rollout.is_idle() {
+            if masters.is_empty() && rolls(&edit.after) && !was_rolling && !set.is_unenforced && rollout.is_idle() {
                 return blind_start(set, &edit, rollout);
             }
             rollout.effect(set, Some(&edit))
         }
         (_, None) if is_active(set) && has_edited_master(masters_before, masters_after) => {
-            let rollout = forecast_from(set, masters_after).filter(|rollout| !rollout.forecast.rollout.is_empty());
-            rollout.map(|rollout| rollout.effect(set, None)).unwrap_or_default()
+            let [before, after] = [masters_before, masters_after].map(|masters| outdated(set, masters, context, facts));
+            // Such as an edit that brings a stale Machine up to date.
+            if after.is_subset(&before) {
+                return Effect::default();
+            }
+            forecast_from(set, masters_after).map(|rollout| rollout.effect(set, None)).unwrap_or_default()
         }
         (_, None) => loss_of_masters(set, masters_before, masters_after),
     }
@@ -117,9 +124,9 @@ fn warning(at: Location, text: String) -> Results {
 }
 
 /// A set never makes a control plane. It takes over the one that the installer made.
-fn adoption(set: &Declaration, masters: &[&Declaration]) -> Effect {
+fn adoption(set: &Declaration, comes_with_its_masters: bool) -> Effect {
     let mut effect = plain(set, Action::Create, "takes charge of the control plane that runs".into());
-    if (is_active(set) || set.is_partial()) && masters.is_empty() {
+    if (is_active(set) || set.is_partial()) && !comes_with_its_masters {
         effect.results = warn_of_unseen_masters(set.place_of(&"spec.state".into()), "this set is new here, and");
     }
     effect
@@ -141,8 +148,10 @@ fn warn_of_unseen_masters(at: Location, subject: &str) -> Results {
     Results::of_findings(vec![Finding { location: Some(at), ..finding }])
 }
 
-fn differ_from(set: &Declaration, masters: &[&Declaration], context: &Context, facts: &Facts) -> bool {
-    !set.is_partial() && forecast(set, set, masters, context, facts).is_some_and(|own| !own.forecast.rollout.is_empty())
+/// The indexes of the masters that `set` would replace.
+fn outdated(set: &Declaration, masters: &[&Declaration], context: &Context, facts: &Facts) -> BTreeSet<usize> {
+    let own = (!set.is_partial()).then(|| forecast(set, set, masters, context, facts)).flatten();
+    own.iter().flat_map(|own| &own.forecast.rollout).map(|step| step.index).collect()
 }
 
 /// For a set that is partial, or is of a platform whose providerSpec shiftvet cannot compare as the operator does.

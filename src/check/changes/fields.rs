@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::REFUSED;
 use crate::check::declaration::{Declaration, Written};
 use crate::finding::Finding;
+use crate::input::Caveat;
 use crate::openshift::Kind;
 use crate::openshift::machine_api::paths::{CPMS_MACHINES, MACHINE_PROVIDER_SPEC};
 use crate::yaml::FieldPath;
@@ -29,12 +30,17 @@ impl Edit {
     /// A missing side is an empty one, as for a patch that comes or goes.
     pub fn between(before: Option<&Declaration>, after: Option<&Declaration>) -> Option<Self> {
         let kind = after.or(before)?.name.kind;
+        let leaves_the_rest = after.is_some_and(|after| after.caveat == Some(Caveat::MustHave))
+            && before.is_some_and(|before| !before.is_partial());
         let [before, after] = [before, after].map(|side| side.and_then(|one| one.written.as_deref()));
         if before.zip(after).is_some_and(|(before, after)| before.is_spelt_like(after)) {
             return None;
         }
         let configs = [before, after].map(|side| side.and_then(|written| written.config.as_ref()));
-        let [before, after] = [before, after].map(|side| side.map(Written::object).unwrap_or_default());
+        let [before, mut after] = [before, after].map(|side| side.map(Written::object).unwrap_or_default());
+        if leaves_the_rest {
+            fill_in(&mut after, &before);
+        }
         Some(Self { kind, before, after, has_other_config: matches!(configs, [Some(a), Some(b)] if a != b) })
     }
 
@@ -107,6 +113,14 @@ impl Edit {
             !field.is_null() && below.value_in(field).as_str().is_none_or(|text| placeholders_in(text).is_empty())
         };
         self.differences(path).iter().any(|below| is_known(&self.before, below) && is_known(&self.after, below))
+    }
+}
+
+/// What a `musthave` policy leaves out of an object stays as it is.
+fn fill_in(part: &mut Value, whole: &Value) {
+    let (Value::Object(part), Value::Object(whole)) = (part, whole) else { return };
+    for (key, value) in whole {
+        part.entry(key).and_modify(|own| fill_in(own, value)).or_insert_with(|| value.clone());
     }
 }
 

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use installs::{HivesConfigs, restore_what_the_ledger_missed, take_findings_about_quota};
 pub use old_faults::OldFaults;
 use pairing::Pair;
+pub use pairing::Relisted;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -95,6 +96,7 @@ pub struct Sides<'a> {
     pub cluster: Option<&'a Arc<str>>,
     /// The work tree's.
     pub context: &'a Context,
+    pub relisted: Relisted,
     pub base: &'a Results,
     pub before: &'a Census,
     pub head: &'a mut Results,
@@ -170,25 +172,32 @@ impl Machines {
 pub fn compare<'c>(
     account: Option<&str>,
     mut clusters: Vec<Sides>,
-    running: impl Iterator<Item = &'c Census>,
+    running: impl Iterator<Item = (Option<&'c Arc<str>>, &'c Census)>,
     facts: &Facts,
 ) {
     let afters: Vec<Census> = clusters.iter_mut().map(|sides| Census::take_from(sides.head)).collect();
     let mut claims = Vec::new();
     let mut held_alone = Vec::new();
+    let mut switched_on = HashSet::new();
     for (tenant, (sides, after)) in clusters.iter_mut().zip(&afters).enumerate() {
         sides.head.install_quota.clear();
         held_alone.push(take_findings_about_quota(sides, after));
-        claims.extend(compare_cluster(sides, after, facts).into_iter().map(|claim| (tenant, claim)));
+        let pairs = pairing::pair(&sides.before.0, &after.0, sides.cluster.is_some(), &sides.relisted);
+        for pair in &pairs {
+            if let Pair::SwitchedOn(before, _) = pair {
+                switched_on.insert((sides.cluster, &before.name, &before.at.file));
+            }
+        }
+        claims.extend(compare_cluster(sides, &pairs, after, facts).into_iter().map(|claim| (tenant, claim)));
     }
     if clusters.iter().all(|sides| sides.context.offline) {
         return;
     }
     let mut accounting = Accounting::new(account, facts);
-    let applied = claims.iter().map(|(_, (declaration, _))| declaration).filter(|one| one.standby.is_none());
-    let applied: HashSet<&DefinitionName> = applied.map(|one| &one.name).collect();
-    let is_switched_on = |one: &Declaration| one.standby.is_some() && applied.contains(&one.name);
-    running.flat_map(|census| census.running_without(is_switched_on)).for_each(|one| accounting.declare(one));
+    for (cluster, census) in running {
+        let did_not_run = |one: &Declaration| switched_on.contains(&(cluster, &one.name, &one.at.file));
+        census.running_without(did_not_run).into_iter().for_each(|one| accounting.declare(one));
+    }
     for (tenant, (declaration, effect)) in &claims {
         let at = effect.blame.as_ref().unwrap_or(&declaration.at);
         let claimant =
@@ -205,9 +214,13 @@ pub fn compare<'c>(
 }
 
 /// Returns the definitions that want quota.
-fn compare_cluster<'c>(sides: &mut Sides, after: &'c Census, facts: &Facts) -> Vec<(&'c Declaration, Effect)> {
+fn compare_cluster<'c>(
+    sides: &mut Sides,
+    pairs: &[Pair<'_, 'c>],
+    after: &Census,
+    facts: &Facts,
+) -> Vec<(&'c Declaration, Effect)> {
     let before = sides.before;
-    let pairs = pairing::pair(&before.0, &after.0, sides.cluster.is_some());
     let masters = control_plane::Masters::new(before, after);
     let owners = Owners::among(pairs.iter().filter(|pair| masters.leave_it_to(pair)).map(Pair::either));
     let unread = Unread::of(sides.head);
@@ -215,12 +228,12 @@ fn compare_cluster<'c>(sides: &mut Sides, after: &'c Census, facts: &Facts) -> V
 
     let mut claims = Vec::new();
     let mut told = HashSet::new();
-    for pair in &pairs {
+    for pair in pairs {
         let declaration = pair.either();
         let is_no_change = match pair {
             Pair::Gone(gone) => unread.may_hold(gone),
             Pair::New(new) => hives_configs.include(new),
-            Pair::Kept(..) => false,
+            Pair::SwitchedOn(..) | Pair::Kept(..) => false,
         };
         if is_no_change || owners.stand_for(declaration) {
             continue;
@@ -254,8 +267,8 @@ impl Sides<'_> {
         if let Some(name) = self.cluster {
             change.cluster = name.to_string();
         }
-        if let Some(standby) = declaration.standby {
-            change.description += &format!("; but {standby}");
+        if declaration.is_unenforced {
+            change.description += "; but its policy is not enforced";
         }
         self.head.changes.push(change);
     }

@@ -1,15 +1,36 @@
 //! Which definition of the base each one of the work tree is. They go by cluster, kind and name, never by file.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
+use super::fields::Edit;
 use crate::check::declaration::{Declaration, DefinitionName, digest};
-use crate::input::Standby;
+use crate::input::repository::Listed;
 use crate::openshift::Kind;
+
+/// A definition is compared with this many others of its object, to find one that is like it.
+const MAX_COMPARED_COPIES: usize = 16;
 
 pub(super) enum Pair<'b, 'a> {
     Gone(&'b Declaration),
     New(&'a Declaration),
+    /// The base had it, and did not apply it. To the cluster it is new.
+    SwitchedOn(&'b Declaration, &'a Declaration),
     Kept(&'b Declaration, &'a Declaration),
+}
+
+/// The files that the change adds to a kustomization's `resources`, and drops from them.
+#[derive(Default)]
+pub struct Relisted {
+    added: HashSet<Arc<str>>,
+    dropped: HashSet<Arc<str>>,
+}
+
+impl Relisted {
+    pub fn between([before, after]: [&Listed; 2]) -> Self {
+        Self { added: after.unlike(before), dropped: before.unlike(after) }
+    }
 }
 
 impl<'b, 'a> Pair<'b, 'a> {
@@ -18,7 +39,7 @@ impl<'b, 'a> Pair<'b, 'a> {
     }
 
     pub fn after(&self) -> Option<&'a Declaration> {
-        if let Self::New(after) | Self::Kept(_, after) = self { Some(after) } else { None }
+        if let Self::New(after) | Self::SwitchedOn(_, after) | Self::Kept(_, after) = self { Some(after) } else { None }
     }
 
     pub fn both(&self) -> Option<(&'b Declaration, &'a Declaration)> {
@@ -29,16 +50,18 @@ impl<'b, 'a> Pair<'b, 'a> {
     pub fn either(&self) -> &Declaration {
         match self {
             Self::Gone(only) => only,
-            Self::New(after) | Self::Kept(_, after) => after,
+            Self::New(after) | Self::SwitchedOn(_, after) | Self::Kept(_, after) => after,
         }
     }
 
-    /// What is first applied is new to the cluster. A policy that is no longer enforced removes nothing.
-    fn into_applied(self) -> Self {
-        let Self::Kept(before, after) = self else { return self };
-        match (before.standby, after.standby) {
-            (Some(_), None) => Self::New(after),
-            (None, Some(Standby::Unlisted)) => Self::Gone(before),
+    /// A policy that is no longer enforced removes nothing.
+    fn into_applied(self, relisted: &Relisted) -> Self {
+        match self {
+            Self::Kept(before, after) if relisted.dropped.contains(&after.at.file) => Self::Gone(before),
+            Self::Kept(before, after) if relisted.added.contains(&before.at.file) => Self::SwitchedOn(before, after),
+            Self::Kept(before, after) if before.is_unenforced && !after.is_unenforced => {
+                Self::SwitchedOn(before, after)
+            }
             _ => self,
         }
     }
@@ -58,6 +81,7 @@ pub(super) fn pair<'b, 'a>(
     before: &'b [Declaration],
     after: &'a [Declaration],
     is_one_cluster: bool,
+    relisted: &Relisted,
 ) -> Vec<Pair<'b, 'a>> {
     fn key(one: &Declaration, is_one_cluster: bool) -> (&str, Kind, &str, &str, bool) {
         let name = &one.name;
@@ -76,8 +100,11 @@ pub(super) fn pair<'b, 'a>(
     }
     let mut pairs = Vec::new();
     for (earlier, later) in by_name.into_values() {
-        let copies = Copies { before: applied_by_name(&earlier), after: applied_by_name(&later) };
-        let namesakes = pair_namesakes(earlier, later).into_iter().map(Pair::into_applied);
+        let copies = Copies {
+            before: applied_by_name(&earlier, &relisted.added),
+            after: applied_by_name(&later, &relisted.dropped),
+        };
+        let namesakes = pair_namesakes(earlier, later).into_iter().map(|pair| pair.into_applied(relisted));
         pairs.extend(namesakes.filter_map(|pair| copies.account_for(pair)));
     }
     pairs
@@ -106,31 +133,45 @@ fn pair_namesakes<'b, 'a>(before: Vec<&'b Declaration>, mut after: Vec<&'a Decla
     pairs
 }
 
-/// The objects that each revision applies, however many definitions it has of them.
+/// The definitions that each revision applies of an object, the largest first.
 struct Copies<'b, 'a> {
-    before: HashMap<&'b DefinitionName, &'b Declaration>,
-    after: HashMap<&'a DefinitionName, &'a Declaration>,
+    before: HashMap<&'b DefinitionName, Vec<&'b Declaration>>,
+    after: HashMap<&'a DefinitionName, Vec<&'a Declaration>>,
 }
 
-/// Of several, the largest.
-fn applied_by_name<'c>(namesakes: &[&'c Declaration]) -> HashMap<&'c DefinitionName, &'c Declaration> {
+fn applied_by_name<'c>(
+    namesakes: &[&'c Declaration],
+    unlisted: &HashSet<Arc<str>>,
+) -> HashMap<&'c DefinitionName, Vec<&'c Declaration>> {
     let mut applied = namesakes.to_vec();
-    applied.retain(|one| one.name.is_unique() && one.standby.is_none() && !one.is_patch());
-    applied.sort_by_key(|one| (!one.is_partial(), one.count));
-    applied.into_iter().map(|one| (&one.name, one)).collect()
+    applied.retain(|one| one.name.is_unique() && !one.is_patch());
+    applied.retain(|one| !one.is_unenforced && !unlisted.contains(&one.at.file));
+    applied.sort_by_key(|one| (one.is_partial(), Reverse(one.count)));
+    let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+    applied.into_iter().for_each(|one| by_name.entry(&one.name).or_default().push(one));
+    by_name
+}
+
+/// `None` if one of `others` says all that `copy` says.
+fn unless_one_is_alike<'c>(others: &[&'c Declaration], copy: &Declaration) -> Option<&'c Declaration> {
+    let differs =
+        |other: &&Declaration| Edit::between(Some(other), Some(copy)).is_some_and(|edit| edit.changes("spec"));
+    others.first().copied().filter(|_| others.iter().take(MAX_COMPARED_COPIES).all(differs))
 }
 
 impl<'b, 'a> Copies<'b, 'a> {
     /// A second definition of an object does not make it, and it does not go while one is left.
     fn account_for(&self, pair: Pair<'b, 'a>) -> Option<Pair<'b, 'a>> {
         match pair {
-            Pair::New(copy) => match self.before.get(&copy.name) {
-                Some(running) => copy.standby.is_none().then_some(Pair::Kept(running, copy)),
+            Pair::New(copy) | Pair::SwitchedOn(_, copy) => match self.before.get(&copy.name) {
+                Some(running) => unless_one_is_alike(running, copy).map(|running| Pair::Kept(running, copy)),
                 None => Some(pair),
             },
             Pair::Gone(copy) => match self.after.get(&copy.name) {
                 // It may be the one that the control plane was made from.
-                Some(left) if copy.name.kind == Kind::Cpms && copy.standby.is_none() => Some(Pair::Kept(copy, left)),
+                Some(left) if copy.name.kind == Kind::Cpms && !copy.is_unenforced => {
+                    unless_one_is_alike(left, copy).map(|left| Pair::Kept(copy, left))
+                }
                 Some(_) => None,
                 None => Some(pair),
             },

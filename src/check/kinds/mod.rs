@@ -84,7 +84,7 @@ fn error_count(results: &Results) -> usize {
 fn whole_must_have<'d>(definition: &Definition<'d>) -> Option<Definition<'d>> {
     let may_be_whole = definition.caveat == Some(Caveat::MustHave) && definition.looks_whole();
     may_be_whole.then(|| Definition {
-        standby: definition.standby,
+        is_unenforced: definition.is_unenforced,
         bundle: definition.bundle.clone(),
         holder: definition.holder.clone(),
         ..Definition::new(definition.kind, definition.node)

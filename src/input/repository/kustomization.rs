@@ -12,6 +12,7 @@ use crate::yaml::{DocumentText, Node, NodeKind, SourceFile};
 #[derive(Default)]
 pub struct Kustomization {
     pub path: PathBuf,
+    pub is_readable: bool,
     pub is_component: bool,
     /// The kustomizations of its bases and components.
     pub below: Vec<PathBuf>,
@@ -50,6 +51,7 @@ impl Kustomization {
 
     fn add(&mut self, root: Node) {
         let entries = |key: &'static str| root.get(key).into_iter().flat_map(Node::items);
+        self.is_readable = true;
         self.is_component = root.get_text("kind") == "Component";
         for entry in ["resources", "bases", "components"].into_iter().flat_map(entries) {
             let path = self.beside(entry.text());

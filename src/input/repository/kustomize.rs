@@ -9,9 +9,8 @@ use rayon::prelude::*;
 
 use super::build::{Build, Origin, Output, Tool, failed_build};
 use super::kustomization::{Kustomization, kustomization_in};
-use super::{Override, Reading, Repository};
+use super::{Listed, Override, Reading, Repository};
 use crate::error::Result;
-use crate::files::folder_of;
 use crate::input::discover::{Identity, Walk};
 use crate::input::file_names::{is_kustomization, tidied, without_dots};
 use crate::input::kinds::referred_to;
@@ -105,7 +104,7 @@ pub fn read_kustomizations(
     overlays.extend((0..graph.all.len()).filter(has_a_patched_file).collect::<Vec<_>>());
 
     assign_roles(repository, &graph, &overlays);
-    mark_unlisted_files(repository, &graph);
+    repository.listed = Listed::by(&graph.all, repository);
     let charts = graph.all.iter().flat_map(|kustomization| &kustomization.charts);
     repository.inflated_charts = charts.map(|chart| Identity::of(chart)).collect();
     let built = if reading.expand { build_overlays(repository, &graph, &overlays, reading) } else { HashSet::new() };
@@ -191,22 +190,6 @@ fn assign_roles(repository: &mut Repository, graph: &Graph, overlays: &[usize]) 
     for path in graph.all.iter().flat_map(|kustomization| &kustomization.patch_files) {
         if let Some(file) = repository.index_of(path) {
             repository.sources[file].role = Role::Patch;
-        }
-    }
-}
-
-fn mark_unlisted_files(repository: &mut Repository, graph: &Graph) {
-    let listed = graph.all.iter().flat_map(|own| own.resources.iter().chain(&own.generated_from).chain([&own.path]));
-    let (files, folders): (HashSet<Identity>, HashSet<Identity>) =
-        listed.map(|path| (Identity::of(path), Identity::of(folder_of(path)))).unzip();
-    if folders.is_empty() {
-        return;
-    }
-    let is_unlisted =
-        |path: &Path| folders.contains(&Identity::of(folder_of(path))) && !files.contains(&Identity::of(path));
-    for source in &mut repository.sources {
-        if matches!(source.role, Role::Plain) && source.path.as_deref().is_some_and(is_unlisted) {
-            source.role = Role::Unlisted;
         }
     }
 }

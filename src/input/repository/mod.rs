@@ -4,6 +4,7 @@ mod build;
 mod helm;
 mod kustomization;
 mod kustomize;
+mod listed;
 mod overrides;
 mod policy_generator;
 mod trace;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use helm::source_name;
+pub use listed::Listed;
 pub use overrides::{Override, apply_overrides};
 use rayon::prelude::*;
 pub use trace::Trace;
@@ -83,6 +85,7 @@ pub struct Repository {
     pub claimed: Vec<PathBuf>,
     /// Files with no sign of a definition.
     pub unrelated: usize,
+    pub listed: Listed,
     pub taken: Taken,
     /// The place in `sources` of each file.
     by_identity: HashMap<Identity, usize>,
@@ -202,7 +205,7 @@ impl Repository {
         let why = "its file's ending is that of a sample or a backup; name the file to have it judged";
         for (index, source) in self.sources.iter().enumerate() {
             let is_aside = source.path.as_ref().is_some_and(|path| is_set_aside(path) && !named.contains(path));
-            if is_aside && matches!(source.role, Role::Plain | Role::Unlisted) && self.withdrawn.insert(index) {
+            if is_aside && matches!(source.role, Role::Plain) && self.withdrawn.insert(index) {
                 self.aside.extend(outlined_in(&source.file).into_iter().map(|listing| listing.because(why)));
             }
         }

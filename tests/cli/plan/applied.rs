@@ -20,8 +20,9 @@ fn a_policy_makes_its_machines_when_it_is_enforced() {
         ("remediationAction: enforce", "InformOnly"),
         ("disabled: false", "inform"),
         ("disabled: true", "enforce"),
+        ("disabled: false", "NONE"),
     ] {
-        let waiting = policy(outer, inner, &set("a", 5));
+        let waiting = policy(outer, inner, &set("a", 5)).replace("remediationAction: NONE", "");
         let repository = Repository::of(&[("p.yaml", &waiting)]);
         repository.put("p.yaml", &waiting.replace("replicas: 5", "replicas: 6"));
         repository.plan().exits(0).says("5 -> 6 m6i.xlarge; but its policy is not enforced");
@@ -65,7 +66,8 @@ fn a_file_makes_machines_while_a_kustomization_lists_it() {
 #[test]
 fn a_second_definition_of_an_object_neither_makes_nor_removes_it() {
     let repository = Repository::of(&[("a.yaml", &set("a", 10))]);
-    for copy in [policy("disabled: false", "inform", &set("a", 3)), policy("disabled: false", "enforce", &set("a", 10))]
+    for copy in
+        [policy("disabled: false", "inform", &set("a", 10)), policy("disabled: false", "enforce", &set("a", 10))]
     {
         repository.put("p.yaml", &copy);
         assert_eq!(repository.plan().exits(0).changes(), [""; 0]);
@@ -92,4 +94,48 @@ fn sets_whose_infra_id_is_a_placeholder_are_of_different_clusters() {
     repository.put("eu/a.yaml", &template(9));
     repository.put("us/a.yaml", &template(9));
     assert_eq!(repository.plan().exits(1).quota(STANDARD), [16, 56, 56]);
+}
+
+#[test]
+fn a_new_policy_is_compared_with_the_object_that_another_file_defines() {
+    let repository = Repository::of_cluster("aws");
+    let only_count = format!(
+        "apiVersion: machine.openshift.io/v1beta1\nkind: MachineSet\nmetadata: {{name: {WORKERS}}}\nspec: {{replicas: 30}}\n"
+    );
+    for (action, object) in [("inform", set(WORKERS, 30)), ("enforce", only_count)] {
+        repository.put("p.yaml", &policy("disabled: false", action, &object));
+        let run = repository.plan().exits(1);
+        assert_eq!((run.changes(), run.quota(STANDARD)), (vec![format!("{WORKERS} scale 27")], [24, 108, 108]));
+        assert_eq!(run.json()["changes"][0]["fields"], serde_json::json!([]));
+    }
+    repository.commit();
+    repository.put("p.yaml", &policy("disabled: false", "inform", &example("aws")[0].replace("m6i.xl", "m6i.2xl")));
+    assert_eq!(repository.plan().changes(), ["cluster replace 3"]);
+}
+
+#[test]
+fn a_control_plane_that_is_edited_as_it_is_enforced_has_its_rollout() {
+    let repository = Repository::of(&[("p.yaml", &policy("disabled: false", "inform", &example("aws")[0]))]);
+    let run = repository.change("p.yaml", "inform", "enforce").plan().exits(0);
+    assert_eq!(run.verdicts(), ["warning plan-replaces-control-plane"]);
+    let run = repository.change("p.yaml", "m6i.xlarge", "m6i.2xlarge").plan().exits(0);
+    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["cluster replace 3".to_owned()], [8, 16, 16]));
+}
+
+#[test]
+fn a_kustomization_that_comes_or_goes_neither_makes_nor_hides_a_change() {
+    let repository =
+        Repository::of(&[("a.yaml", &set("a", 1)), ("sets/b.yaml", &set("b", 4)), ("c.yaml", &set("c", 1))]);
+    repository.put("kustomization.yaml", "resources: [a.yaml]\n");
+    repository.put("c.yaml", &set("c", 2));
+    assert_eq!(repository.plan().exits(0).changes(), ["c scale 1"]);
+
+    repository.commit();
+    assert_eq!(
+        repository.change("kustomization.yaml", "a.yaml", "a.yaml, sets/b.yaml").plan().changes(),
+        ["b create 4"]
+    );
+    repository.remove("kustomization.yaml");
+    repository.git("mv repo/c.yaml repo/sets");
+    assert_eq!(repository.plan().exits(0).changes(), [""; 0]);
 }

@@ -98,6 +98,10 @@ fn machines_that_an_earlier_rollout_has_replaced_neither_hide_a_rollout_nor_make
     let role = "\n          machine.openshift.io/cluster-api-machine-role: master";
     let run = repository.change("cpms.yaml", role, &format!("{role}\n          team: x")).plan_as("json", "--strict");
     assert_eq!(run.exits(0).changes(), ["cluster retemplate 0"]);
+
+    repository.put("cpms.yaml", &merged);
+    repository.put("masters.yaml", &repository.read("repo/masters.yaml").replacen("m6i.xlarge", "m6i.2xlarge", 1));
+    assert_eq!(repository.plan().exits(0).changes(), [""; 0]);
 }
 
 #[test]
@@ -108,7 +112,7 @@ fn a_set_that_starts_to_roll_with_no_machines_in_sight_may_replace_them() {
     for earlier in [rolling.replace("state: Active", "state: Inactive"), on_delete] {
         let repository = Repository::of(&[("cpms.yaml", &earlier)]);
         repository.put("cpms.yaml", rolling);
-        assert!(repository.plan().exits(0).says("none is in sight").verdicts().contains(&REPLACES.into()));
+        assert!(repository.plan().exits(0).says("none can be compared").verdicts().contains(&REPLACES.into()));
     }
 }
 

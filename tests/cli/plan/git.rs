@@ -67,6 +67,13 @@ fn a_submodule_is_read_at_the_commit_that_the_base_names() {
     repository.change("shared/repo/b.yaml", "replicas: 1", "replicas: 3");
     assert_eq!(repository.plan().exits(0).changes(), ["b scale 2"]);
 
+    repository.git("-C repo/shared commit --all --message Grow");
+    repository.git("add repo/shared");
+    repository.git("submodule deinit --force repo/shared");
+    repository.plan().exits(0).says("main has a submodule at repo/shared");
+    repository.git("reset main");
+    assert_eq!(repository.plan().exits(0).stderr, "");
+
     repository.git("rm --force repo/shared");
     repository.plan().exits(0).says("main has a submodule at repo/shared");
 }
@@ -78,7 +85,8 @@ fn a_link_leads_to_the_same_revision_or_to_the_same_file_outside() {
     std::fs::write(outside.path().join("c.yaml"), set("c", 1)).unwrap();
     let upwards = std::path::Path::new("../..").join(outside.path().file_name().unwrap()).join("c.yaml");
     repository.write("common/b.yaml", set("b", 1));
-    std::os::unix::fs::symlink(repository.path("common/b.yaml"), repository.path("repo/b.yaml")).unwrap();
+    std::os::unix::fs::symlink(repository.path(""), outside.path().join("alias")).unwrap();
+    std::os::unix::fs::symlink(outside.path().join("alias/common/b.yaml"), repository.path("repo/b.yaml")).unwrap();
     std::os::unix::fs::symlink(upwards, repository.path("repo/c.yaml")).unwrap();
     repository.commit();
     repository.write("common/b.yaml", set("b", 3));

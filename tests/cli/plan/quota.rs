@@ -73,6 +73,17 @@ fn bounds_come_from_an_autoscaler_or_annotations_and_the_clusters_limits_lower_t
 }
 
 #[test]
+fn a_limit_on_gpus_lowers_the_ceiling_of_the_sets_with_their_label() {
+    let labelled = set("a", 1)
+        .replace("      metadata: {}\n", "")
+        .replace("      providerSpec:", "      metadata: {labels: {cluster-api/accelerator: t4}}\n      providerSpec:");
+    let limits = "apiVersion: autoscaling.openshift.io/v1\nkind: ClusterAutoscaler\nmetadata: {name: default}\n\
+                  spec: {resourceLimits: {gpus: [{type: t4, min: 0, max: 4}]}}\n";
+    let repository = Repository::of(&[("a.yaml", &format!("{labelled}---\n{}---\n{limits}", autoscaler("a", 1, 30)))]);
+    assert_eq!(repository.plan().exits(0).quota(STANDARD), [8, 0, 12]);
+}
+
+#[test]
 fn a_quota_that_the_facts_lack_is_listed_and_blocks_nothing() {
     let repository = Repository::of(&[("a.yaml", &set("a", 1))]);
     repository.put(

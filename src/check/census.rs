@@ -40,9 +40,11 @@ impl Census {
             .filter(|one| matches!(one.makes, Makes::Machine(Owner::ControlPlane)))
             .map(|one| one.name.cluster.as_str())
             .collect();
-        // Nothing is ever made from an Inactive set, so its Machines know better.
+        // Nothing is ever made from an Inactive or unenforced set, so its Machines know better.
         let acts = |one: &&Declaration| match one.makes {
-            Makes::ControlPlane { is_active } => is_active || !has_masters.contains(one.name.cluster.as_str()),
+            Makes::ControlPlane { is_active } => {
+                (is_active && !one.is_unenforced) || !has_masters.contains(one.name.cluster.as_str())
+            }
             Makes::Clusters(_) => false,
             Makes::Set { .. } | Makes::Machine(_) | Makes::Pool { .. } => true,
         };

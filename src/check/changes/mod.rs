@@ -184,7 +184,10 @@ pub fn compare<'c>(
         held_alone.push(take_findings_about_quota(sides, after));
         let pairs = pairing::pair(&sides.before.0, &after.0, sides.cluster.is_some(), &sides.relisted);
         for pair in &pairs {
-            if let Pair::SwitchedOn(before, _) = pair {
+            // A control plane runs whether or not its set is applied.
+            if let Pair::SwitchedOn(before, _) = pair
+                && !matches!(before.makes, Makes::ControlPlane { .. })
+            {
                 switched_on.insert((sides.cluster, &before.name, &before.at.file));
             }
         }

@@ -119,7 +119,7 @@ fn a_control_plane_that_is_edited_as_it_is_enforced_has_its_rollout() {
     let run = repository.change("p.yaml", "inform", "enforce").plan().exits(0);
     assert_eq!(run.verdicts(), ["warning plan-replaces-control-plane"]);
     let run = repository.change("p.yaml", "m6i.xlarge", "m6i.2xlarge").plan().exits(0);
-    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["cluster replace 3".to_owned()], [8, 16, 16]));
+    assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["cluster replace 3".to_owned()], [12, 16, 16]));
 }
 
 #[test]

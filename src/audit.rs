@@ -53,8 +53,7 @@ pub fn run(
         Ok(results.merge(check_headroom(&sets, context, facts)))
     })?;
     results.add_unverified(unread.iter().filter_map(|(kind, why)| {
-        let entry = Unverified::new(format!("the {}s", kind.name()), Reason::Unlinked(why.clone()?), None);
-        Some(Unverified { blocking: false, ..entry })
+        Some(Unverified::not_checked(format!("the {}s", kind.name()), Reason::Unlinked(why.clone()?), None))
     }));
     let policy = policy.with_override(lack_of_headroom).with_override(replaceable_machines(objects));
     policy.apply(results, context, fact_source)

@@ -110,9 +110,12 @@ fn find_targets<'o>(objects: &'o [ObjectSummary], context: &Context, results: &m
             results.findings.push(Finding { severity: Severity::Warning, ..finding });
         } else {
             let why = Reason::Unlinked("it is not among the files, as the installer's own sets seldom are".into());
-            let entry =
-                Unverified::new(format!("MachineSet {target}, which is to be scaled"), why, Some(target_at.clone()));
-            results.add_unverified([Unverified { blocking: false, ..entry }]);
+            let entry = Unverified::not_checked(
+                format!("MachineSet {target}, which is to be scaled"),
+                why,
+                Some(target_at.clone()),
+            );
+            results.add_unverified([entry]);
         }
     }
     scaled
@@ -157,10 +160,7 @@ fn report_lack_of_cluster_autoscaler(first: &ObjectSummary, context: &Context, r
         return results.findings.push(Finding::new(&INEFFECTIVE, Some(first.location()), text));
     }
     let why = Reason::Unlinked("it is not in sight, and no MachineAutoscaler acts without it".into());
-    results.add_unverified([Unverified {
-        blocking: false,
-        ..Unverified::new("the ClusterAutoscaler", why, Some(first.location()))
-    }]);
+    results.add_unverified([Unverified::not_checked("the ClusterAutoscaler", why, Some(first.location()))]);
 }
 
 fn check_limits(limits: &Limits, scaled: &[&ScaledSet], objects: &[ObjectSummary], findings: &mut Vec<Finding>) {

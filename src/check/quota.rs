@@ -98,15 +98,17 @@ pub fn list_unknown_account(results: &mut Results) {
         return;
     };
     let why = Reason::Limitation("its account is not known; list its files under a cluster's `paths`");
-    let entry = Unverified::new("the quota that a change outside every cluster shares with them", why, Some(at));
-    results.add_unverified([Unverified { blocking: false, ..entry }]);
+    let entry =
+        Unverified::not_checked("the quota that a change outside every cluster shares with them", why, Some(at));
+    results.add_unverified([entry]);
 }
 
 /// Unknown is not zero.
 pub(super) fn list_gap(declaration: &Declaration, gap: Option<Reason>, results: &mut Results) {
     let Some(why) = gap else { return };
-    let entry = Unverified::new(format!("the quota for {}", describe(declaration)), why, Some(declaration.at.clone()));
-    results.add_unverified([Unverified { blocking: false, ..entry }]);
+    let entry =
+        Unverified::not_checked(format!("the quota for {}", describe(declaration)), why, Some(declaration.at.clone()));
+    results.add_unverified([entry]);
 }
 
 fn describe(declaration: &Declaration) -> String {
@@ -204,8 +206,8 @@ impl<'a> Accounting<'a> {
         finding.iter_mut().for_each(|finding| finding.help = Some(help(&row)));
         let results = &mut *tenants[largest.tenant].results;
         results.findings.extend(finding);
-        let gap = gap.map(|(what, why)| Unverified::new(what + &row.place(), why, None));
-        results.add_unverified(gap.map(|entry| Unverified { blocking: false, ..entry }));
+        let gap = gap.map(|(what, why)| Unverified::not_checked(what + &row.place(), why, None));
+        results.add_unverified(gap);
         results.quota.push(row);
     }
 

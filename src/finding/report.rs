@@ -92,7 +92,7 @@ impl<'d> Report<'d> {
 
     /// Lists advice that could not be given. It blocks nothing.
     pub fn not_checked(&mut self, what: impl Into<String>, why: Reason, at: impl Into<Origin>) {
-        self.unverified.push((at.into(), Unverified { blocking: false, ..Unverified::new(what, why, None) }));
+        self.unverified.push((at.into(), Unverified::not_checked(what, why, None)));
     }
 
     pub fn forget_unverified(&mut self, is_forgotten: impl Fn(&Reason) -> bool) {

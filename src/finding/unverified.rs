@@ -77,4 +77,9 @@ impl Unverified {
     pub fn new(what: impl Into<String>, why: Reason, location: Option<Location>) -> Self {
         Self { what: what.into(), why, blocking: true, location, cluster: None }
     }
+
+    /// One that blocks nothing.
+    pub fn not_checked(what: impl Into<String>, why: Reason, location: Option<Location>) -> Self {
+        Self { blocking: false, ..Self::new(what, why, location) }
+    }
 }

@@ -5,19 +5,16 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use ignore::{DirEntry, WalkBuilder};
 use rayon::prelude::*;
 
 use super::exclude::Excludes;
 use super::file_names::{is_manifest_name, is_set_aside, may_hold_manifests};
+use super::git::tracked_files;
 use crate::error::{Error, Result};
 use crate::files::FileId;
-use crate::process::Program;
 use crate::yaml::SourceFile;
-
-const GIT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Which of a folder's files are wanted.
 #[derive(Clone)]
@@ -186,14 +183,10 @@ impl Walk {
 
     /// A file that is committed counts even if it is hidden, or a pattern came after it.
     fn tracked_but_not_walked(&self, root: &Path, walked: &[PathBuf], excludes: &Excludes) -> Vec<PathBuf> {
-        // A repository's own settings could name a program to run as its file monitor.
-        let arguments = ["-c", "core.fsmonitor=false", "ls-files", "-z"].map(OsStr::new);
-        let arguments = [&[OsStr::new("-C"), root.as_os_str()], arguments.as_slice()].concat();
-        let Ok(listing) = Program::on_path("git").capture(&arguments, GIT_TIME_LIMIT) else { return Vec::new() };
         let walked: HashSet<&OsStr> = walked.iter().map(|path| path.as_os_str()).collect();
         let claimed = self.claimed();
-        let tracked = listing.split(|byte| *byte == 0).map(|name| root.join(OsStr::from_bytes(name)));
-        tracked
+        tracked_files(root)
+            .into_iter()
             .filter(|path| !walked.contains(path.as_os_str()) && self.selection.wants(path) && path.is_file())
             .filter(|path| !excludes.covers(path) && !claimed.iter().any(|folder| path.starts_with(folder)))
             .collect()

@@ -1,4 +1,4 @@
-//! A revision of the repository, copied out by the real `git`. Nothing in the repository is written to.
+//! What the real `git` tracks, and a revision that it copies out. Nothing in the repository is written to.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -15,6 +15,7 @@ use crate::files::{folder_of, is_same_file};
 use crate::process::{Failure, Program};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+const LISTING_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// The first two could name programs to run. The others would write beside the index, or leave files out.
 const SETTINGS: [&str; 5] = [
     "core.fsmonitor=false",
@@ -49,10 +50,22 @@ struct Entry<'l> {
 }
 
 fn git(program: Program, folder: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, Failure> {
+    program.capture(&command_line(folder, arguments), TIME_LIMIT)
+}
+
+fn command_line<'a>(folder: &'a Path, arguments: &'a [impl AsRef<OsStr>]) -> Vec<&'a OsStr> {
     let mut all = vec![OsStr::new("-C"), folder.as_os_str()];
     all.extend(SETTINGS.iter().flat_map(|setting| ["-c", setting]).map(OsStr::new));
     all.extend(arguments.iter().map(AsRef::as_ref));
-    program.capture(&all, TIME_LIMIT)
+    all
+}
+
+/// Those below `folder`. None if `git` cannot say.
+pub(super) fn tracked_files(folder: &Path) -> Vec<PathBuf> {
+    let listing = Program::on_path("git").capture(&command_line(folder, &["ls-files", "-z"]), LISTING_TIME_LIMIT);
+    let listing = listing.unwrap_or_default();
+    let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| folder.join(OsStr::from_bytes(name))).collect()
 }
 
 /// The one line that it prints.

@@ -57,7 +57,7 @@ rules! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Create,
@@ -84,7 +84,7 @@ pub struct Change {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Machines {
     pub made: i64,
     pub removed: i64,
@@ -234,7 +234,7 @@ fn compare_cluster<'c>(
     for pair in pairs {
         let declaration = pair.either();
         let is_no_change = match pair {
-            Pair::Gone(gone) => unread.may_hold(gone),
+            Pair::Gone(gone) => unread.may_hold(&gone.name),
             Pair::New(new) => hives_configs.include(new),
             Pair::SwitchedOn(..) | Pair::Kept(..) => false,
         };
@@ -310,11 +310,7 @@ impl Unread {
         }
     }
 
-    fn may_hold(&self, declaration: &Declaration) -> bool {
-        self.may_hold_name(&declaration.name)
-    }
-
-    fn may_hold_name(&self, name: &DefinitionName) -> bool {
+    fn may_hold(&self, name: &DefinitionName) -> bool {
         let is_listed = |spelling: &str| self.kinds_and_names.contains(&(name.kind.name(), spelling.to_owned()));
         self.has_failed_build || is_listed(&name.name) || is_listed("")
     }
@@ -322,7 +318,7 @@ impl Unread {
 
 fn warn_of_unread_base(sides: &mut Sides) {
     let unread = Unread::of(sides.base);
-    let is_doubtful = |change: &&Change| change.action == Action::Create && unread.may_hold_name(&change.name);
+    let is_doubtful = |change: &&Change| change.action == Action::Create && unread.may_hold(&change.name);
     let doubtful: Vec<&Change> = sides.head.changes.iter().filter(is_doubtful).collect();
     let Some(first) = doubtful.first() else { return };
     let names =

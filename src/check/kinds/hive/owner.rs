@@ -112,16 +112,14 @@ fn release_image(group: &Group) -> Option<ReleaseImage> {
     let owner = group.owner.node;
     let known = |node: Option<Node<'_>>| node.filter(|node| !node.is_unknown()).map(|node| node.text().to_owned());
     let of_label = known(owner.find("metadata.labels").and_then(|labels| labels.get(VERSION_LABEL)));
+    let of_label = of_label.and_then(|label| ReleaseImage::named_in(&label));
     if let Some(own_image) = owner.find("spec.provisioning.releaseImage").filter(|image| !image.text().is_empty()) {
-        return of_label
-            .and_then(|label| ReleaseImage::named_in(&label))
-            .or_else(|| ReleaseImage::of_image(&known(Some(own_image))?));
+        return of_label.or_else(|| ReleaseImage::of_image(&known(Some(own_image))?));
     }
     let of_set =
         if let Target::Found(set) = group.image_set { known(set.node.find("spec.releaseImage")) } else { None };
     let set_name =
         known(owner.find("spec.provisioning.imageSetRef.name").or_else(|| owner.find("spec.imageSetRef.name")));
-    let of_label = of_label.and_then(|label| ReleaseImage::named_in(&label));
     of_label.or_else(|| ReleaseImage::of_image(&of_set?)).or_else(|| ReleaseImage::named_in(&set_name?))
 }
 

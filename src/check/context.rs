@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::input::Vars;
-use crate::openshift::install_config::Architecture;
+use crate::openshift::install_config::{Architecture, InstallerRun, TargetInstaller};
 use crate::openshift::{Kind, Release};
 use crate::provider::stream::Stream;
 use crate::provider::{InstallerChoices, Mode};
@@ -38,8 +38,9 @@ pub struct Context {
     pub sight: Sight,
     pub unread_kinds: Vec<Kind>,
     pub release: Release,
-    /// The user gave the release; it is no default.
+    /// The user, the installer or a release image gave the release; it is not assumed.
     pub is_release_named: bool,
+    pub installer_run: InstallerRun,
     /// The architecture of a pool that names none.
     pub default_architecture: Architecture,
     /// `None` for a multi-architecture release, or one that is not known.
@@ -74,10 +75,23 @@ impl Context {
         self.is_release_named.then_some(self.release)
     }
 
+    /// Without a `release`, it keeps the one that it has.
+    pub fn name_release(&mut self, release: Option<Release>) {
+        if let Some(release) = release {
+            self.release = release;
+            self.is_release_named = true;
+        }
+    }
+
+    pub fn installer(&self) -> TargetInstaller {
+        TargetInstaller { release: self.release, run: self.installer_run }
+    }
+
     pub fn new(release: Release) -> Self {
         Self {
             counting: Counting::Off,
             is_release_named: false,
+            installer_run: InstallerRun::Later,
             sight: Sight::Files,
             unread_kinds: Vec::new(),
             release,

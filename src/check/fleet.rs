@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use super::autoscaling::{Limits, Scaler};
 use super::declaration::Declaration;
+use super::neighbours::{self, SetSelector};
 use crate::finding::{Finding, Severity, rules, suggest};
 use crate::input::linked::Place;
 use crate::openshift::machine_api::rules::health_check::{HealthCheckSummary, MachineCounts};
 use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector};
 use crate::openshift::{Dimensions, Kind, Platform};
+use crate::provider::Traits;
 use crate::provider::rollout::{ControlPlane, ControlPlaneMachine, Step, simulate};
 use crate::yaml::{Location, Node};
 
@@ -38,6 +40,9 @@ pub struct ObjectSummary {
     /// The labels of its machines.
     pub labels: Labels,
     pub machines: i64,
+    pub traits: Traits,
+    /// Only of a MachineSet.
+    pub(super) selector: Option<SetSelector>,
     /// Its number of machines is written, and no default.
     pub has_replicas: bool,
     /// The least and the most machines that a set's own annotations allow the autoscaler.
@@ -76,6 +81,8 @@ impl ObjectSummary {
             position: name.unwrap_or(object).position(),
             labels: Labels::default(),
             machines: 1,
+            traits: Traits::default(),
+            selector: None,
             has_replicas: false,
             annotated_bounds: None,
             dimensions: None,
@@ -155,12 +162,16 @@ pub fn check(objects: &[ObjectSummary]) -> Vec<Finding> {
 
 fn check_together(objects: &[&ObjectSummary], can_count_machines: bool) -> Vec<Finding> {
     let mut findings = duplicates(objects);
+    findings.extend(neighbours::check(objects));
     let masters: Vec<&ObjectSummary> = objects.iter().copied().filter(|object| object.master().is_some()).collect();
     findings.extend(objects.iter().filter_map(|object| drift(object, &masters)));
     let health_checks: Vec<&HealthCheckSummary> = objects.iter().filter_map(|object| object.health_check()).collect();
     if !health_checks.is_empty() {
         let machine_counts = count_machines(if can_count_machines { objects } else { &[] });
         findings.extend(health_checks.iter().filter_map(|health_check| health_check.check(&machine_counts)));
+        let slow = objects.iter().filter(|object| object.traits.starts_slowly);
+        let slow: MachineCounts = slow.map(|object| (&object.labels, object.machines)).collect();
+        findings.extend(health_checks.iter().filter_map(|health_check| health_check.check_startup_time(&slow)));
     }
     findings
 }

@@ -14,6 +14,7 @@ pub mod forecast;
 mod hazards;
 mod kinds;
 mod linking;
+pub mod neighbours;
 pub mod outcome;
 mod policy;
 pub mod quota;

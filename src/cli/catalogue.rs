@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use crate::check::{changes, cpms_update, fleet, results, suppress};
+use crate::check::{changes, cpms_update, fleet, neighbours, results, suppress};
 use crate::clouds::{on_cloud, recording};
 use crate::decode::{keys, reader};
 use crate::finding::{Catalogue, Rule, Topic, schema_rules};
-use crate::openshift::machine_api::rules::{control_plane, health_check, machine};
+use crate::openshift::machine_api::rules::{control_plane, health_check, machine, windows};
 use crate::openshift::{Platform, autoscaling, hive, install_config};
 use crate::provider::Cloud;
 use crate::provider::rollout::change;
@@ -24,8 +24,18 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     ];
     let mut topics = vec![
         topic("Any input", &any_input),
-        topic("Install-config", &[install_config::rules::RULES]),
-        topic("Manifests", &[machine::RULES, control_plane::RULES, fleet::RULES, health_check::RULES]),
+        topic("Install-config", install_config::RULES),
+        topic(
+            "Manifests",
+            &[
+                machine::RULES,
+                windows::RULES,
+                control_plane::RULES,
+                fleet::RULES,
+                neighbours::RULES,
+                health_check::RULES,
+            ],
+        ),
         topic("Autoscalers", &[autoscaling::rules::RULES, autoscaling::capacity::RULES]),
         topic("Hive", &[hive::rules::RULES]),
         topic("Control-plane changes", &[cpms_update::RULES, change::RULES]),
@@ -34,6 +44,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     ];
     let mut needing_facts = vec![
         &install_config::rules::DISK_TOO_SMALL,
+        &install_config::rules::NETWORK_OVERLAP,
         &recording::OLD,
         &hive::rules::POOL_FAILS,
         &hive::rules::WORKERS_DIFFER,

@@ -198,11 +198,10 @@ impl<'a> Run<'a> {
         let release = shared.openshift_version.or(cluster.and_then(|cluster| cluster.release));
         let paths: Vec<PathBuf> =
             paths.iter().filter(|path| self.tree == Tree::Alone || path.exists()).cloned().collect();
-        let inputs = NamedInputs::read(&paths, &reading, release)?;
+        let inputs = NamedInputs::read(&paths, &reading)?;
 
         let mut context = Context { offline: self.offline, takes_other_platforms: true, ..shared.context(settings) };
-        context.release = release.unwrap_or(context.release);
-        context.is_release_named = release.is_some();
+        context.name_release(release);
         context.counting = match self.tree {
             Tree::Alone if self.offline => Counting::Off,
             Tree::Alone => Counting::Machines,
@@ -261,7 +260,7 @@ impl<'a> Run<'a> {
         if !self.flags.clusters.is_empty() {
             policy = policy.for_some_objects();
         }
-        for (directory, _) in &part.inputs.directories {
+        for directory in &part.inputs.directories {
             policy = policy.with_override(before_install(directory));
         }
         policy

@@ -12,6 +12,7 @@ use crate::error::{Result, refuse};
 use crate::files::{Allowed, Changes, FolderLock, Inputs, Owner, is_same_file};
 use crate::finding::suggest;
 use crate::install_dir::{CONFIG_FILE, Directory, Installer, Job, NO_CLUSTER_API, pinned_copy, refuse_other};
+use crate::openshift::install_config::InstallerRun;
 use crate::provider::Mode;
 use crate::yaml::SourceFile;
 use crate::yaml::edit::{lost_comments, value_of};
@@ -49,9 +50,13 @@ impl Prepare {
         let lock = lock_folder(&self.dir)?;
         let generated = self.is_generated()?;
         let settings = shared.settings()?;
-        let mut context =
-            Context { mode: Mode::Choose, bootstrap_size: self.bootstrap_type.clone(), ..shared.context(&settings) };
-        installer.inform(&mut context, shared.openshift_version.is_some())?;
+        let mut context = Context {
+            mode: Mode::Choose,
+            installer_run: InstallerRun::Next,
+            bootstrap_size: self.bootstrap_type.clone(),
+            ..shared.context(&settings)
+        };
+        installer.inform(&mut context)?;
         let mut fact_source = shared.fact_source()?;
 
         if !generated {

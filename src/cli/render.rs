@@ -66,7 +66,7 @@ impl Render {
                 Directory::require(&path)?;
                 let lock = lock_folder(&path)?;
                 let directory = Directory::read(&path)?;
-                context.release = shared.openshift_version.unwrap_or_else(|| directory.release());
+                directory.inform(&mut context);
                 let job = Job {
                     directory: &directory,
                     lock: &lock,
@@ -105,7 +105,7 @@ fn render_to(
     let needs_boot_images =
         context.stream.is_none() && platform.is_none_or(|platform| limits_of(platform).uses_coreos_stream);
     if needs_boot_images && let Some(installer) = Installer::find(None)? {
-        installer.inform(&mut context, shared.openshift_version.is_some())?;
+        installer.inform(&mut context)?;
     }
     let outcome = policy(settings).check_files(&[config], &context, &mut shared.fact_source()?)?;
     let Some(verified) = outcome.verified() else { return write_nothing(shared, &outcome) };

@@ -77,6 +77,7 @@ impl Shared {
         Context {
             account_name: self.os_cloud.clone().unwrap_or_default(),
             health_checks: settings.health_checks.clone(),
+            is_release_named: self.openshift_version.is_some(),
             ..Context::new(self.openshift_version.unwrap_or(Release::NEWEST))
         }
     }

@@ -19,9 +19,9 @@ rules! {
         fix: "Move it to where the message says.",
     }
     UNKNOWN = Warning "key-unknown" {
-        finds: "A key that shiftvet does not know. It may belong to a newer release.",
+        finds: "A key that shiftvet does not know. It may belong to a newer release. In an install-config it is an error if 4.22 or later was named, unless Hive runs the installer.",
         breaks: "Its value is not checked. A release that does not know it either drops or refuses it.",
-        fix: "Remove it, or suppress the warning if your release has the key.",
+        fix: "Remove it, or suppress the finding if your release has the key.",
     }
     DUPLICATE_KEY = Error "key-duplicate" {
         finds: "A key that stands twice in one mapping. Keys that differ only in letter case get a warning.",

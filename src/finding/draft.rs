@@ -25,6 +25,12 @@ impl Draft {
         self
     }
 
+    /// After the help that it has.
+    pub fn add_help(&mut self, more: String) -> &mut Self {
+        self.help = Some(joined(self.help.take(), more));
+        self
+    }
+
     pub fn maybe_help(&mut self, help: Option<String>) -> &mut Self {
         self.help = help;
         self
@@ -32,6 +38,11 @@ impl Draft {
 
     pub fn related(&mut self, at: impl Into<Origin>, label: impl Into<String>) -> &mut Self {
         self.related.push((at.into(), label.into()));
+        self
+    }
+
+    pub fn error(&mut self) -> &mut Self {
+        self.severity = Severity::Error;
         self
     }
 
@@ -68,5 +79,12 @@ impl Draft {
     pub fn fix(&mut self, value: impl Into<Value>) -> &mut Self {
         self.fix = Some(value.into());
         self
+    }
+}
+
+pub(super) fn joined(help: Option<String>, more: String) -> String {
+    match help {
+        Some(help) => format!("{help}; {more}"),
+        None => more,
     }
 }

@@ -94,6 +94,11 @@ impl Finding {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// After the help that it has.
+    pub fn add_help(&mut self, more: String) {
+        self.help = Some(draft::joined(self.help.take(), more));
+    }
+
     /// Empty for a finding about the run as a whole.
     pub fn file(&self) -> &str {
         self.location.as_ref().map_or("", |at| &at.file)

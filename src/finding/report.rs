@@ -121,6 +121,10 @@ impl<'d> Report<'d> {
         }
     }
 
+    pub fn drafts_of(&mut self, rule: &'static Rule) -> impl Iterator<Item = &mut Draft> {
+        self.drafts.iter_mut().filter(move |draft| draft.rule == rule)
+    }
+
     pub fn add_to_messages(&mut self, suffix: &str) {
         self.drafts.iter_mut().for_each(|draft| draft.text.push_str(suffix));
     }

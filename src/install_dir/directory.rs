@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::consumed_config::{consumed_config, platform_named_in};
 use super::file::{Folder, InstallFile};
+use crate::check::Context;
 use crate::clouds::on_cloud;
 use crate::error::{Result, refuse};
 use crate::files::{FileId, names_in};
@@ -177,11 +178,15 @@ impl Directory {
         SourceFile::read(&self.path.join(STATE)).is_ok_and(|state| state.text.contains("10_inframachine_"))
     }
 
-    /// The release that wrote the directory: its own word, or else the newest that its files fit.
-    pub fn release(&self) -> Release {
-        if let Some(stated) = self.stated_release() {
-            return stated;
+    /// Takes on the release that wrote the directory, unless the user chose one.
+    pub fn inform(&self, context: &mut Context) {
+        if !context.is_release_named {
+            context.release = self.newest_fitting_release();
+            context.name_release(self.stated_release());
         }
+    }
+
+    fn newest_fitting_release(&self) -> Release {
         let any_file_has = |mark: &str| self.files.iter().any(|file| file.source.text.contains(mark));
         if any_file_has(OS_STREAM_LABEL) {
             return Release(5, 0);

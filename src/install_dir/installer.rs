@@ -51,9 +51,9 @@ impl Installer {
     }
 
     /// Takes on the installer's architecture and boot images, and its release unless the user chose one.
-    pub fn inform(&self, context: &mut Context, chose_release: bool) -> Result<()> {
-        if !chose_release {
-            context.release = self.release()?.unwrap_or(context.release);
+    pub fn inform(&self, context: &mut Context) -> Result<()> {
+        if !context.is_release_named {
+            context.name_release(self.release()?);
         }
         let only = self.version_line("release architecture").and_then(Architecture::parse);
         let default = self.version_line("default architecture").and_then(Architecture::parse).or(only);

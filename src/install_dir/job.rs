@@ -11,7 +11,7 @@ use crate::clouds::FactSource;
 use crate::error::{Result, refuse};
 use crate::files::FolderLock;
 use crate::generate::manifests;
-use crate::openshift::install_config::Architecture;
+use crate::openshift::install_config::{Architecture, InstallerRun};
 use crate::provider::InstallPlan;
 use crate::yaml::SourceFile;
 use crate::yaml::edit::value_of;
@@ -100,6 +100,7 @@ impl Job<'_> {
 
     fn with_installers_choices(&self, mut context: Context) -> Result<Context> {
         context.infra_id = Some(self.directory.infra_id.clone());
+        context.installer_run = InstallerRun::Done;
         context.installer_choices = self.directory.installer_choices();
         // The consumed config states the architecture that the installer took for its default.
         let consumed = value_of(&self.directory.config.text)?;

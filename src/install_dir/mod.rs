@@ -8,6 +8,7 @@ mod cluster_api;
 mod consumed_config;
 mod directory;
 mod file;
+mod generated_names;
 mod inspect;
 mod installer;
 mod job;

@@ -11,5 +11,5 @@ mod role;
 
 pub use kind::Kind;
 pub use platform::Platform;
-pub use release::Release;
+pub use release::{Release, Releases};
 pub use role::{ADVISED_DISK_GIB, Dimensions, LEAST_DISK_GIB, Role};

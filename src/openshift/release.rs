@@ -12,6 +12,11 @@ impl Release {
     pub const NEWEST: Self = Self(5, 0);
     const LAST_OF_4: Self = Self(4, 22);
 
+    /// Oldest first.
+    pub fn all_known() -> impl Iterator<Item = Self> {
+        (Self::OLDEST.1..=Self::LAST_OF_4.1).map(|minor| Self(4, minor)).chain([Self::NEWEST])
+    }
+
     pub fn is_known(self) -> bool {
         self <= Self::LAST_OF_4 || self == Self::NEWEST
     }
@@ -20,6 +25,39 @@ impl Release {
     pub fn pick<T: Copy, const N: usize>(self, table: [(Self, T); N]) -> T {
         let (_, value) = table.iter().rfind(|(since, _)| *since <= self).unwrap_or(&table[0]);
         *value
+    }
+}
+
+/// The releases in which something holds, both ends included.
+#[derive(Clone, Copy)]
+pub struct Releases {
+    pub first: Release,
+    pub last: Release,
+}
+
+impl Releases {
+    const FUTURE: Release = Release(u16::MAX, u16::MAX);
+    pub const ALL: Self = Self::since(Release::OLDEST);
+    pub const NONE: Self = Self::between(Self::FUTURE, Release::OLDEST);
+
+    pub const fn since(first: Release) -> Self {
+        Self::between(first, Self::FUTURE)
+    }
+
+    pub const fn up_to(last: Release) -> Self {
+        Self::between(Release::OLDEST, last)
+    }
+
+    pub const fn only(release: Release) -> Self {
+        Self::between(release, release)
+    }
+
+    pub const fn between(first: Release, last: Release) -> Self {
+        Self { first, last }
+    }
+
+    pub fn contains(self, release: Release) -> bool {
+        (self.first..=self.last).contains(&release)
     }
 }
 

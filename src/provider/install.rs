@@ -6,13 +6,15 @@ use std::fmt::Display;
 use super::Cloud;
 use super::stream::Stream;
 use crate::decode::Decode;
+use crate::decode::keys::UNKNOWN;
 use crate::error::Result;
 use crate::facts::Scope;
 use crate::finding::{Draft, Report};
-use crate::openshift::install_config::rules::TOO_NEW;
-use crate::openshift::install_config::{Architecture, InstallConfig};
+use crate::openshift::install_config::gates::{self, Gate};
+use crate::openshift::install_config::releases::report_if_too_new;
+use crate::openshift::install_config::{Architecture, InstallConfig, InstallerRun, TargetInstaller};
 use crate::openshift::{Release, Role};
-use crate::yaml::{Field, Int};
+use crate::yaml::{Field, Int, Origin};
 
 /// `platform.<cloud>` of an install-config.
 pub trait PlatformBlock: Decode {
@@ -34,6 +36,7 @@ pub struct Install<'a, C: Cloud> {
     pub platform: &'a C::Config,
     pub infra_id: &'a str,
     pub release: Release,
+    pub run: InstallerRun,
     pub mode: Mode,
     /// The base domain's public zone is yet to be made, by Hive.
     pub makes_dns_zone: bool,
@@ -114,9 +117,31 @@ impl<C: Cloud> Install<'_, C> {
         field: &Field<T>,
         report: &mut Report,
     ) {
-        if field.is_non_empty() && self.release < since {
-            let text = format!("needs OpenShift {since} or later; {} does not know it", self.release);
-            report.add(&TOO_NEW, field, text);
+        if field.is_non_empty() {
+            report_if_too_new(since, self.release, field.origin, report);
+        }
+    }
+
+    /// Like [`Self::require_release`], for a field that says something even when it is empty or false.
+    pub fn require_release_if_present<T>(&self, since: Release, field: &Field<T>, report: &mut Report) {
+        if field.is_present() {
+            report_if_too_new(since, self.release, field.origin, report);
+        }
+    }
+
+    /// Reports a field that the release no longer has. To its installer, that is an unknown key like any other.
+    pub fn refuse_from<T>(&self, gone: Release, field: &Field<T>, instead: &str, report: &mut Report) {
+        if self.release >= gone && field.is_present() {
+            let text = format!("is gone since OpenShift {gone}, and has no effect");
+            report.add(&UNKNOWN, field, text).help(format!("use {instead}"));
+        }
+    }
+
+    /// Reports a field that `is_used`, but whose feature gate is closed.
+    pub fn require_gate(&self, gates: &[Gate], field: impl Into<Origin>, is_used: bool, report: &mut Report) {
+        if is_used {
+            let installer = TargetInstaller { release: self.release, run: self.run };
+            gates::require(gates, field.into(), self.config, installer, report);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::installer_files::InstallerFiles;
 use super::plan::Plan;
 use super::{Cloud, Install, PlannedMachineSet, PlatformBlock, ProviderSpec, Shape};
 use crate::finding::Report;
-use crate::openshift::install_config::MAX_REPLICAS;
+use crate::openshift::install_config::{MAX_REPLICAS, gates};
 use crate::openshift::{Platform, Release, Role};
 use crate::yaml::edit::Edit;
 use crate::yaml::{Text, without_nulls};
@@ -37,6 +37,8 @@ pub struct InstallPlan {
     pub lacks_boot_image: bool,
     pub machines: Vec<PlannedMachine>,
     pub choices: Vec<Choice>,
+    /// The pools whose machines can take long to start.
+    pub slow_roles: BTreeSet<Role>,
 }
 
 /// The machines that a Hive MachinePool starts with.
@@ -124,10 +126,16 @@ impl InstallPlan {
             Choice::new::<C>(Role::Master, specs_by_domain.iter().map(ProviderSpec::shape).collect()),
             Choice::new::<C>(Role::Worker, workers.map(|set| set.spec.shape()).collect()),
         ];
-        let failure_domains = match control_plane.domains.as_slice() {
+        let mut domains: Vec<&C::FailureDomain> = control_plane.domains.iter().collect();
+        if C::INSTALL.sorts_failure_domains.contains(install.release) {
+            domains.sort_by_cached_key(|domain| control_plane.template.in_domain(domain).shape().zone.value);
+        }
+        let failure_domains = match domains.as_slice() {
             [] => Value::Null,
             domains => json!({"platform": C::PLATFORM.name(), C::PLATFORM.key(): without_nulls(&domains)}),
         };
+        let specs = plan.sets.iter().map(|set| (set.role, &set.spec)).chain([(Role::Master, &control_plane.template)]);
+        let slow_roles = specs.filter(|(_, spec)| spec.traits().starts_slowly).map(|(role, _)| role).collect();
         let sets = plan.sets.into_iter().map(|set| PlannedMachineSet {
             spec: without_nulls(&set.spec),
             name: set.name,
@@ -135,13 +143,12 @@ impl InstallPlan {
             replicas: set.replicas,
             node_labels: set.node_labels,
         });
-        let os_stream = install.config.os_image_stream.if_non_empty().map_or("rhel-10", |stream| stream.as_str());
         Self {
             platform: C::PLATFORM,
             release: install.release,
             infra_id: install.infra_id.to_owned(),
             account_name: install.platform.scope("").name,
-            os_stream: (install.release >= Release(5, 0)).then(|| os_stream.to_owned()),
+            os_stream: gates::os_stream_label(install.config, install.release),
             bootstrap: without_implied_zone(&control_plane.bootstrap, implied_bootstrap_zone.as_ref()),
             implied_bootstrap_zone,
             masters: masters.into_iter().map(without_nulls).collect(),
@@ -152,6 +159,7 @@ impl InstallPlan {
             lacks_boot_image: plan.lacks_boot_image,
             choices: choices.into_iter().flatten().collect(),
             machines,
+            slow_roles,
         }
     }
 

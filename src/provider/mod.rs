@@ -23,7 +23,7 @@ pub use plan::{ControlPlanePlan, Plan, PlannedMachineSet, Planner, share};
 pub use request::{MachineRequest, MachineRules};
 use rollout::change::Changeable;
 use serde::Serialize;
-pub use spec::{Admission, DecodedSpec, ProviderSpec, Shape};
+pub use spec::{Admission, DecodedSpec, ProviderSpec, Shape, Traits};
 
 use crate::decode::Decode;
 use crate::facts::Collect;

@@ -17,6 +17,8 @@ pub trait ProviderSpec: Decode + Clone + Serialize + 'static {
     /// The fields that a failure domain can set, the zone first. A domain has them under the same paths.
     const DOMAIN_FIELDS: &'static [&'static str];
     const COMPARISON: Comparison;
+    /// The key that gives a node its way out to the internet, where [`Traits::names_egress`] is known.
+    const EGRESS_KEY: &'static str = "";
 
     type FailureDomain;
     type Facts;
@@ -32,6 +34,15 @@ pub trait ProviderSpec: Decode + Clone + Serialize + 'static {
     fn in_domain(&self, domain: &Self::FailureDomain) -> Self;
     /// The text by which the control-plane operator sorts and compares the failure domain that it lies in.
     fn domain_key(&self) -> String;
+
+    fn traits(&self) -> Traits {
+        Traits::default()
+    }
+
+    /// The field that says that it boots Windows, on a cloud that then names the computer after the Machine.
+    fn windows_disk(&self) -> Option<&Text> {
+        None
+    }
 
     /// This template in each of the domains, or alone when there is none.
     fn in_each_domain<'a>(&self, domains: impl IntoIterator<Item = &'a Self::FailureDomain>) -> Vec<Self> {
@@ -63,6 +74,15 @@ pub struct Shape {
     pub zone: Text,
     /// Such as "120 GiB gp3".
     pub disk: Text,
+}
+
+/// What rules across objects need to know of a providerSpec.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    /// `None` if that is not known, or the machine needs none.
+    pub names_egress: Option<bool>,
+    /// It can take longer to start than a health check waits by default.
+    pub starts_slowly: bool,
 }
 
 /// A manifest's providerSpec, as it is written.

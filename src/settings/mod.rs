@@ -174,23 +174,25 @@ impl HealthCheck {
         let mut findings = self.findings.clone();
         if let Some(summary) = &self.summary {
             let machines = planned_machines(plan);
-            let counts = machines.iter().map(|(labels, count)| (labels, *count)).collect();
+            let counts = machines.iter().map(|(labels, count, _)| (labels, *count)).collect();
             findings.extend(summary.check(&counts));
+            let slow = machines.iter().filter(|(.., role)| plan.slow_roles.contains(role));
+            findings.extend(summary.check_startup_time(&slow.map(|(labels, count, _)| (labels, *count)).collect()));
         }
         findings
     }
 }
 
-/// The labels and the number of the masters, and of each MachineSet's machines.
-fn planned_machines(plan: &InstallPlan) -> Vec<(Labels, i64)> {
+/// The labels, number and role of the masters, and of each MachineSet's machines.
+fn planned_machines(plan: &InstallPlan) -> Vec<(Labels, i64, Role)> {
     let labels_of = |role: Role| {
         label_map(&[(CLUSTER_LABEL, &plan.infra_id), (ROLE_LABEL, role.name()), (TYPE_LABEL, role.name())])
     };
-    let mut machines = vec![(Labels::new(&labels_of(Role::Master)), plan.masters.len() as i64)];
+    let mut machines = vec![(Labels::new(&labels_of(Role::Master)), plan.masters.len() as i64, Role::Master)];
     for set in &plan.sets {
         let mut labels = labels_of(set.role);
         labels.insert(SET_LABEL.into(), Text::derived(&set.name));
-        machines.push((Labels::new(&labels), set.replicas.value));
+        machines.push((Labels::new(&labels), set.replicas.value, set.role));
     }
     machines
 }

@@ -60,6 +60,11 @@ impl FieldPath {
         self
     }
 
+    pub fn parent(&self) -> Option<Self> {
+        let (_, above) = self.0.split_last()?;
+        Some(Self(above.to_vec()))
+    }
+
     pub fn starts_with(&self, above: impl Into<Self>) -> bool {
         self.0.starts_with(&above.into().0)
     }

@@ -7,9 +7,10 @@ use regex::Regex;
 
 use super::{Node, credentials, inert};
 
-/// How the keys of secrets end, in lower case. The settings' `vars` may fill in any of the others.
-const KEY_ENDINGS: [&str; 9] =
-    ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy", "vars"];
+/// How the keys of secrets end, in lower case. The settings' `vars` may fill in any of the others, and a private key
+/// gets pasted beside its certificate.
+const KEY_ENDINGS: [&str; 10] =
+    ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy", "vars", "trustbundle"];
 
 fn is_secret_key(key: &str) -> bool {
     let key = key.to_ascii_lowercase();

@@ -156,11 +156,11 @@ fn platform_settings() {
         platform type: m5.xlarge | says defaultMachinePlatform => key-misplaced type
         platform hostedZone: Z1 => config-conflict hostedZone
         platform serviceEndpoints: [{name: ec2, url: "https://127.0.0.1:9/path"}] => schema-invalid-value url
-        platform ipFamily: DualStackIPv4Primary, lbType: Classic => config-conflict lbType
-        worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} => passes
-        worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-2}]} | facts hosts {"found": {"h-1": "$Za"}} => aws-resource-not-found id
-        worker zones: [$Zb], hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} => config-conflict id
-        master hostPlacement: {affinity: AnyAvailable} => config-conflict hostPlacement
+        platform ipFamily: DualStackIPv4Primary, lbType: Classic | top featureSet: TechPreviewNoUpgrade => config-conflict ipFamily, config-conflict lbType
+        worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} | top featureSet: TechPreviewNoUpgrade => passes
+        worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-2}]} | facts hosts {"found": {"h-1": "$Za"}} | top featureSet: TechPreviewNoUpgrade => aws-resource-not-found id
+        worker zones: [$Zb], hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} | top featureSet: TechPreviewNoUpgrade => config-conflict id
+        master hostPlacement: {affinity: AnyAvailable} | top featureSet: TechPreviewNoUpgrade => config-conflict hostPlacement
     "#,
     );
 }
@@ -314,8 +314,8 @@ fn a_reference_that_selects_nothing_is_reported() {
         (subnet, "filters: [{name: 'tag:Name'}]", "aws-subnet-not-found values"),
         (subnet, "filters: [{name: 'tag:Name', values: ['']}]", "aws-subnet-not-found values[0]"),
         (subnet, "{id: subnet-0b, filters: [{}]}", "aws-subnet-not-found id"),
-        (ami, "filters: [{name: 'tag:Name', values: []}]", "aws-ami-not-found values"),
-        (ami, "filters: [{name: 'tag:Name', values: ['']}]", "blocked"),
+        (ami, "filters: [{name: 'tag:Name', values: []}]", "aws-ami-by-filter ami, aws-ami-not-found values"),
+        (ami, "filters: [{name: 'tag:Name', values: ['']}]", "aws-ami-by-filter ami, blocked"),
         (groups, "securityGroups:\n          - filters: [{values: [a]}]", "aws-security-group-not-found name"),
         (groups, "securityGroups:\n          - {}", "warning provider-spec-ineffective securityGroups[0]"),
     ];

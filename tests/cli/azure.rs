@@ -140,8 +140,8 @@ fn images_and_disks() {
         worker osDisk: {diskSizeGB: 10} => disk-too-small diskSizeGB
         worker osDisk: {diskSizeGB: 5000} => azure-disk-invalid diskSizeGB
         worker osDisk: {diskType: Standard_LRS} => passes
-        worker dataDisks: [{nameSuffix: a, diskSizeGB: 8, managedDisk: {storageAccountType: StandardSSD_LRS}}] | $D4>capabilities>MaxDataDiskCount "8" => passes
-        worker dataDisks: [{nameSuffix: a, diskSizeGB: 8, managedDisk: {storageAccountType: Standard_LSR}}] | $D4>capabilities>MaxDataDiskCount "8" => azure-disk-invalid storageAccountType
+        worker dataDisks: [{nameSuffix: a, diskSizeGB: 8, managedDisk: {storageAccountType: StandardSSD_LRS}}] | $D4>capabilities>MaxDataDiskCount "8" | top featureSet: TechPreviewNoUpgrade => passes
+        worker dataDisks: [{nameSuffix: a, diskSizeGB: 8, managedDisk: {storageAccountType: Standard_LSR}}] | $D4>capabilities>MaxDataDiskCount "8" | top featureSet: TechPreviewNoUpgrade => azure-disk-invalid storageAccountType
         master osDisk: {diskType: Standard_LRS} => schema-invalid-value diskType
         $USESET | $SET $HERE => passes
         $USESET | $SET "absent" => azure-encryption-set name
@@ -165,7 +165,7 @@ fn networks_groups_and_identities() {
         $VNET | $SUBNETS | $NET>found>location "eastus" | worker zones: ["4"] => azure-region-not-found virtualNetwork, azure-zone-not-found zones[0]
         $VNET | $SUBNETS | top networking: {machineNetwork: [{cidr: 10.0.0.0/24}]} => azure-subnet-unusable computeSubnet
         $VNET | $SUBNETS | $NET>found>subnets>1>natGateway true | platform outboundType: NATGatewaySingleZone => azure-subnet-unusable computeSubnet
-        $VNET | $SUBNETS | $NET>found>subnets>1>prefixes>+ "fd00::/64" | platform ipFamily: DualStackIPv4Primary => azure-subnet-unusable controlPlaneSubnet
+        $VNET | $SUBNETS | $NET>found>subnets>1>prefixes>+ "fd00::/64" | platform ipFamily: DualStackIPv4Primary | top featureSet: TechPreviewNoUpgrade => azure-subnet-unusable controlPlaneSubnet
         platform outboundType: UserDefinedRouting => config-conflict outboundType
         facts resources>/resourcegroups/dns "absent" => azure-resource-group baseDomainResourceGroupName
         facts resources>/resourcegroups/dns "absent" | top publish: Internal => passes

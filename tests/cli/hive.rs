@@ -18,6 +18,15 @@ fn check_edited(edits: &[(&str, &str, &str)]) -> Run {
     sandbox.check("aws", "examples/hive")
 }
 
+#[test]
+fn hive_passes_over_unknown_keys_and_brings_its_own_pull_secret() {
+    let sandbox = Sandbox::new();
+    let config = "    colour: red\n    pullSecret: aB3aB3aB3aB3aB3aB3aB3aB3\n    baseDomain:";
+    let text = sandbox.read(CLUSTER).replace("    pullSecret:", "    # pullSecret:").replace("4.20", "4.22");
+    sandbox.write(CLUSTER, text.replacen("    baseDomain:", config, 1));
+    assert_eq!(sandbox.check("aws", "examples/hive --openshift-version 4.22").exits(0).rules(), ["key-unknown"]);
+}
+
 fn documents(text: &str) -> Vec<Value> {
     serde_yaml::Deserializer::from_str(text).map(|one| Value::deserialize(one).unwrap()).collect()
 }

@@ -106,7 +106,7 @@ fn settings_that_the_installer_refuses_are_errors() {
             (&["pullSecret: '' => featureGates: [A=true]"], "config-conflict featureGates"),
             (
                 &["pullSecret: '' => capabilities: {baselineCapabilitySet: None}"],
-                "config-conflict baselineCapabilitySet",
+                "config-capability-missing baselineCapabilitySet: Ingress; config-conflict baselineCapabilitySet",
             ),
             (&["pullSecret: '' => networking: {machineCIDR: 10.0.0.0/8}"], "config-network-overlap machineCIDR"),
             (

@@ -78,6 +78,36 @@ fn prepare_pins_a_private_copy_and_leaves_the_users_file() {
 }
 
 #[test]
+fn an_unknown_key_stops_prepare_for_an_installer_that_refuses_it() {
+    let mut sandbox = generated();
+    sandbox.edit(CONFIG, "pullSecret", "colour: red\npullSecret");
+    sandbox.env("STAND_IN_VERSION", "4.22.0");
+    prepare(&sandbox, CONFIG, "").exits(1).says("error[key-unknown]");
+    assert!(!sandbox.path("new/install-config.yaml").exists());
+}
+
+#[test]
+fn what_the_installer_has_consumed_may_have_keys_and_defaults_of_its_own() {
+    let sandbox = generated();
+    sandbox.edit(
+        "dir/manifests/cluster-config.yaml",
+        "    pullSecret",
+        "    colour: red\n    osImageStream: rhel-9\n    pullSecret",
+    );
+    let run = sandbox.run("check dir --format json --facts examples/azure/facts.json --openshift-version 4.22");
+    assert_eq!(run.exits(0).rules(), ["key-unknown"]);
+}
+
+#[test]
+fn prepare_gives_the_installer_no_secret_that_it_would_refuse_and_quote() {
+    let sandbox = generated();
+    sandbox.edit(CONFIG, "pullSecret: ''", "pullSecret: me:hunter2");
+    sandbox.check("azure", CONFIG).exits(0);
+    let run = prepare(&sandbox, CONFIG, "").exits(1).says("config-pull-secret");
+    assert!(!run.output().contains("hunter2") && !sandbox.path("consumed.yaml").exists());
+}
+
+#[test]
 fn prepare_pins_pools_that_share_an_anchor() {
     let sandbox = generated();
     let pools =

@@ -44,7 +44,10 @@ fn objects_that_the_cluster_refuses_or_never_acts_on() {
             (&["machines}}] => machines}}]\nstatus: {a: [b]}"], ""),
         ],
     );
-    judge(&format!("{MACHINE_SET}---\n{MACHINE_SET}"), &[(&[], "object-duplicate name"), (&["workers => others"], "")]);
+    judge(
+        &format!("{MACHINE_SET}---\n{MACHINE_SET}"),
+        &[(&[], "object-duplicate name"), (&["workers => others", "pool: a => pool: b", "pool: a => pool: b"], "")],
+    );
 }
 
 #[test]

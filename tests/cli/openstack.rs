@@ -155,7 +155,12 @@ fn an_existing_subnet_and_its_vips() {
             (&["externalNetwork: public => apiVIPs: [10.0.0.5]"], "openstack-vip apiVIPs[0]: outside machineNetwork"),
             (&["externalNetwork: public => apiVIPs: [10.0.0.5, 10.0.0.6]"], "openstack-vip apiVIPs: each IP family"),
             (&["externalNetwork: public => ingressVIPs: [192.168.50.5]"], "openstack-vip ingressVIPs[0]"),
-            (&["externalNetwork: public => apiVIPs: [10.0.0.5]\n    loadBalancer: {type: UserManaged}"], ""),
+            (
+                &[
+                    "externalNetwork: public => apiVIPs: [10.0.0.5]\n    ingressVIPs: [10.0.0.5]\n    loadBalancer: {type: UserManaged}",
+                ],
+                "",
+            ),
         ],
     );
 }

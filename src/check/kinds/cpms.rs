@@ -76,6 +76,7 @@ fn check_on<C: Listed>(
         check_domains_differ(&cpms, &specs, report);
     }
     specs.iter().for_each(|spec| check_user_data(Role::Master, spec.user_data(), report));
+    summary.traits = specs.first().map(ProviderSpec::traits).unwrap_or_default();
     summary.dimensions = check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
     if let Some(declaration) = &mut summary.declaration {
         let group = |(index, spec)| {

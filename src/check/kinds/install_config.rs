@@ -11,7 +11,7 @@ use crate::decode::Decoder;
 use crate::error::{Error, Result};
 use crate::facts::{Account, Scope};
 use crate::finding::Report;
-use crate::openshift::install_config::{InstallConfig, InstallTarget, Pool, rules};
+use crate::openshift::install_config::{InstallConfig, InstallTarget, InstallerRun, Pool, releases, rules};
 use crate::openshift::{Platform, Role};
 use crate::provider::quota::{Ledger, QuotaRow};
 use crate::provider::{
@@ -29,6 +29,10 @@ pub(super) fn check(checker: &Checker, report: &mut Report, results: &mut Result
     let mut declaration = checker.declare(Makes::Clusters(Clusters::one()), None);
     let checked = check_decoded(checker, &config, declaration.as_deref_mut(), report, results);
     results.installs.extend(declaration.map(|declaration| *declaration));
+    let context = checker.context;
+    if matches!(context.installer_run, InstallerRun::Later | InstallerRun::Next) {
+        releases::refuse_unknown_keys(context.release, context.is_release_named, report);
+    }
     checked
 }
 
@@ -56,7 +60,7 @@ pub(super) fn check_decoded(
 pub(super) fn platform_of(checker: &Checker, config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
     let named = match rules::named_platform(config, report) {
         Err(_) if checker.context.takes_other_platforms => {
-            rules::check_for_other_platform(config, report);
+            rules::check_for_other_platform(config, checker.context.installer(), report);
             None
         }
         named => named?,
@@ -122,10 +126,15 @@ pub(super) fn plan_on<C: Listed>(
     if blocks.platform.is_unread() {
         return Ok(None);
     }
-    rules::refuse_unsupported(config, report)?;
+    rules::refuse_unsupported(config, context.release, report)?;
     blocks.platform.refuse_unsupported(report)?;
     refuse_vast_spread(report)?;
-    let target = InstallTarget { platform: C::PLATFORM, limits_of, release_architecture: context.release_architecture };
+    let target = InstallTarget {
+        platform: C::PLATFORM,
+        installer: context.installer(),
+        limits_of,
+        release_architecture: context.release_architecture,
+    };
     rules::check(config, target, report);
 
     let infra_id = infra_id(config, context);
@@ -157,6 +166,7 @@ fn install<'a, C: Cloud>(
         platform,
         infra_id,
         release: context.release,
+        run: context.installer_run,
         mode: context.mode,
         makes_dns_zone: context.makes_dns_zone,
         stream: context.stream.as_ref(),

@@ -8,13 +8,13 @@ use crate::check::declaration::{MachineGroup, Makes, Owner};
 use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::{Reason, Report};
-use crate::openshift::machine_api::rules::machine;
+use crate::openshift::machine_api::rules::{machine, windows};
 use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMeta, SET_LABEL};
 use crate::openshift::{Platform, Role};
 use crate::provider::compare::Comparable;
 use crate::provider::rollout::{ComparedSpec, ControlPlaneMachine};
 use crate::provider::{Admission, DecodedSpec, ProviderSpec};
-use crate::yaml::{Node, StringMap, without_nulls};
+use crate::yaml::{Node, StringMap, Text, without_nulls};
 
 pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<MachineSpec>(report);
@@ -24,7 +24,7 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
         return summary;
     };
     on_cloud!(platform, C => {
-        let decoded = check_on::<C>(checker, &metadata.labels, node, &mut summary, report);
+        let decoded = check_on::<C>(checker, &metadata.name, &metadata.labels, node, &mut summary, report);
         if machine::role(&metadata.labels) == Role::Master {
             summary.detail = Some(Box::new(Detail::Master(master(checker, metadata, &decoded))));
         }
@@ -59,6 +59,7 @@ pub(super) fn check_template<'d>(
 /// Checks the providerSpec at `node`, and returns it with the webhook's defaults.
 pub(super) fn check_on<C: Listed>(
     checker: &Checker,
+    name: &Text,
     labels: &StringMap,
     node: Node,
     summary: &mut ObjectSummary,
@@ -73,6 +74,11 @@ pub(super) fn check_on<C: Listed>(
     if machine::has_known_role(labels, report) {
         machine::check_user_data(machine::role(labels), decoded.spec.user_data(), report);
     }
+    windows::check_label(labels, decoded.spec.user_data(), decoded.spec.windows_disk(), report);
+    if let Some(disk) = decoded.spec.windows_disk() {
+        windows::check_name(checker.kind, name, disk, report);
+    }
+    summary.traits = decoded.spec.traits();
     summary.dimensions = check_machines::<C>(
         machine::role(labels),
         std::slice::from_ref(&decoded.spec),

@@ -3,6 +3,7 @@
 use super::{Checker, machine};
 use crate::check::declaration::{Makes, known_count};
 use crate::check::fleet::{Detail, ObjectSummary};
+use crate::check::neighbours::SetSelector;
 use crate::clouds::on_cloud;
 use crate::finding::Report;
 use crate::openshift::autoscaling::{ACCELERATOR_LABEL, capacity};
@@ -28,9 +29,10 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     if let Some((platform, node)) = machine::check_template(checker, labels, &spec.template.spec, &mut summary, report)
     {
         on_cloud!(platform, C => {
-            machine::check_on::<C>(checker, labels, node, &mut summary, report);
+            machine::check_on::<C>(checker, &object.metadata.name, labels, node, &mut summary, report);
         });
     }
+    summary.selector = SetSelector::new(&spec.selector, &summary.labels);
     capacity::check(&object.metadata.annotations, summary.dimensions, report);
     let accelerator = spec.template.spec.metadata.labels.text(ACCELERATOR_LABEL);
     summary.detail = accelerator.map(|kind| Box::new(Detail::Accelerator(kind.into())));

@@ -1,5 +1,6 @@
 //! One file for each kind of definition.
 
+mod assumed_release;
 mod autoscalers;
 mod cpms;
 mod extent;
@@ -59,7 +60,14 @@ pub(super) fn check(
     facts: &Facts,
     results: &mut Results,
 ) {
-    let check = |definition: &Definition| Judging::begin(definition, group, context, facts).check();
+    let check = |definition: &Definition| {
+        let check = |context: &Context, facts: &Facts| Judging::begin(definition, group, context, facts).check();
+        // The newest release takes every manifest that an older one does.
+        match definition.kind {
+            Kind::InstallConfig => assumed_release::explained(context, facts, check),
+            _ => check(context, facts),
+        }
+    };
     let mut own = match whole_must_have(definition).map(|whole| check(&whole)) {
         None => check(definition),
         Some(as_whole) if error_count(&as_whole) == 0 => as_whole,

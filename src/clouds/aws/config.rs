@@ -4,8 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use super::defaults;
 use super::provider_spec::{CpuOptions, MetadataService};
 use crate::facts::Scope;
+use crate::openshift::Release;
+use crate::openshift::install_config::{IpFamily, Toggle};
 use crate::provider::PlatformBlock;
 use crate::yaml::{Field, Flag, Int, List, StringMap, Text};
 
@@ -30,7 +33,7 @@ pub struct PlatformConfig {
     pub user_tags: StringMap,
     /// Have the cluster's operators apply the tags too.
     pub propagate_user_tags: Flag,
-    /// Older name of `propagateUserTags`.
+    /// Older name of `propagateUserTags`, up to 4.19.
     pub experimental_propagate_user_tags: Flag,
     /// Addresses to use in place of AWS's usual ones.
     pub service_endpoints: List<ServiceEndpoint>,
@@ -39,16 +42,16 @@ pub struct PlatformConfig {
     /// `Classic` or `NLB`, for ingress.
     pub lb_type: Text,
     /// Carry on if the bootstrap's Ignition object cannot be deleted.
-    best_effort_delete_ignition: Flag,
+    pub best_effort_delete_ignition: Flag,
     /// Older name of `bestEffortDeleteIgnition`.
     preserve_bootstrap_ignition: Flag,
     /// Your own pool of public addresses.
     pub public_ipv4_pool: Text,
     /// `Enabled` if you provide DNS yourself.
     #[serde(rename = "userProvisionedDNS")]
-    user_provisioned_dns: Text,
-    /// `IPv4`, `DualStackIPv4Primary` or `DualStackIPv6Primary`.
-    pub ip_family: Text,
+    pub user_provisioned_dns: Field<Toggle>,
+    /// Whether the cluster has IPv6 too, from 4.22.
+    pub ip_family: Field<IpFamily>,
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -167,7 +170,7 @@ impl PlatformConfig {
     }
 
     pub fn is_dual_stack(&self) -> bool {
-        self.ip_family.starts_with("DualStack")
+        self.ip_family.is_dual_stack()
     }
 }
 
@@ -210,6 +213,20 @@ impl PoolConfig {
         self.cpu_options.inherit_if_absent(&defaults.cpu_options);
         self.host_placement.inherit_if_absent(&defaults.host_placement);
         self
+    }
+
+    /// The installer builds without the fields that it does not know.
+    pub fn drop_newer_than(&mut self, release: Release) {
+        if release < defaults::INSTANCE_PROFILES {
+            self.iam_profile = Text::default();
+        }
+        if release < defaults::THROUGHPUT_AND_CPU_OPTIONS {
+            self.root_volume.throughput = Int::default();
+            self.cpu_options = Field::default();
+        }
+        if release < defaults::DEDICATED_HOSTS_AND_DUAL_STACK {
+            self.host_placement = Field::default();
+        }
     }
 }
 

@@ -1,18 +1,27 @@
 //! The installer's defaults and names on AWS, by release.
 
+use crate::openshift::install_config::gates::Gate;
 use crate::openshift::install_config::{Architecture, CredentialsMode, InstallLimits, Publish};
-use crate::openshift::{Release, Role};
+use crate::openshift::{Release, Releases, Role};
 
 pub const INSTALL: InstallLimits = InstallLimits {
     master_counts: &[1, 3, 5],
     compute_pools: &[Role::Worker, Role::Edge],
     cluster_name: None,
     architectures: &[Architecture::Amd64, Architecture::Arm64],
-    mixes_architectures: true,
+    mixes_architectures: Releases::since(Release(4, 17)),
     publish: &[Publish::External, Publish::Internal],
-    credentials_modes: &[CredentialsMode::Mint, CredentialsMode::Passthrough, CredentialsMode::Manual],
+    credentials_modes: &[
+        (CredentialsMode::Mint, Releases::ALL),
+        (CredentialsMode::Passthrough, Releases::ALL),
+        (CredentialsMode::Manual, Releases::ALL),
+    ],
+    // The VPC's MTU of 9001, less the overlay's 100 bytes.
+    cluster_mtu: Some((1000, 8901)),
+    assigns_ipv6_range: true,
     uses_coreos_stream: true,
     cluster_api_since: Release(4, 16),
+    sorts_failure_domains: Releases::NONE,
     labels_sets_with_role: false,
 };
 
@@ -21,14 +30,32 @@ pub const ROOT_GIB: i64 = 120;
 pub const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
 // The first release with each feature or behaviour.
+pub const OWN_ADDRESS_POOL: Release = Release(4, 16);
+pub const BEST_EFFORT_DELETION: Release = Release(4, 16);
+pub const VPC_BY_CLUSTER_API: Release = Release(4, 16);
 pub const INSTANCE_PROFILES: Release = Release(4, 17);
 pub const ALL_TAGS_VALIDATED: Release = Release(4, 18);
+pub const SPACES_IN_TAGS: Release = Release(4, 18);
+pub const OWN_DNS: Release = Release(4, 18);
 pub const SUBNET_ROLES: Release = Release(4, 19);
 pub const OWNED_VPC_REFUSED: Release = Release(4, 20);
+pub const NO_EXPERIMENTAL_TAGS: Release = Release(4, 20);
 pub const THROUGHPUT_AND_CPU_OPTIONS: Release = Release(4, 21);
 pub const POOLS_MERGED_FIRST: Release = Release(4, 21);
 pub const VOLUME_SIZE_OPTIONAL: Release = Release(4, 21);
 pub const DEDICATED_HOSTS_AND_DUAL_STACK: Release = Release(4, 22);
+
+pub const OWN_DNS_GATES: &[Gate] = &[
+    Gate::Preview("AWSClusterHostedDNS", Releases::between(OWN_DNS, Release(4, 19))),
+    Gate::Preview("AWSClusterHostedDNSInstall", Releases::between(Release(4, 20), Release(4, 22))),
+    Gate::OnByDefault("AWSClusterHostedDNSInstall", Releases::since(Release(5, 0))),
+];
+pub const DEDICATED_HOST_GATES: &[Gate] =
+    &[Gate::Preview("AWSDedicatedHosts", Releases::since(DEDICATED_HOSTS_AND_DUAL_STACK))];
+pub const DUAL_STACK_GATES: &[Gate] =
+    &[Gate::Preview("AWSDualStackInstall", Releases::since(DEDICATED_HOSTS_AND_DUAL_STACK))];
+pub const SOVEREIGN_CLOUD_GATES: &[Gate] =
+    &[Gate::Preview("AWSEuropeanSovereignCloudInstall", Releases::since(Release(4, 22)))];
 
 /// The types that the installer tries, in order.
 pub fn instance_types(release: Release, architecture: Architecture, is_single_master: bool) -> Vec<&'static str> {
@@ -84,6 +111,10 @@ pub fn security_groups(release: Release, role: Role) -> &'static [&'static str] 
 /// Elsewhere, the installer cannot copy the boot image into a region that its stream lacks.
 pub fn is_standard_partition(region: &str) -> bool {
     !["us-gov-", "cn-", "us-iso", "eusc-"].iter().any(|prefix| region.starts_with(prefix))
+}
+
+pub fn is_european_sovereign(region: &str) -> bool {
+    region.starts_with("eusc-")
 }
 
 pub fn has_no_published_image(region: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::config::{PoolConfig, Use};
-use super::facts::Facts;
+use super::facts::{Facts, Zone};
 use super::rules::subnets::{ExistingVpc, ListedSubnet, Network};
 use super::rules::zones::ZONE_NOT_FOUND;
 use super::{Aws, defaults};
@@ -130,16 +130,16 @@ impl Placer<'_> {
         let Some(zones) = report.require_fact(self.facts.zones.get(), "the zones of region", region) else {
             return Vec::new();
         };
-        let names: Vec<&str> = zones
-            .iter()
-            .filter(|zone| zone.is_usable() && !zone.is_edge())
-            .map(|zone| zone.name.as_str())
-            .filter(|name| !defaults::skips_zone(self.install.release, name))
-            .collect();
+        let names = self.zones_for_new_subnets(zones);
         if names.is_empty() {
             report.add(&ZONE_NOT_FOUND, region, format!("region {region} has no zone that the installer can use"));
         }
         names
+    }
+
+    pub fn zones_for_new_subnets<'z>(&self, zones: &'z [Zone]) -> Vec<&'z str> {
+        let usable = zones.iter().filter(|zone| zone.is_usable() && !zone.is_edge()).map(|zone| zone.name.as_str());
+        usable.filter(|name| !defaults::skips_zone(self.install.release, name)).collect()
     }
 
     /// A zone that is refused here is marked invalid, so that it is not checked again.

@@ -9,9 +9,10 @@ use super::provider_spec::{
     BlockDevice, DedicatedHost, Ebs, FailureDomain, HostPlacement, LoadBalancer, LoadBalancerKind, Placement,
     Reference, Spec, Tag, Tenancy,
 };
+use super::rules::new_vpc::NewVpc;
 use super::rules::subnets::{self, Network};
 use super::rules::zones::check_region;
-use super::rules::{install, pool};
+use super::rules::{image, install, pool};
 use super::{Aws, defaults};
 use crate::finding::Report;
 use crate::openshift::Role;
@@ -25,7 +26,10 @@ pub struct PoolPlanner<'a> {
     /// `defaultMachinePlatform`.
     defaults: PoolConfig,
     creates: BTreeSet<String>,
+    new_vpc: NewVpc,
     lacks_boot_image: bool,
+    /// The release has no image in the region.
+    copies_boot_image: bool,
     master_count: i64,
     has_edge_pool: bool,
     /// That of the workers, or of the control plane if there are none.
@@ -41,7 +45,9 @@ impl<'a> Planner<'a, Aws> for PoolPlanner<'a> {
             placer: Placer { install, network, facts },
             defaults: platform.default_machine_platform.value,
             creates: BTreeSet::new(),
+            new_vpc: NewVpc::default(),
             lacks_boot_image: false,
+            copies_boot_image: false,
             master_count: 0,
             has_edge_pool: false,
             implied_edge_architecture: Field::default(),
@@ -93,10 +99,15 @@ impl<'a> Planner<'a, Aws> for PoolPlanner<'a> {
         if let Some(pool) = self.implied_edge_pool() {
             sets.extend(self.machine_sets(&pool, report));
         }
-        let Self { placer, creates, lacks_boot_image, master_count, .. } = self;
+        let Self { placer, creates, new_vpc, lacks_boot_image, copies_boot_image, master_count, .. } = self;
         let plan = Plan { control_plane, sets, creates, quota_uses: Vec::new(), lacks_boot_image };
-        if let Network::Existing(vpc) = &placer.network {
-            subnets::check_free_addresses(vpc, &plan, master_count, report);
+        match &placer.network {
+            Network::Created => new_vpc.check_range(&placer, report),
+            Network::Existing(vpc) => subnets::check_free_addresses(vpc, &plan, master_count, report),
+            Network::Unknown => {}
+        }
+        if copies_boot_image {
+            image::warn_of_copy(&placer.install.platform.region, report);
         }
         plan
     }
@@ -110,9 +121,11 @@ impl PoolPlanner<'_> {
         name
     }
 
-    fn merge_and_check(&self, pool: &MachinePool<Aws>, report: &mut Report) -> PoolConfig {
-        let merged = pool.platform.clone().merged(&self.defaults);
+    fn merge_and_check(&mut self, pool: &MachinePool<Aws>, report: &mut Report) -> PoolConfig {
+        let mut merged = pool.platform.clone().merged(&self.defaults);
         pool::check(&self.placer, pool, &merged, report);
+        merged.drop_newer_than(self.placer.install.release);
+        self.new_vpc.add_pool(pool.role, &merged.zones);
         merged
     }
 
@@ -279,6 +292,8 @@ impl PoolPlanner<'_> {
         let knows_release_images = installers_image.is_some() || install.stream.is_some();
         if !knows_release_images || !defaults::is_standard_partition(region) {
             self.lacks_boot_image = true;
+        } else {
+            self.copies_boot_image = true;
         }
         Reference::by_name(self.will_create(format_args!("ami-{region}")))
     }

@@ -8,7 +8,7 @@ use crate::facts::Scope;
 use crate::openshift::machine_api::{ObjectMeta, SecretReference};
 use crate::provider::compare::Comparison;
 use crate::provider::rollout::{domain_key, key_members};
-use crate::provider::{ProviderSpec, Shape};
+use crate::provider::{ProviderSpec, Shape, Traits};
 use crate::yaml::{Field, Flag, Int, List, Text};
 
 const COMPARISON: Comparison = Comparison {
@@ -406,6 +406,10 @@ impl ProviderSpec for Spec {
             zone: self.placement.availability_zone.clone(),
             disk: self.root_volume().map(|volume| volume.summary()).unwrap_or_default(),
         }
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { starts_slowly: self.instance_type.contains(".metal"), ..Traits::default() }
     }
 
     fn user_data(&self) -> &Text {

@@ -8,13 +8,13 @@ use super::provider_spec::{Caching, EncryptionType, SecuritySettings};
 use crate::error::{Result, refuse};
 use crate::facts::Scope;
 use crate::finding::Report;
-use crate::openshift::install_config::Toggle;
+use crate::openshift::Release;
+use crate::openshift::install_config::{IpFamily, Toggle};
 use crate::provider::PlatformBlock;
-use crate::yaml::{Field, Flag, Int, List, Opaque, StringMap, Text};
+use crate::yaml::{Field, Flag, Int, List, StringMap, Text};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct PlatformConfig {
     /// The short name, such as `eastus2`.
     pub region: Text,
@@ -46,14 +46,34 @@ pub struct PlatformConfig {
     /// Settings for every pool, which a pool's own override.
     pub default_machine_platform: Field<PoolConfig>,
     /// A key for the installer's storage account.
-    customer_managed_key: Field<Opaque>,
+    pub customer_managed_key: Field<StorageKey>,
     /// `Enabled` if you provide DNS yourself.
     #[serde(rename = "userProvisionedDNS")]
-    user_provisioned_dns: Text,
+    pub user_provisioned_dns: Field<Toggle>,
     /// For the installer's storage account.
-    allow_shared_key_access: Flag,
-    /// `IPv4`, `DualStackIPv4Primary` or `DualStackIPv6Primary`.
-    pub ip_family: Text,
+    pub allow_shared_key_access: Flag,
+    /// Whether the cluster has IPv6 too, from 4.22.
+    pub ip_family: Field<IpFamily>,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StorageKey {
+    /// Where the key is.
+    pub key_vault: Field<KeyVault>,
+    /// The name of a managed identity that may use it.
+    pub user_assigned_identity_key: Text,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KeyVault {
+    /// The vault's group.
+    pub resource_group: Text,
+    /// The vault.
+    pub name: Text,
+    /// The key.
+    pub key_name: Text,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -265,6 +285,17 @@ impl PoolConfig {
         self.identity.inherit_if_absent(&defaults.identity);
         self.boot_diagnostics.inherit_if_absent(&defaults.boot_diagnostics);
         self
+    }
+
+    /// The installer builds without the fields that it does not know.
+    pub fn drop_newer_than(&mut self, release: Release) {
+        if release < defaults::IDENTITY_AND_DIAGNOSTICS {
+            self.identity = Field::default();
+            self.boot_diagnostics = Field::default();
+        }
+        if release < defaults::DATA_DISKS {
+            self.data_disks = List::default();
+        }
     }
 }
 

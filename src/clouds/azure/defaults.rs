@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::facts::Scope;
+use crate::openshift::install_config::gates::Gate;
 use crate::openshift::install_config::{Architecture, CredentialsMode, InstallLimits, NameRule, Publish};
-use crate::openshift::{Release, Role};
+use crate::openshift::{Release, Releases, Role};
 
 pub const INSTALL: InstallLimits = InstallLimits {
     master_counts: &[1, 3, 5],
@@ -15,23 +16,49 @@ pub const INSTALL: InstallLimits = InstallLimits {
         expected: "a name that starts with a letter",
     }),
     architectures: &[Architecture::Amd64, Architecture::Arm64],
-    mixes_architectures: false,
+    mixes_architectures: Releases::NONE,
     publish: &[Publish::External, Publish::Internal, Publish::Mixed],
-    credentials_modes: &[CredentialsMode::Passthrough, CredentialsMode::Manual],
+    credentials_modes: &[(CredentialsMode::Passthrough, Releases::ALL), (CredentialsMode::Manual, Releases::ALL)],
+    cluster_mtu: None,
+    assigns_ipv6_range: false,
     uses_coreos_stream: true,
     cluster_api_since: Release(4, 17),
+    sorts_failure_domains: Releases::up_to(Release(4, 16)),
     labels_sets_with_role: true,
 };
 
 pub const MIXED_PUBLISHING: Release = Release(4, 15);
+pub const STORAGE_KEY: Release = Release(4, 15);
 pub const IDENTITY_AND_DIAGNOSTICS: Release = Release(4, 19);
 pub const DATA_DISKS: Release = Release(4, 20);
 pub const SINGLE_ZONE_NAT_GATEWAY: Release = Release(4, 20);
+pub const OWN_DNS: Release = Release(4, 20);
+pub const NAT_IN_EXISTING_NETWORK: Release = Release(4, 21);
+pub const POOLS_MERGED_FIRST: Release = Release(4, 21);
 pub const SUBNET_LIST: Release = Release(4, 21);
 pub const SORTED_ZONES: Release = Release(4, 21);
 pub const MARKETPLACE_IMAGE: Release = Release(4, 21);
 pub const DUAL_STACK: Release = Release(4, 22);
 pub const DEFAULT_KEY_SUBSCRIPTION: Release = Release(4, 22);
+pub const SHARED_KEY_CHOICE: Release = Release(4, 22);
+pub const TAGS_IN_GOVERNMENT_CLOUD: Release = Release(4, 22);
+pub const TRADEMARKS_REFUSED: Release = Release(4, 22);
+pub const IPV6_RANGES: Release = Release(5, 0);
+
+pub const NAT_GATEWAY_GATES: &[Gate] = &[Gate::TechPreviewOnly(Releases::up_to(Release(4, 19)))];
+pub const SEVERAL_IDENTITIES_GATES: &[Gate] =
+    &[Gate::Preview("MachineAPIMigration", Releases::since(IDENTITY_AND_DIAGNOSTICS))];
+pub const DATA_DISK_GATES: &[Gate] = &[Gate::Preview("AzureMultiDisk", Releases::since(DATA_DISKS))];
+pub const OWN_DNS_GATES: &[Gate] = &[
+    Gate::Preview("AzureClusterHostedDNSInstall", Releases::between(OWN_DNS, Release(4, 21))),
+    Gate::OnByDefault("AzureClusterHostedDNSInstall", Releases::since(Release(4, 22))),
+];
+pub const DUAL_STACK_GATES: &[Gate] = &[Gate::Preview("AzureDualStackInstall", Releases::since(DUAL_STACK))];
+
+/// Words that may not be a cluster's whole name, besides those that no release takes.
+pub const TRADEMARKS: &str = "access bing bizspark biztalk cortana directx dotnet dynamics excel exchange forefront \
+    groove hololens hyperv kinect lync msdn o365 office365 onedrive onenote outlook powerpoint sharepoint skype visio \
+    visualstudio web.config";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, strum::Display)]
 #[expect(clippy::enum_variant_names, reason = "these are install-config's words")]

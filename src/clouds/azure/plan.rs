@@ -12,7 +12,7 @@ use super::provider_spec::{
     BootDiagnostics, CustomerStorage, DataDisk, Diagnostics, DiskSecurity, FailureDomain, Image, ImageKind,
     ManagedDisk, OsDisk, ResourceId, SecurityProfile, SecurityType, Spec,
 };
-use super::rules::{image, install, pool};
+use super::rules::{image, install, layers, pool};
 use crate::finding::Report;
 use crate::openshift::Role;
 use crate::openshift::install_config::Architecture;
@@ -113,6 +113,8 @@ impl PoolPlanner<'_> {
         merged.os_disk.size.default_to(defaults::default_disk_gib(role));
         merged.os_disk.disk_type.default_to("Premium_LRS");
         pool::check(install, role, &mut merged, self.facts, report);
+        layers::check(install, &pool.platform, &merged, report);
+        merged.drop_newer_than(install.release);
         let size = self.facts.size(&merged.size);
         let template = self.template(role, pool.architecture.value, &merged, size, report);
         let zones = pool::zones(install, role, &merged, size, report);
@@ -254,6 +256,7 @@ impl PoolPlanner<'_> {
     fn diagnostics(&self, role: Role, pool: &PoolConfig) -> Field<BootDiagnostics> {
         let mut boot = self.boot_diagnostics(role, &pool.boot_diagnostics);
         if boot.is_none()
+            && self.install.release >= defaults::IDENTITY_AND_DIAGNOSTICS
             && let Some(inherited) = self.install.platform.default_machine_platform.if_present()
         {
             boot = self.boot_diagnostics(role, &inherited.boot_diagnostics);

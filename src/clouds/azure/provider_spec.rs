@@ -10,7 +10,7 @@ use crate::openshift::install_config::Toggle;
 use crate::openshift::machine_api::{ObjectMeta, SecretReference};
 use crate::provider::compare::Comparison;
 use crate::provider::rollout::domain_key;
-use crate::provider::{ProviderSpec, Shape};
+use crate::provider::{ProviderSpec, Shape, Traits};
 use crate::yaml::{Field, Flag, Int, List, StringMap, Text};
 
 const COMPARISON: Comparison = Comparison {
@@ -302,6 +302,7 @@ impl Spec {
 
 impl ProviderSpec for Spec {
     const KIND: &'static str = "AzureMachineProviderSpec";
+    const EGRESS_KEY: &'static str = "publicLoadBalancer";
     const SIZE_KEY: &'static str = "vmSize";
     const DOMAIN_FIELDS: &'static [&'static str] = &["zone", "subnet"];
     const COMPARISON: Comparison = COMPARISON;
@@ -326,6 +327,16 @@ impl ProviderSpec for Spec {
             zone: self.zone.clone(),
             disk: Text { value: format!("{size} GiB {}", kind.value), origin },
         }
+    }
+
+    fn traits(&self) -> Traits {
+        let balancer = &self.public_load_balancer;
+        let needs_one = !self.public_ip.value && !balancer.is_unread();
+        Traits { names_egress: needs_one.then(|| balancer.is_non_empty()), ..Traits::default() }
+    }
+
+    fn windows_disk(&self) -> Option<&Text> {
+        Some(&self.os_disk.os_type).filter(|os| os.eq_ignore_ascii_case("Windows"))
     }
 
     fn user_data(&self) -> &Text {

@@ -46,7 +46,7 @@ pub struct PlatformConfig {
     /// Who makes the firewall rules, from 4.21.
     pub firewall_rules_management: Field<FirewallRules>,
     /// Other addresses for Google's APIs, in 4.19 and 4.20.
-    service_endpoints: List<Opaque>,
+    pub service_endpoints: List<Opaque>,
     /// No longer used.
     licenses: List<String>,
 }

@@ -2,8 +2,9 @@
 
 use super::series::{PD_SSD, Series};
 use super::{Gcp, PlatformConfig, PoolConfig};
+use crate::openshift::install_config::gates::Gate;
 use crate::openshift::install_config::{Architecture, CredentialsMode, InstallLimits, NameRule, Publish};
-use crate::openshift::{Release, Role};
+use crate::openshift::{Release, Releases, Role};
 use crate::provider::{Install, MachinePool};
 
 pub const INSTALL: InstallLimits = InstallLimits {
@@ -14,11 +15,18 @@ pub const INSTALL: InstallLimits = InstallLimits {
         expected: "a name that starts with a letter, not with `goog`, and holds nothing like `google`",
     }),
     architectures: &[Architecture::Amd64, Architecture::Arm64],
-    mixes_architectures: true,
+    mixes_architectures: Releases::since(Release(4, 17)),
     publish: &[Publish::External, Publish::Internal],
-    credentials_modes: &[CredentialsMode::Mint, CredentialsMode::Passthrough, CredentialsMode::Manual],
+    credentials_modes: &[
+        (CredentialsMode::Mint, Releases::ALL),
+        (CredentialsMode::Passthrough, Releases::ALL),
+        (CredentialsMode::Manual, Releases::ALL),
+    ],
+    cluster_mtu: None,
+    assigns_ipv6_range: false,
     uses_coreos_stream: true,
     cluster_api_since: CLUSTER_API,
+    sorts_failure_domains: Releases::up_to(Release(4, 16)),
     labels_sets_with_role: false,
 };
 
@@ -29,6 +37,7 @@ pub const CLUSTER_API: Release = Release(4, 17);
 pub const DISK_TABLE: Release = Release(4, 17);
 pub const ANY_SERVICE_ACCOUNT: Release = Release(4, 17);
 const DEFAULT_KEY_LOCATION: Release = Release(4, 20);
+pub const SERVICE_ENDPOINTS: Release = Release(4, 19);
 pub const PRIVATE_ZONE: Release = Release(4, 20);
 pub const PRIVATE_SERVICE_CONNECT: Release = Release(4, 21);
 pub const UNMANAGED_FIREWALL: Release = Release(4, 21);
@@ -38,6 +47,19 @@ pub const NO_AI_ZONES: Release = Release(4, 22);
 /// Earlier releases apply the defaults of a key and a disk type to each layer, before they merge them.
 const DEFAULTS_AFTER_MERGING: Release = Release(5, 0);
 pub const ACCOUNT_OF_SCOPED_PROJECT: Release = Release(5, 0);
+
+pub const LABELS_AND_TAGS_GATES: &[Gate] = &[
+    Gate::TechPreviewOnly(Releases::only(Release(4, 14))),
+    Gate::Preview("GCPLabelsTags", Releases::between(Release(4, 15), Release(4, 16))),
+];
+pub const OWN_DNS_GATES: &[Gate] = &[
+    Gate::Preview("GCPClusterHostedDNS", Releases::between(OWN_DNS, Release(4, 19))),
+    Gate::Preview("GCPClusterHostedDNSInstall", Releases::only(Release(4, 20))),
+];
+pub const SERVICE_ENDPOINT_GATES: &[Gate] = &[
+    Gate::Preview("GCPCustomAPIEndpoints", Releases::only(SERVICE_ENDPOINTS)),
+    Gate::Preview("GCPCustomAPIEndpointsInstall", Releases::only(Release(4, 20))),
+];
 
 pub const DISK_GIB: i64 = 128;
 pub const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";

@@ -39,6 +39,7 @@ impl Collect<Facts> for Collector {
             facts.subnets.fill(project.subnets()),
             facts.security_groups.fill(project.security_groups()),
             facts.floating_ips.fill(project.floating_ips()),
+            facts.trunks.fill(project.has_trunks()),
             facts.compute_quota.fill(project.compute_quota()),
             facts.volume_quota.fill(project.volume_quota()),
             facts.network_quota.fill(project.network_quota()),
@@ -114,6 +115,11 @@ impl Project {
     async fn floating_ips(&self) -> Result<Vec<FloatingIp>, String> {
         let listed = self.list::<replies::FloatingIp>(NEUTRON, &["floatingips"], &[], "floatingips").await?;
         Ok(sorted(listed, |floating_ip: &FloatingIp| floating_ip.address))
+    }
+
+    async fn has_trunks(&self) -> Result<bool, String> {
+        let listed = self.list::<replies::Extension>(NEUTRON, &["extensions"], &[], "extensions").await?;
+        Ok(listed.iter().any(|extension| extension.alias == "trunk"))
     }
 
     async fn compute_quota(&self) -> Result<Quotas, String> {

@@ -42,7 +42,7 @@ pub struct PlatformConfig {
     /// Who balances the API and ingress.
     pub load_balancer: Field<LoadBalancer>,
     /// `Internal`, or `External` with a user-managed load balancer.
-    dns_records_type: Text,
+    pub dns_records_type: Field<DnsRecords>,
     /// Settings for every pool, which a pool's own override.
     pub default_machine_platform: Field<PoolConfig>,
     /// Deprecated; use `defaultMachinePlatform.type`. It sizes the control plane too.
@@ -87,6 +87,13 @@ pub struct IdOrName {
     pub id: Text,
     /// Its name.
     pub name: Text,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+pub enum DnsRecords {
+    #[default]
+    Internal,
+    External,
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]

@@ -22,6 +22,8 @@ pub struct Facts {
     pub subnets: Fact<Vec<Subnet>>,
     pub security_groups: Fact<Vec<Tagged>>,
     pub floating_ips: Fact<Vec<FloatingIp>>,
+    /// Whether Neutron has the extension for trunks.
+    pub trunks: Fact<bool>,
     pub compute_quota: Fact<Quotas>,
     pub volume_quota: Fact<Quotas>,
     pub network_quota: Fact<Quotas>,

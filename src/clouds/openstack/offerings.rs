@@ -22,6 +22,7 @@ impl AccountFacts for Facts {
         self.subnets.want();
         self.security_groups.want();
         self.floating_ips.want();
+        self.trunks.want();
         self.compute_quota.want();
         self.volume_quota.want();
         self.network_quota.want();

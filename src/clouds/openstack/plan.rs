@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::OpenStack;
 use super::config::{PlatformConfig, PoolConfig};
 use super::facts::Facts;
 use super::provider_spec::{DomainVolume, FailureDomain, Filter, Network, RootVolume, SecurityGroup, Spec, Subnet};
 use super::rules::{control_plane_port, deprecated, install, pool};
+use super::{OpenStack, defaults};
 use crate::finding::Report;
 use crate::openshift::Role;
 use crate::openshift::machine_api::SecretReference;
 use crate::provider::quota::QuotaUse;
 use crate::provider::{ControlPlanePlan, Install, MachinePool, Plan, PlannedMachineSet, Planner, ProviderSpec};
-use crate::yaml::{Field, List, Text};
+use crate::yaml::{Field, Flag, List, Text};
 
 pub struct PoolPlanner<'a> {
     install: &'a Install<'a, OpenStack>,
@@ -20,6 +20,7 @@ pub struct PoolPlanner<'a> {
     platform: PlatformConfig,
     /// The network of the control-plane port's first subnet, where the cloud has told.
     port_network_id: Option<String>,
+    makes_trunks: bool,
 }
 
 impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
@@ -28,7 +29,9 @@ impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
         control_plane_port::require_uuids(&mut platform.control_plane_port, report);
         let port_network_id = install::check(install, &platform, facts, report);
         platform.default_machine_platform.value = pool::read_layer(&platform.default_machine_platform, report);
-        Self { install, platform, port_network_id }
+        let makes_trunks = install.release < defaults::NO_TRUNKS
+            && report.optional_fact(facts.trunks.get(), "whether the machines' ports are trunks") == Some(&true);
+        Self { install, platform, port_network_id, makes_trunks }
     }
 
     fn control_plane(&mut self, pool: &MachinePool<OpenStack>, report: &mut Report) -> ControlPlanePlan<OpenStack> {
@@ -113,11 +116,20 @@ impl PoolPlanner<'_> {
             security_groups: security_groups(&group, pool),
             server_group_name: Text::derived(&group),
             server_metadata: Field::derived(metadata.map(|(key, value)| (key.to_owned(), Text::derived(value)))),
-            config_drive: Field::derived(install::is_ipv6_only(self.install.config)),
+            trunk: Flag::derived(self.makes_trunks).or_absent(),
+            config_drive: self.config_drive(),
             tags: List::of([self.cluster_tag()]),
             user_data_secret: SecretReference::local(format!("{}-user-data", role.base())),
             ..Spec::default()
         }
+    }
+
+    /// Without IPv4, a machine cannot reach the metadata service.
+    fn config_drive(&self) -> Flag {
+        if self.install.release < defaults::IPV6_ONLY {
+            return Flag::default();
+        }
+        Flag::derived(install::is_ipv6_only(self.install.config))
     }
 
     fn networks(&self, pool: &PoolConfig) -> List<Network> {
@@ -136,7 +148,10 @@ impl PoolPlanner<'_> {
         let port = &self.platform.control_plane_port;
         let subnet = |filter: Field<Filter>| Subnet { filter, ..Subnet::default() };
         if port.is_absent() {
-            let tagged = Filter { tags: Text::derived(self.cluster_tag()), ..Filter::default() };
+            let mut tagged = Filter { tags: Text::derived(self.cluster_tag()), ..Filter::default() };
+            if self.install.release < defaults::SUBNET_BY_TAG_ALONE {
+                tagged.name = Text::derived(self.install.name("nodes"));
+            }
             return Network { subnets: List::of([subnet(Field::derived(tagged))]), ..Network::default() };
         }
         let mut network = port.network.to_filter();

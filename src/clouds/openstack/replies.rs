@@ -163,6 +163,11 @@ impl From<Subnet> for facts::Subnet {
 }
 
 #[derive(Deserialize)]
+pub struct Extension {
+    pub alias: String,
+}
+
+#[derive(Deserialize)]
 pub struct FloatingIp {
     floating_ip_address: IpAddr,
     floating_network_id: String,

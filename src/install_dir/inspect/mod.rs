@@ -16,6 +16,7 @@ use crate::check::fleet::{DRIFT, DUPLICATE};
 use crate::check::{Adjustment, Context, Counting, Results, check_files};
 use crate::clouds::{Facts, on_cloud};
 use crate::finding::{Class, Finding, Report, Severity, rules};
+use crate::openshift::install_config::InstallerRun;
 use crate::openshift::{Kind, Role};
 use crate::provider::{InstallPlan, Mode};
 use crate::yaml::{FieldPath, Location, Node, SourceFile};
@@ -47,6 +48,7 @@ pub fn inspect(directory: &Directory, context: &Context, facts: &Facts) -> Resul
         infra_id: Some(directory.infra_id.clone()),
         installer_choices: directory.installer_choices(),
         mode: Mode::Choose,
+        installer_run: InstallerRun::Done,
         bootstrap_size: None,
         ..context.clone()
     };
@@ -78,7 +80,16 @@ fn check_each_file<'d>(
     facts: &Facts,
 ) -> Results {
     let sources = files.into_iter().map(|file| &file.source).chain(&directory.other_files);
-    check_files(&sources.cloned().collect::<Vec<SourceFile>>(), context, facts)
+    let mut results = check_files(&sources.cloned().collect::<Vec<SourceFile>>(), context, facts);
+    // The install goes ahead on what the installer wrote by itself.
+    let generated = directory.files.iter().filter(|file| directory.has_generated_name(file));
+    let generated: HashSet<&str> = generated.map(|file| &*file.source.name).collect();
+    for finding in &mut results.findings {
+        if finding.class == Class::InstallerDefault && generated.contains(finding.file()) {
+            finding.severity = Severity::Warning;
+        }
+    }
+    results
 }
 
 /// Checks every file but the consumed config, which comes to `plan`.

@@ -6,12 +6,11 @@ use serde_json::Value;
 
 use crate::clouds::on_cloud;
 use crate::files::{self, Owner};
-use crate::generate::{CONTROL_PLANE_FILE, is_numbered_name, was_rendered};
+use crate::generate::was_rendered;
 use crate::install_dir::directory::Directory;
 use crate::install_dir::file::{Folder, InstallFile, at, means_the_same};
 use crate::openshift::Kind;
 use crate::openshift::machine_api::SET_LABEL;
-use crate::provider::installer_files::InstallerFiles;
 use crate::provider::{Cloud, PlannedMachineSet, ProviderSpec};
 use crate::yaml::{FieldPath, edit, is_zero};
 
@@ -37,9 +36,9 @@ impl Ownership<'_> {
     pub fn is_surplus(&self, file: &InstallFile) -> bool {
         if file.kind == Some(Kind::MachineSet) {
             let is_for_a_dropped_zone = self.installer_sets.iter().any(|set| set.name == file.object_name());
-            return self.has_generated_name(file) && (self.is_stale(file) || is_for_a_dropped_zone);
+            return self.directory.has_generated_name(file) && (self.is_stale(file) || is_for_a_dropped_zone);
         }
-        self.has_generated_name(file)
+        self.directory.has_generated_name(file)
             || (file.folder == Folder::Openshift && was_rendered(&file.name, &file.source.text))
     }
 
@@ -52,7 +51,7 @@ impl Ownership<'_> {
         let siblings: Vec<&InstallFile> =
             kept.iter().filter(|other| other.folder == file.folder && other.kind_name() == file.kind_name()).collect();
         let known_comments: BTreeSet<String> = siblings.iter().flat_map(|sibling| comments(sibling)).collect();
-        let is_untouched = self.has_generated_name(file)
+        let is_untouched = self.directory.has_generated_name(file)
             && file.is_one_document()
             && comments(file).is_subset(&known_comments)
             && self.has_generated_values(file, &siblings, kept);
@@ -61,27 +60,6 @@ impl Ownership<'_> {
 
     fn is_stale(&self, file: &InstallFile) -> bool {
         !self.directory.stale_ids(file).is_empty()
-    }
-
-    /// Whether the file, and the object in it, are named as the installer names its own.
-    fn has_generated_name(&self, file: &InstallFile) -> bool {
-        if file.folder == Folder::ClusterApi {
-            return file.name.starts_with("10_") && file.name.ends_with(&format!("_{}.yaml", file.object_name()));
-        }
-        match file.kind {
-            Some(Kind::Machine) => is_numbered_name(&file.name) && file.object_name().contains("-master-"),
-            Some(Kind::MachineSet) => is_numbered_name(&file.name) && self.has_generated_set_name(file),
-            Some(Kind::Cpms) => file.name == CONTROL_PLANE_FILE,
-            _ => false,
-        }
-    }
-
-    /// `<infra ID>-worker-<zone>`, where the zone is a number on OpenStack, and the region and a number on Azure.
-    fn has_generated_set_name(&self, set: &InstallFile) -> bool {
-        let Some(platform) = self.directory.platform else { return false };
-        let name = set.object_name();
-        let Some((_, suffix)) = name.rsplit_once("-worker-").or(name.rsplit_once("-edge-")) else { return false };
-        on_cloud!(platform, C => <C as Cloud>::Spec::is_generated_suffix(suffix, set.provider_spec()))
     }
 
     fn has_generated_values(&self, file: &InstallFile, siblings: &[&InstallFile], kept: &[InstallFile]) -> bool {

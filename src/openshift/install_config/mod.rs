@@ -1,19 +1,32 @@
 //! The cloud-neutral part of install-config.yaml.
 
+mod capabilities;
+mod disk_setup;
+pub mod gates;
+pub mod ip_families;
 mod limits;
-mod ranges;
+mod mirrors;
+mod network_plugin;
+mod proxy;
+pub mod ranges;
+pub mod releases;
 pub mod rules;
+mod secrets;
+mod ssh_key;
 mod types;
 
-pub use limits::{InstallLimits, InstallTarget, NameRule};
-pub use types::{Architecture, CredentialsMode, InstallConfig, Pool, Publish, Toggle};
+pub use limits::{InstallLimits, InstallTarget, InstallerRun, NameRule, TargetInstaller};
+pub use types::{Architecture, CredentialsMode, InstallConfig, IpFamily, Pool, Publish, Toggle};
 
 use strum::VariantArray;
 
 use super::Role;
 use crate::decode::Decoder;
-use crate::finding::Report;
+use crate::finding::{Report, Rule};
 use crate::yaml::{Field, State};
+
+pub const RULES: &[&[&Rule]] =
+    &[rules::RULES, gates::RULES, capabilities::RULES, network_plugin::RULES, secrets::RULES];
 
 /// Several times the largest cluster that OpenShift is tested with.
 pub const MAX_REPLICAS: i64 = 10_000;
@@ -100,6 +113,12 @@ impl Pool {
             "edge" => Role::Edge,
             _ => Role::Worker,
         }
+    }
+}
+
+impl IpFamily {
+    pub fn is_dual_stack(self) -> bool {
+        self != Self::IPv4
     }
 }
 

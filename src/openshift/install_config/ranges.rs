@@ -8,11 +8,35 @@ use super::InstallConfig;
 use super::rules::NETWORK_OVERLAP;
 use super::types::{ClusterNetwork, Networking};
 use crate::finding::Report;
-use crate::yaml::{Field, List, Text};
+use crate::finding::schema_rules::NOT_ALLOWED;
+use crate::yaml::{Field, List, Origin, Text};
 
 const DEFAULT_POD_RANGE: &str = "10.128.0.0/14";
+const DEFAULT_HOST_PREFIX: i64 = 23;
 const DEFAULT_SERVICE_RANGE: &str = "172.30.0.0/16";
 const DEFAULT_MACHINE_RANGE: &str = "10.0.0.0/16";
+
+/// The prefix lengths of the widest service ranges that Kubernetes takes.
+const WIDEST_IPV4_SERVICE_RANGE: u8 = 12;
+const WIDEST_IPV6_SERVICE_RANGE: u8 = 108;
+
+/// One kind of range, the deprecated spelling and the default included.
+pub struct Ranges {
+    /// The list, whether or not it is written.
+    pub origin: Origin,
+    /// Those that parse.
+    pub known: Vec<Field<IpNet>>,
+    /// There is none besides.
+    pub is_whole: bool,
+}
+
+impl Ranges {
+    fn new(list: Origin, texts: &[Text]) -> Self {
+        let parse = |text: &Text| Some(text.with(text.if_present()?.parse::<IpNet>().ok()?.trunc()));
+        let known: Vec<Field<IpNet>> = texts.iter().filter_map(parse).collect();
+        Self { origin: list, is_whole: !known.is_empty() && known.len() == texts.len(), known }
+    }
+}
 
 impl InstallConfig {
     /// The machine networks that parse, the deprecated spelling and the default included.
@@ -21,25 +45,43 @@ impl InstallConfig {
         if networking.machine_network.is_blank() && networking.machine_cidr.is_unread() {
             return Vec::new();
         }
-        let parse = |text: &Text| Some(text.with(text.parse::<IpNet>().ok()?.trunc()));
-        let ranges = networking.machine_ranges();
         // An address may lie in the one that is not known.
-        if ranges.iter().any(Text::is_unknown) { Vec::new() } else { ranges.iter().filter_map(parse).collect() }
+        if networking.machine_ranges().iter().any(Text::is_unknown) { Vec::new() } else { networking.machines().known }
+    }
+}
+
+impl Networking {
+    pub fn pods(&self) -> Ranges {
+        Ranges::new(self.cluster_network.origin, &self.pod_ranges())
+    }
+
+    pub fn services(&self) -> Ranges {
+        Ranges::new(self.service_network.origin, &self.service_ranges())
+    }
+
+    pub fn machines(&self) -> Ranges {
+        Ranges::new(self.machine_network.origin, &self.machine_ranges())
     }
 }
 
 /// Each kind of range comes from its list, or else from a deprecated field, or else is the default. A list that is
 /// unread gives none, and so does a deprecated field that is not known.
 impl Networking {
-    fn pod_ranges(&self) -> Vec<Text> {
-        let ranges_in = |list: &List<ClusterNetwork>| list.iter().map(|entry| entry.cidr.clone()).collect();
+    pub(super) fn pod_entries(&self) -> Vec<ClusterNetwork> {
+        let entries_of = |list: &List<ClusterNetwork>| list.iter().map(|entry| entry.value.clone()).collect();
         if !self.cluster_network.is_blank() {
-            ranges_in(&self.cluster_network)
+            entries_of(&self.cluster_network)
         } else if self.cluster_networks.is_non_empty() || self.cluster_networks.is_unknown() {
-            ranges_in(&self.cluster_networks)
+            entries_of(&self.cluster_networks)
         } else {
-            vec![self.cluster_network.with_default(DEFAULT_POD_RANGE)]
+            let cidr = self.cluster_network.with_default(DEFAULT_POD_RANGE);
+            let host_prefix = self.cluster_network.with_default(DEFAULT_HOST_PREFIX);
+            vec![ClusterNetwork { cidr, host_prefix, ..ClusterNetwork::default() }]
         }
+    }
+
+    fn pod_ranges(&self) -> Vec<Text> {
+        self.pod_entries().into_iter().map(|entry| entry.cidr).collect()
     }
 
     fn service_ranges(&self) -> Vec<Text> {
@@ -66,12 +108,25 @@ impl Networking {
 pub(super) fn check(config: &InstallConfig, report: &mut Report) {
     let networking = &config.networking;
     let mut earlier = BTreeMap::new();
-    for text in [networking.pod_ranges(), networking.service_ranges(), networking.machine_ranges()].concat() {
+    let own_join_range =
+        Vec::from_iter(networking.ovn_kubernetes_config.ipv4.internal_join_subnet.if_non_empty().cloned());
+    let lists = [networking.pod_ranges(), networking.service_ranges(), networking.machine_ranges(), own_join_range];
+    for text in lists.concat() {
         let Some(range) = parse_range(&text, report) else { continue };
         if let Some(other) = overlapping(range.value, &earlier) {
             report_overlap(&range, other, report);
         }
         earlier.entry(range.value).or_insert(range);
+    }
+    for range in &networking.services().known {
+        let widest = if range.addr().is_ipv4() { WIDEST_IPV4_SERVICE_RANGE } else { WIDEST_IPV6_SERVICE_RANGE };
+        if range.prefix_len() < widest {
+            report.add(
+                &NOT_ALLOWED,
+                range,
+                format!("{} is too wide; the most for services is a /{widest}", range.value),
+            );
+        }
     }
 }
 
@@ -80,12 +135,17 @@ fn parse_range(text: &Text, report: &mut Report) -> Option<Field<IpNet>> {
         return None;
     }
     let expected = match text.parse::<IpNet>() {
+        Ok(range) if range.addr().is_unspecified() => format!("a range that does not start at {}", range.addr()),
         Ok(range) if range == range.trunc() => return Some(text.with(range)),
         Ok(range) => format!("a network address, {}", range.trunc()),
         Err(_) => "an address range such as 10.0.0.0/16".to_owned(),
     };
     report.allow(text, false, &expected);
     None
+}
+
+pub fn overlap(one: IpNet, other: IpNet) -> bool {
+    one.contains(&other) || other.contains(&one)
 }
 
 /// Two ranges overlap only if one holds the other, and a range sorts just before those that it holds.

@@ -5,13 +5,16 @@ use std::collections::hash_map::Entry;
 
 use ipnet::IpNet;
 
-use super::{InstallConfig, InstallLimits, InstallTarget, MAX_REPLICAS, Publish};
+use super::{
+    InstallConfig, InstallLimits, InstallTarget, InstallerRun, MAX_REPLICAS, Publish, TargetInstaller, capabilities,
+    disk_setup, gates, ip_families, mirrors, network_plugin, proxy, ranges, releases, secrets,
+};
 use crate::error::{Result, refuse};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Reason, Report, Rule, Severity, rules, suggest};
 use crate::openshift::machine_api::names::{MAX_SUBDOMAIN_LENGTH, is_subdomain};
 use crate::openshift::platform::PLATFORM_KEYS;
-use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Role};
+use crate::openshift::{ADVISED_DISK_GIB, LEAST_DISK_GIB, Platform, Release, Role};
 use crate::yaml::{Int, List, Node, Origin, State, Text};
 
 rules! {
@@ -63,6 +66,7 @@ rules! {
 }
 
 const MAX_MASTERS: i64 = 5;
+const MAX_NAME_LENGTH: usize = 54;
 
 /// The cloud that `platform` names, or `None` when that is not known or a finding says why there is none.
 pub fn named_platform(config: &InstallConfig, report: &mut Report) -> Result<Option<Platform>> {
@@ -95,8 +99,10 @@ fn keys_with_values<'d>(mapping: Origin, report: &Report<'d>) -> Vec<Node<'d>> {
     entries.filter(|(_, value)| !value.is_null()).map(|(key, _)| key).collect()
 }
 
-pub fn refuse_unsupported(config: &InstallConfig, report: &Report) -> Result<()> {
-    if let Some(pool) = config.pools().find(|pool| pool.management.as_str() == "ClusterAPI") {
+pub fn refuse_unsupported(config: &InstallConfig, release: Release, report: &Report) -> Result<()> {
+    if release >= releases::POOL_MANAGEMENT
+        && let Some(pool) = config.pools().find(|pool| pool.management.as_str() == "ClusterAPI")
+    {
         refuse!("{}: pools managed by Cluster API are a preview, and not supported", report.locate(&pool.management));
     }
     Ok(())
@@ -108,20 +114,38 @@ pub fn check(config: &InstallConfig, target: InstallTarget, report: &mut Report)
     check_master_count(&config.control_plane.replicas, target, report);
     check_compute_pools(config, target.limits().compute_pools, report);
     check_architectures(config, target, report);
-    super::ranges::check(config, report);
     check_publishing(config, target, report);
-    check_modes(config, target, report);
-    check_capabilities(config, report);
+    check_credentials_mode(config, target, report);
+    check_on_any_platform(config, target.installer, report);
+    ip_families::check(config, target.limits().assigns_ipv6_range, report);
+    network_plugin::check_mtu(config, target, report);
+    capabilities::check(config, target.installer.release, capabilities::Needs::Cloud, report);
 }
 
 /// For a platform that shiftvet cannot ask, such as bare metal.
-pub fn check_for_other_platform(config: &InstallConfig, report: &mut Report) {
+pub fn check_for_other_platform(config: &InstallConfig, installer: TargetInstaller, report: &mut Report) {
     check_names(config, None, report);
     report.within(&REPLICAS, &config.control_plane.replicas, 1, MAX_MASTERS);
     check_compute_pools(config, &[Role::Worker], report);
-    super::ranges::check(config, report);
+    check_on_any_platform(config, installer, report);
+    ip_families::check(config, false, report);
+    capabilities::check(config, installer.release, capabilities::Needs::AnyPlatform, report);
     let why = Reason::OtherPlatform { supported: Platform::supported() };
     report.unverified("the references in install-configs for other platforms", why, &config.platform);
+}
+
+fn check_on_any_platform(config: &InstallConfig, installer: TargetInstaller, report: &mut Report) {
+    releases::check_new_fields(config, installer.release, report);
+    ranges::check(config, report);
+    network_plugin::check(config, installer.release, report);
+    disk_setup::check(config, report);
+    proxy::check(config, installer.run, report);
+    mirrors::check(config, report);
+    secrets::check(config, installer, report);
+    // What the installer wrote back has defaults of its own, which need no gate.
+    if installer.run != InstallerRun::Done {
+        gates::check(config, installer, report);
+    }
 }
 
 fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut Report) {
@@ -137,6 +161,9 @@ fn check_one_platform(config: &InstallConfig, platform: Platform, report: &mut R
     if config.arbiter.is_present() {
         report.add(&NOT_ON_PLATFORM, &config.arbiter, "is for bare metal only").unresolved();
     }
+    if config.control_plane.fencing.is_present() {
+        report.add(&NOT_ON_PLATFORM, &config.control_plane.fencing, "is for bare metal only");
+    }
 }
 
 fn check_names(config: &InstallConfig, limits: Option<&InstallLimits>, report: &mut Report) {
@@ -147,6 +174,7 @@ fn check_names(config: &InstallConfig, limits: Option<&InstallLimits>, report: &
     let name = &config.metadata.name;
     if report.require(name)
         && report.allow(name, is_subdomain(name), "a lower-case DNS name")
+        && report.allow(name, name.len() <= MAX_NAME_LENGTH, &format!("at most {MAX_NAME_LENGTH} characters long"))
         && let Some(rule) = limits.and_then(|limits| limits.cluster_name.as_ref())
     {
         report.allow(name, (rule.allows)(name), rule.expected);
@@ -179,6 +207,9 @@ fn check_compute_pools(config: &InstallConfig, roles: &[Role], report: &mut Repo
             let text = format!("{} is not allowed; it must be from 0 to {MAX_REPLICAS}", pool.replicas);
             report.add(&REPLICAS, &pool.replicas, text).unresolved();
         }
+        if pool.fencing.is_present() {
+            report.add(&CONFLICT, &pool.fencing, "is for the control plane only");
+        }
         let name = &pool.name;
         let is_known = names.contains(&name.as_str());
         if !report.require(name) || !report.allow(name, is_known, &suggest::alternatives(&names)) {
@@ -196,7 +227,7 @@ fn check_architectures(config: &InstallConfig, target: InstallTarget, report: &m
     let limits = target.limits();
     // What the compute pools must match.
     let wanted = match config.compute_pools().next() {
-        Some(first) if limits.mixes_architectures => &first.architecture,
+        Some(first) if limits.mixes_architectures.contains(target.installer.release) => &first.architecture,
         _ => &config.control_plane.architecture,
     };
     for pool in config.pools().filter(|pool| pool.architecture.is_present()) {
@@ -234,14 +265,17 @@ fn check_publishing(config: &InstallConfig, target: InstallTarget, report: &mut 
     }
 }
 
-fn check_modes(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
-    let mode = &config.credentials_mode;
-    if mode.is_present() && !target.limits().credentials_modes.contains(mode) {
-        report.add(&NOT_ON_PLATFORM, mode, format!("{:?} is not available on {}", mode.value, target.platform.name()));
-    }
-    let may_be_custom = config.feature_set.as_str() == "CustomNoUpgrade" || config.feature_set.is_unknown();
-    if config.feature_gates.is_non_empty() && !may_be_custom {
-        report.add(&CONFLICT, &config.feature_gates, "needs `featureSet: CustomNoUpgrade`");
+fn check_credentials_mode(config: &InstallConfig, target: InstallTarget, report: &mut Report) {
+    let Some(mode) = config.credentials_mode.if_present() else { return };
+    let unavailable = format!("{:?} is not available on {}", mode.value, target.platform.name());
+    match target.limits().credentials_modes.iter().find(|(known, _)| *known == mode.value) {
+        Some((_, releases)) if releases.contains(target.installer.release) => {}
+        Some((_, releases)) => {
+            report.add(&NOT_ON_PLATFORM, mode, format!("{unavailable} before {}", releases.first)).help("remove it");
+        }
+        None => {
+            report.add(&NOT_ON_PLATFORM, mode, unavailable);
+        }
     }
 }
 
@@ -255,20 +289,6 @@ fn check_mixed_publishing(config: &InstallConfig, report: &mut Report) {
     }
     if endpoints.iter().all(|endpoint| endpoint.as_str() == "Internal") {
         report.add(&CONFLICT, strategy, "makes both internal; use `publish: Internal` for that");
-    }
-}
-
-fn check_capabilities(config: &InstallConfig, report: &mut Report) {
-    let capabilities = &config.capabilities;
-    let extra = &capabilities.additional_enabled_capabilities;
-    if capabilities.baseline_capability_set.as_str() == "None"
-        && !extra.is_unread()
-        && !extra.iter().any(|name| name.as_str() == "MachineAPI" || name.is_unknown())
-    {
-        let text = "\"None\" leaves out MachineAPI, without which the installer creates no machines";
-        report
-            .add(&CONFLICT, &capabilities.baseline_capability_set, text)
-            .help("add MachineAPI to `additionalEnabledCapabilities`");
     }
 }
 
@@ -353,7 +373,7 @@ mod tests {
     use super::*;
     use crate::decode::Strictness::Installer;
     use crate::decode::testing::Input;
-    use crate::openshift::Release;
+    use crate::openshift::Releases;
     use crate::openshift::install_config::Architecture;
     use crate::yaml::Field;
 
@@ -362,16 +382,21 @@ mod tests {
         compute_pools: &[Role::Worker],
         cluster_name: None,
         architectures: &[Architecture::Amd64],
-        mixes_architectures: false,
+        mixes_architectures: Releases::NONE,
         publish: &[Publish::External],
         credentials_modes: &[],
+        cluster_mtu: None,
+        assigns_ipv6_range: false,
         uses_coreos_stream: false,
         cluster_api_since: Release::OLDEST,
+        sorts_failure_domains: Releases::NONE,
         labels_sets_with_role: false,
     };
 
     fn check_patch(text: &str) -> Vec<String> {
-        let target = InstallTarget { platform: Platform::Aws, limits_of: |_| &LIMITS, release_architecture: None };
+        let installer = TargetInstaller { release: Release::OLDEST, run: InstallerRun::Later };
+        let target =
+            InstallTarget { platform: Platform::Aws, installer, limits_of: |_| &LIMITS, release_architecture: None };
         Input::new(text, Installer).patch().check(|config: &Field<InstallConfig>, report| check(config, target, report))
     }
 

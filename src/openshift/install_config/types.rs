@@ -40,31 +40,33 @@ pub struct InstallConfig {
     /// Optional components to install.
     pub capabilities: Field<Capabilities>,
     /// Registry credentials, as JSON text. Never printed.
-    pull_secret: Text,
+    pub pull_secret: Text,
     /// Public keys for the `core` user.
-    ssh_key: Text,
+    pub ssh_key: Text,
     /// Use FIPS-validated cryptography.
-    fips: Flag,
+    pub fips: Flag,
     /// The proxy that the cluster uses.
-    proxy: Field<Proxy>,
+    pub proxy: Field<Proxy>,
     /// Further certificate authorities, as PEM.
-    additional_trust_bundle: Text,
+    pub additional_trust_bundle: Text,
     /// `Proxyonly` or `Always`.
-    additional_trust_bundle_policy: Text,
+    pub additional_trust_bundle_policy: Text,
     /// Mirrors of the release images.
-    image_digest_sources: List<Opaque>,
+    pub image_digest_sources: List<Mirror>,
     /// Deprecated name of `imageDigestSources`.
-    image_content_sources: List<Opaque>,
+    pub image_content_sources: List<Mirror>,
     /// `None` or `AllNodes`.
     cpu_partitioning_mode: Text,
     /// For a single node without a bootstrap machine.
-    bootstrap_in_place: Field<Opaque>,
+    pub bootstrap_in_place: Field<BootstrapInPlace>,
     /// Turns on features that are not yet supported.
     pub feature_set: Text,
     /// `Name=true` or `Name=false`, with `featureSet: CustomNoUpgrade`.
     pub feature_gates: List<String>,
-    /// The operating system stream, such as `rhel-10`.
+    /// `rhel-9` or `rhel-10`, from 4.22.
     pub os_image_stream: Text,
+    /// The keys of the cluster's own certificates, from 5.0.
+    pub pki: Field<Opaque>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -84,14 +86,13 @@ pub struct Pool {
     /// `ClusterAPI` is a preview that shiftvet does not support.
     pub management: Text,
     /// Extra disks to format and mount.
-    disk_setup: List<Opaque>,
+    pub disk_setup: List<DiskSetup>,
     /// Bare metal only.
-    fencing: Field<Opaque>,
+    pub fencing: Field<Opaque>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct Networking {
     /// The ranges that the machines' addresses lie in. Default: 10.0.0.0/16.
     pub machine_network: List<MachineNetwork>,
@@ -100,12 +101,12 @@ pub struct Networking {
     /// The ranges for services. Default: 172.30.0.0/16.
     pub service_network: List<String>,
     /// The network plugin. Default: OVNKubernetes.
-    network_type: Text,
+    pub network_type: Text,
     /// The MTU of the pod network.
     #[serde(rename = "clusterNetworkMTU")]
-    cluster_network_mtu: Int,
+    pub cluster_network_mtu: Int,
     /// Settings of the OVNKubernetes plugin.
-    ovn_kubernetes_config: Field<Opaque>,
+    pub ovn_kubernetes_config: Field<OvnConfig>,
     /// Deprecated; use `machineNetwork`.
     #[serde(rename = "machineCIDR")]
     pub machine_cidr: Text,
@@ -115,7 +116,7 @@ pub struct Networking {
     /// Deprecated; use `clusterNetwork`.
     pub cluster_networks: List<ClusterNetwork>,
     /// Deprecated; use `networkType`.
-    r#type: Text,
+    pub r#type: Text,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -130,9 +131,9 @@ pub struct ClusterNetwork {
     /// An address range, such as 10.128.0.0/14.
     pub cidr: Text,
     /// The prefix length of each node's share.
-    host_prefix: Int,
+    pub host_prefix: Int,
     /// Deprecated; use `hostPrefix`.
-    host_subnet_length: Int,
+    pub host_subnet_length: Int,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -154,14 +155,86 @@ pub struct Capabilities {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
-struct Proxy {
+pub struct Proxy {
     /// The proxy's URL for HTTP.
-    http_proxy: Text,
+    pub http_proxy: Text,
     /// The proxy's URL for HTTPS.
-    https_proxy: Text,
+    pub https_proxy: Text,
     /// Domains and ranges to reach directly, separated by commas.
-    no_proxy: Text,
+    pub no_proxy: Text,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Mirror {
+    /// The repository that is mirrored, without a tag.
+    pub source: Text,
+    /// The repositories that hold its images.
+    pub mirrors: List<String>,
+    /// `NeverContactSource` or `AllowContactingSource`.
+    source_policy: Text,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
+pub struct BootstrapInPlace {
+    /// The disk to install on.
+    installation_disk: Text,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct OvnConfig {
+    /// Settings for IPv4.
+    pub ipv4: Field<OvnIpv4Config>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OvnIpv4Config {
+    /// A range that the plugin uses inside, from 4.18. Default: 100.64.0.0/16.
+    pub internal_join_subnet: Text,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DiskSetup {
+    /// What the disk is for.
+    #[serde(rename = "type")]
+    pub kind: Field<DiskUse>,
+    /// With type `etcd`.
+    pub etcd: Field<SetupDisk>,
+    /// With type `swap`.
+    pub swap: Field<SetupDisk>,
+    /// With type `user-defined`.
+    pub user_defined: Field<SetupDisk>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum DiskUse {
+    #[default]
+    UserDefined,
+    Etcd,
+    Swap,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SetupDisk {
+    /// The name of one of the pool's data disks.
+    #[serde(rename = "platformDiskID")]
+    pub platform_disk_id: Text,
+    /// Where a `user-defined` disk is mounted.
+    mount_path: Text,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+pub enum IpFamily {
+    #[default]
+    IPv4,
+    DualStackIPv4Primary,
+    DualStackIPv6Primary,
 }
 
 #[derive(

@@ -1,18 +1,27 @@
 //! Go's durations, as the Machine API's schemas allow them: with no sign, and with digits on both sides of a point.
 
-/// `ms` comes before `m`, which it starts with.
-const UNITS: [&str; 7] = ["ns", "us", "µs", "ms", "s", "m", "h"];
+/// With their length in seconds. `ms` comes before `m`, which it starts with.
+const UNITS: [(&str, f64); 7] =
+    [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+
+pub fn is_duration(text: &str) -> bool {
+    seconds_in(text).is_some()
+}
 
 /// One or more numbers, each with a unit: `1h30m`.
-pub fn is_duration(text: &str) -> bool {
+pub fn seconds_in(text: &str) -> Option<f64> {
+    let mut seconds = 0.0;
     let mut rest = text;
-    while let Some(after) = after_number(rest).and_then(after_unit) {
-        if after.is_empty() {
-            return true;
+    loop {
+        let after = after_number(rest)?;
+        let number: f64 = rest[..rest.len() - after.len()].parse().ok()?;
+        let (unit, length) = UNITS.iter().find(|(unit, _)| after.starts_with(unit))?;
+        seconds += number * length;
+        rest = &after[unit.len()..];
+        if rest.is_empty() {
+            return Some(seconds);
         }
-        rest = after;
     }
-    false
 }
 
 fn after_number(text: &str) -> Option<&str> {
@@ -28,10 +37,6 @@ fn after_digits(text: &str) -> Option<&str> {
     (rest.len() < text.len()).then_some(rest)
 }
 
-fn after_unit(text: &str) -> Option<&str> {
-    UNITS.iter().find_map(|unit| text.strip_prefix(unit))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -41,6 +46,7 @@ mod tests {
         for text in ["300s", "0s", "1h30m", "1.5h", "5ms", "5m5s", "2µs1ns"] {
             assert!(is_duration(text), "{text}");
         }
+        assert_eq!(seconds_in("1.5h2m500ms"), Some(5520.5));
     }
 
     #[test]

@@ -16,7 +16,7 @@ pub struct Labels(Box<str>);
 
 /// A key as [`Labels`] stores it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct ShortKey<'a> {
+pub struct ShortKey<'a> {
     /// [`PREFIX_MARK`], or empty.
     mark: &'static str,
     rest: &'a str,
@@ -45,7 +45,12 @@ impl Labels {
         Self(pieces.concat().into())
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = (ShortKey<'_>, &str)> {
+    /// As [`Self::entries`] gives it.
+    pub fn entry<'a>(key: &'a str, value: &'a str) -> (ShortKey<'a>, &'a str) {
+        (ShortKey::new(key), value)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (ShortKey<'_>, &str)> {
         let entries = self.0.lines().filter_map(|line| line.split_once('='));
         entries.map(|(stored_key, value)| (ShortKey::marking(PREFIX_MARK, stored_key), value))
     }

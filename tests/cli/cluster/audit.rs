@@ -40,8 +40,8 @@ fn every_page_is_read_and_findings_name_their_object() {
     let bad = with(&with(&good, SET, "availabilityZone", "hall-z"), "/metadata", "name", "last");
     let server = serve(&sandbox, vec![good.clone(), with(&good, "/metadata", "name", "second"), bad]);
     let run = sandbox.run(&format!("{AUDIT} -n elsewhere")).exits(1);
-    assert_eq!(run.rules(), ["openstack-zone-not-found"]);
-    assert_eq!(run.findings()[0]["file"], "MachineSet/last");
+    assert_eq!(run.rules(), ["selector-overlap", "openstack-zone-not-found", "selector-overlap"]);
+    assert_eq!(run.findings()[1]["file"], "MachineSet/last");
     assert!(server.calls("").iter().all(|call| call.method == "GET" && call.url.contains("/namespaces/elsewhere/")));
 }
 

@@ -49,9 +49,9 @@ fn requests_go_side_by_side_in_few_rounds() {
         ("gcp", "existing-network", &[1, 9, 1]),
         ("gcp", "broken", &[1, 8, 2]),
         ("gcp", "cluster", &[1, 8]),
-        ("openstack", "install-config", &[1, 5]),
+        ("openstack", "install-config", &[1, 7]),
         ("openstack", "existing-network", &[1, 11]),
-        ("openstack", "broken", &[1, 5]),
+        ("openstack", "broken", &[1, 7]),
         ("openstack", "cluster", &[1, 12]),
     ];
     for (cloud, example, sizes) in cases {

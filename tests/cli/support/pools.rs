@@ -1,10 +1,11 @@
-//! Tables of install-configs for AWS, Azure and GCP, one a line: `changes => what is reported`.
+//! Tables of install-configs for any cloud, one a line: `changes => what is reported`.
 //!
 //! Changes are separated by ` | `, and each starts with the place that it goes to:
 //!
 //! - `master`, `worker`, `edge`, `default`, `platform`: members of that pool's cloud block, or of the platform's;
 //! - `control`, `compute`, `top`: members of `controlPlane`, of the worker pool, or of the document;
 //! - `facts a>b>c JSON`: a change to the example facts, where `+` appends to a list and `null` removes;
+//! - `on`: the release; `offline`: check without facts;
 //! - `flags`: arguments; `render`: run that in place of `check`; `says`: words that the report must have.
 //!
 //! What is reported is every finding, as its rule and the last key of its field, and then `blocked` or `unchecked`
@@ -45,6 +46,7 @@ fn config(cloud: &str, changes: &str) -> String {
     };
     let (image, platform): (_, &[_]) = match cloud {
         "aws" => (("amiID", "ami-0123456789abcdef0"), &[("region", "eu-west-1")]),
+        "openstack" => (("type", "general.xlarge"), &[("cloud", "example"), ("externalNetwork", "public")]),
         "gcp" => (
             ("osImage", "{project: example-project, name: rhcos}"),
             &[("projectID", "example-project"), ("region", "europe-west4")],
@@ -82,8 +84,11 @@ pub fn run(cloud: &str, changes: &str) -> Run {
     prepare(&sandbox, cloud, changes);
     let renders = changes.split(" | ").any(|change| change == "render");
     let command = if renders { "render --out out --infra-id demo-x7k2p" } else { "check" };
-    let flags = at(changes, "flags").collect::<Vec<_>>().join(" ");
-    sandbox.run(&format!("{command} case.yaml --facts examples/{cloud}/facts.json --format json {flags}"))
+    let release = at(changes, "on").flat_map(|release| ["--openshift-version", release]);
+    let flags = at(changes, "flags").chain(release).collect::<Vec<_>>().join(" ");
+    let is_offline = changes.split(" | ").any(|change| change == "offline");
+    let source = if is_offline { "--offline".to_owned() } else { format!("--facts examples/{cloud}/facts.json") };
+    sandbox.run(&format!("{command} case.yaml {source} --format json {flags}"))
 }
 
 pub fn summary(run: &Run) -> String {

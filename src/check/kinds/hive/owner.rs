@@ -1,6 +1,6 @@
 //! A ClusterDeployment or a ClusterPool: its own rules, its links, and the release that its cluster has.
 
-use super::super::Judging;
+use super::super::{Judging, assumed_release};
 use super::cluster::{self, Owner};
 use super::{ConfigLink, Group, pool, quota};
 use crate::check::declaration::{Clusters, Makes};
@@ -12,6 +12,7 @@ use crate::input::Definition;
 use crate::input::linked::Target;
 use crate::openshift::hive::rules::{self, LINK, NamedPlatform};
 use crate::openshift::hive::{CONFIG_KEY, ClusterPoolSpec, DeploymentSpec, ReleaseImage, VERSION_LABEL};
+use crate::openshift::install_config::InstallerRun;
 use crate::openshift::machine_api::names::{MAX_LABEL_LENGTH, is_subdomain};
 use crate::openshift::{Kind, Platform, Release};
 use crate::provider::Cloud;
@@ -22,11 +23,17 @@ pub(super) fn check(group: &Group, context: &Context, facts: &Facts) -> Results 
     let image = release_image(group);
     let context = &Context {
         release: image.map_or(context.release, |image| image.release.max(Release::OLDEST)),
+        is_release_named: context.is_release_named || image.is_some(),
+        installer_run: InstallerRun::ByHive,
         release_architecture: image.and_then(|image| image.architecture),
         default_architecture: image.and_then(|image| image.architecture).unwrap_or(context.default_architecture),
         makes_dns_zone: group.owner.node.find("spec.manageDNS").is_some_and(may_be_true),
         ..context.clone()
     };
+    assumed_release::explained(context, facts, |context, facts| check_for_release(group, image, context, facts))
+}
+
+fn check_for_release(group: &Group, image: Option<ReleaseImage>, context: &Context, facts: &Facts) -> Results {
     let members = [group.owner].into_iter().chain(group.found_config()).chain(group.pools.iter().copied());
     let members: Vec<Definition> = members.cloned().collect();
     let mut judging = Judging::begin(group.owner, &members, context, facts);

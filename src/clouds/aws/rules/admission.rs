@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::image::AMI_BY_FILTER;
 use crate::clouds::aws::provider_spec::{DomainSubnet, HostPlacement, MarketType, ReferenceKind, Tenancy};
 use crate::clouds::aws::{FailureDomain, Spec};
 use crate::finding::Report;
@@ -92,9 +93,11 @@ fn check_spec(spec: &Spec, report: &mut Report) {
         let text = format!("is not set, so the webhook picks {DEFAULT_AMD64_TYPE}, or {DEFAULT_ARM64_TYPE} on arm64");
         report.add(&INEFFECTIVE, &spec.instance_type, text);
     }
-    // The installer itself names a copied image by a filter.
     if spec.ami.filters.is_blank() {
         report.require_reference(&REFUSED, &spec.ami.id, "");
+    } else if spec.ami.id.is_blank() {
+        let text = "names the image by filters, and the webhook refuses a Machine without `ami.id`";
+        report.add(&AMI_BY_FILTER, &spec.ami, text).help("give the image's id");
     }
     let profile = &spec.iam_instance_profile;
     for unusable in [&spec.ami.arn, &profile.arn].into_iter().filter(|arn| arn.is_non_empty()) {

@@ -5,6 +5,7 @@ use crate::clouds::aws::Spec;
 use crate::clouds::aws::facts::{Facts, Image};
 use crate::finding::{Reason, Report, rules};
 use crate::provider::MachineRequest;
+use crate::yaml::Text;
 
 rules! {
     AMI_NOT_FOUND = Error "aws-ami-not-found" {
@@ -12,6 +13,12 @@ rules! {
         finds: "An AMI that does not exist in the region, is not shared with the account, or is not available. For the release's own AMI this is a warning.",
         breaks: "The instance is never launched.",
         fix: "Use an AMI of this region, or leave `amiID` out.",
+    }
+    AMI_BY_FILTER = Error "aws-ami-by-filter" {
+        class: InstallerDefault,
+        finds: "An AMI that is named by filters, without `ami.id`. It is a warning where the installer writes it so, for a region in which the release has no image.",
+        breaks: "The webhook refuses every Machine that is made later, so the set cannot scale.",
+        fix: "Give the image's id in `ami.id`, or in the install-config's `amiID`.",
     }
 }
 
@@ -35,6 +42,14 @@ pub fn check<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut 
     };
     report.add(&AMI_NOT_FOUND, id, format!("AMI {id} {fault}")).warning_if(is_the_releases);
     None
+}
+
+pub fn warn_of_copy(region: &Text, report: &mut Report) {
+    let text = format!(
+        "the release has no AMI in {region}, so the installer copies one and names it by a filter, with which no set can scale"
+    );
+    let help = "set `defaultMachinePlatform.amiID`, or put the copy's id into `ami.id` after the install";
+    report.add(&AMI_BY_FILTER, region, text).help(help).warning();
 }
 
 /// Such an image is unverified, unless it is the one that the installer will copy.

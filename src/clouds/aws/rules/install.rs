@@ -4,8 +4,9 @@ use crate::clouds::aws::config::{ServiceEndpoint, is_loopback};
 use crate::clouds::aws::{Aws, PlatformConfig, defaults};
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Report, rules};
+use crate::openshift::install_config::ip_families::{self, Family};
 use crate::openshift::install_config::rules::CONFLICT;
-use crate::openshift::install_config::{CredentialsMode, InstallConfig};
+use crate::openshift::install_config::{CredentialsMode, InstallConfig, Toggle};
 use crate::openshift::machine_api::rules::machine::check_unique;
 use crate::provider::Install;
 use crate::yaml::{List, StringMap, Text};
@@ -25,13 +26,49 @@ pub fn check(install: &Install<Aws>, report: &mut Report) -> PlatformConfig {
     if !report.require(&platform.region) {
         platform.region.invalidate();
     }
-    let tags_are_propagated = platform.propagate_user_tags.value || platform.experimental_propagate_user_tags.value;
-    let is_strict = tags_are_propagated || install.release >= defaults::ALL_TAGS_VALIDATED;
-    check_tags(&platform.user_tags, is_strict, report);
+    check_tags(&platform.user_tags, TagRules::of(install), report);
     check_endpoints(&platform.service_endpoints, report);
     check_conflicts(install.config, &platform, report);
-    install.require_release(defaults::DEDICATED_HOSTS_AND_DUAL_STACK, &platform.ip_family, report);
+    check_release(install, report);
+    check_ip_families(install, report);
+    let balancer = &platform.lb_type;
+    if balancer.is_non_empty() && !["Classic", "NLB"].contains(&balancer.as_str()) {
+        let text = format!("{balancer} is neither Classic nor NLB, so the installer takes its default");
+        report.add(&NOT_ALLOWED, balancer, text).warning();
+    }
     platform
+}
+
+fn check_release(install: &Install<Aws>, report: &mut Report) {
+    let platform = install.platform;
+    let PlatformConfig { user_provisioned_dns: own_dns, ip_family, region, .. } = platform;
+    install.require_release(defaults::OWN_ADDRESS_POOL, &platform.public_ipv4_pool, report);
+    install.require_release(defaults::BEST_EFFORT_DELETION, &platform.best_effort_delete_ignition, report);
+    install.require_release(defaults::OWN_DNS, own_dns, report);
+    install.require_release_if_present(defaults::DEDICATED_HOSTS_AND_DUAL_STACK, ip_family, report);
+    let experimental = &platform.experimental_propagate_user_tags;
+    install.refuse_from(defaults::NO_EXPERIMENTAL_TAGS, experimental, "`propagateUserTags`", report);
+
+    install.require_gate(defaults::OWN_DNS_GATES, own_dns, own_dns.value == Toggle::Enabled, report);
+    install.require_gate(defaults::DUAL_STACK_GATES, ip_family, ip_family.is_dual_stack(), report);
+    install.require_gate(defaults::SOVEREIGN_CLOUD_GATES, region, defaults::is_european_sovereign(region), report);
+}
+
+fn check_ip_families(install: &Install<Aws>, report: &mut Report) {
+    let ip_family = &install.platform.ip_family;
+    let is_possible = install.release >= defaults::DEDICATED_HOSTS_AND_DUAL_STACK;
+    let services = install.config.networking.services();
+    if !is_possible {
+        let why = format!("AWS has IPv4 clusters only before {}", defaults::DEDICATED_HOSTS_AND_DUAL_STACK);
+        ip_families::refuse_ipv6(install.config, &why, report);
+    } else if ip_family.is_blank() {
+        ip_families::refuse_ipv6(install.config, "`platform.aws.ipFamily` is not dual-stack", report);
+    } else if ip_family.is_dual_stack() && (services.lacks(Family::IPv4) || services.lacks(Family::IPv6)) {
+        let text = format!("{:?} needs a range of each IP family in `networking.serviceNetwork`", ip_family.value);
+        report.add(&CONFLICT, ip_family, text).related(services.origin, "the service ranges");
+    } else if ip_family.is_dual_stack() {
+        ip_families::require_first_of(install.config, ip_family.value, report);
+    }
 }
 
 fn check_endpoints(endpoints: &List<ServiceEndpoint>, report: &mut Report) {
@@ -71,8 +108,31 @@ fn check_conflicts(config: &InstallConfig, platform: &PlatformConfig, report: &m
     }
 }
 
-/// Unless it `is_strict`, the installer refuses only the keys that it or AWS sets.
-fn check_tags(tags: &StringMap, is_strict: bool, report: &mut Report) {
+/// What the installer asks of a tag.
+#[derive(Clone, Copy, PartialEq)]
+enum TagRules {
+    /// It refuses only the keys that it or AWS sets.
+    Loose,
+    Strict,
+    StrictWithoutSpaces,
+}
+
+impl TagRules {
+    fn of(install: &Install<Aws>) -> Self {
+        let platform = install.platform;
+        let are_propagated = platform.propagate_user_tags.value || platform.experimental_propagate_user_tags.value;
+        if are_propagated && install.release < defaults::SPACES_IN_TAGS {
+            Self::StrictWithoutSpaces
+        } else if are_propagated || install.release >= defaults::ALL_TAGS_VALIDATED {
+            Self::Strict
+        } else {
+            Self::Loose
+        }
+    }
+}
+
+fn check_tags(tags: &StringMap, rules: TagRules, report: &mut Report) {
+    let is_strict = rules != TagRules::Loose;
     if tags.len() > 25 {
         report.add(&TAG, tags, format!("has {} tags; the most is 25", tags.len()));
     }
@@ -82,6 +142,9 @@ fn check_tags(tags: &StringMap, is_strict: bool, report: &mut Report) {
         } else if is_strict && !(is_tag_text(key, 128) && is_tag_text(value, 256)) {
             let text =
                 "a tag's key takes 1 to 128, and its value 1 to 256, of letters, digits, spaces and `_.:/=+-@,;<>?`";
+            report.add(&TAG, value, text);
+        } else if rules == TagRules::StrictWithoutSpaces && (key.contains(' ') || value.contains(' ')) {
+            let text = format!("a tag that is propagated takes no space before {}", defaults::SPACES_IN_TAGS);
             report.add(&TAG, value, text);
         }
     }

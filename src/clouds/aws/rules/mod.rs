@@ -6,6 +6,7 @@ pub mod image;
 pub mod install;
 pub mod layout;
 pub mod network;
+pub mod new_vpc;
 pub mod pool;
 pub mod quota;
 pub mod resources;
@@ -29,6 +30,7 @@ pub const ALL: &[&[&Rule]] = &[
     network::RULES,
     layout::RULES,
     subnets::RULES,
+    new_vpc::RULES,
     resources::RULES,
     install::RULES,
     quota::RULES,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::selection::{Selectable, select};
 use crate::clouds::aws::Spec;
+use crate::clouds::aws::defaults::CLUSTER_TAG;
 use crate::clouds::aws::facts::{Facts, SecurityGroup, Subnet, Tags};
 use crate::facts::{Fact, Table};
 use crate::finding::{Report, Rule, rules, suggest};
@@ -103,6 +104,19 @@ impl Selectable for SecurityGroup {
 pub fn check(machine: &MachineRequest<Spec>, usable_zone: Option<&Text>, facts: &Facts, report: &mut Report) {
     let spec = machine.spec;
     check_subnet_is_given(machine, report);
+    if let Some(infra_id) = cluster_of_another_region(machine, facts, report)
+        && let Some(subnet) = spec.subnet.identifier()
+    {
+        let region = &spec.placement.region;
+        let text = format!(
+            "no subnet matches {subnet}, and nothing of cluster {infra_id:?} is in {}: no subnet and no security group",
+            region.value
+        );
+        let help =
+            "if this was copied from another cluster, correct `placement.region` and the zone, or else the infra ID";
+        report.add(&SUBNET_NOT_FOUND, subnet, text).related(region, "the region").help(help);
+        return;
+    }
     let subnets: Vec<&Subnet> = select(machine, &spec.subnet, None, facts, report);
     let in_zone = subnets.iter().find(|subnet| subnet.zone == spec.placement.availability_zone.value);
     if in_zone.is_none()
@@ -114,6 +128,31 @@ pub fn check(machine: &MachineRequest<Spec>, usable_zone: Option<&Text>, facts: 
     }
     let vpc = in_zone.or(subnets.first()).map(|subnet| subnet.vpc.as_str());
     check_security_groups(machine, vpc, facts, report);
+}
+
+/// The infra ID in the machine's tags, if neither its references nor that ID find anything in the region.
+fn cluster_of_another_region<'s>(
+    machine: &MachineRequest<'s, Spec>,
+    facts: &Facts,
+    report: &Report,
+) -> Option<&'s str> {
+    let spec = machine.spec;
+    let infra_id = spec.tags.iter().find_map(|tag| tag.name.if_present()?.strip_prefix(CLUSTER_TAG))?;
+    let is_of_cluster = |tags: &Tags| {
+        let name = tags.get("Name").and_then(|name| name.strip_prefix(infra_id));
+        name.is_some_and(|rest| rest.starts_with('-'))
+            || tags.keys().any(|key| key.strip_prefix(CLUSTER_TAG) == Some(infra_id))
+    };
+    let mut unheard = Report::new(report.subject);
+    let is_subnet_missing = select::<Subnet>(machine, &spec.subnet, None, facts, &mut unheard).is_empty();
+    if machine.is_planned() || !is_subnet_missing || !unheard.has_errors() || spec.security_groups.is_empty() {
+        return None;
+    }
+    let (subnets, groups) = (facts.subnets.peek()?, facts.security_groups.peek()?);
+    let mut selected =
+        spec.security_groups.iter().map(|group| select::<SecurityGroup>(machine, group, None, facts, &mut unheard));
+    let mut tags = subnets.iter().map(Subnet::tags).chain(groups.iter().map(SecurityGroup::tags));
+    (selected.all(|groups| groups.is_empty()) && !tags.any(is_of_cluster)).then_some(infra_id)
 }
 
 fn check_subnet_is_given(machine: &MachineRequest<Spec>, report: &mut Report) {

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::compute::{TOO_SMALL, TYPE_NOT_FOUND};
 use super::resources::{PROFILE_NOT_FOUND, check_host};
 use super::subnets::Network;
-use super::volume::{INVALID, refuse_needless_iops};
+use super::volume::{INVALID, check_overridden_type, needs_iops, refuse_needless_iops};
+use super::zones::ZONE_NOT_FOUND;
 use crate::clouds::aws::config::RootVolume;
 use crate::clouds::aws::facts::Facts;
 use crate::clouds::aws::placement::Placer;
@@ -22,35 +23,59 @@ pub fn check(placer: &Placer, pool: &MachinePool<Aws>, merged: &PoolConfig, repo
     let Placer { install, facts, .. } = placer;
     install.require_release(defaults::INSTANCE_PROFILES, &merged.iam_profile, report);
     install.require_release(defaults::THROUGHPUT_AND_CPU_OPTIONS, &merged.root_volume.throughput, report);
-    install.require_release(defaults::THROUGHPUT_AND_CPU_OPTIONS, &merged.cpu_options, report);
-    install.require_release(defaults::DEDICATED_HOSTS_AND_DUAL_STACK, &merged.host_placement, report);
+    install.require_release_if_present(defaults::THROUGHPUT_AND_CPU_OPTIONS, &merged.cpu_options, report);
+    let hosts = &merged.host_placement;
+    install.require_release_if_present(defaults::DEDICATED_HOSTS_AND_DUAL_STACK, hosts, report);
+    install.require_gate(defaults::DEDICATED_HOST_GATES, hosts, hosts.is_present(), report);
 
     let as_validated = if install.release >= defaults::POOLS_MERGED_FIRST { merged } else { &pool.platform };
-    check_root_volume(install, &as_validated.root_volume, report);
-    check_root_volume(install, &install.platform.default_machine_platform.root_volume, report);
+    check_layer(placer, as_validated, merged, report);
+    check_layer(placer, &install.platform.default_machine_platform, merged, report);
     if defaults::has_no_published_image(&install.platform.region) {
         report.require_as(&REQUIRED, &merged.ami_id, "in this region, which has no published boot image");
-    }
-    if merged.cpu_options.is_present() {
-        report.require_present(&merged.cpu_options.confidential_compute);
     }
     if pool.role == Role::Master && !pool.platform.instance_type.is_blank() {
         check_default_type(&install.platform.default_machine_platform.instance_type, facts, report);
     }
     check_iam_role(merged, facts, report);
-    check_additional_groups(placer, &merged.additional_security_group_ids, report);
     check_hosts(pool.role, merged, facts, report);
 }
 
-/// What the installer asks of a volume that has a type.
-fn check_root_volume(install: &Install<Aws>, volume: &RootVolume, report: &mut Report) {
-    if !volume.kind.is_non_empty() {
+/// The installer validates `defaultMachinePlatform` by itself, even where every pool overrides it.
+fn check_layer(placer: &Placer, layer: &PoolConfig, merged: &PoolConfig, report: &mut Report) {
+    check_root_volume(placer.install, &layer.root_volume, &merged.root_volume, report);
+    check_additional_groups(placer, &layer.additional_security_group_ids, report);
+    if layer.cpu_options.is_present() {
+        report.require_present(&layer.cpu_options.confidential_compute);
+    }
+    // The zones that are used are held against the cloud.
+    let region = &placer.install.platform.region;
+    if layer.zones.origin != merged.zones.origin && region.is_non_empty() {
+        for zone in layer.zones.iter().filter(|zone| zone.is_present() && !zone.starts_with(region.as_str())) {
+            report.add(&ZONE_NOT_FOUND, zone, format!("zone {zone} is not in region {region}"));
+        }
+    }
+}
+
+/// What the installer asks of a volume that has a type. A fault that the `merged` one has too is left to the machine.
+fn check_root_volume(install: &Install<Aws>, volume: &RootVolume, merged: &RootVolume, report: &mut Report) {
+    let RootVolume { kind, size, iops, throughput, .. } = volume;
+    if !kind.is_non_empty() {
         return;
     }
     if install.release < defaults::VOLUME_SIZE_OPTIONAL {
-        report.require_as(&INVALID, &volume.size, "by the installer when the volume's `type` is set");
+        report.require_as(&INVALID, size, "by the installer when the volume's `type` is set");
     }
-    refuse_needless_iops(&volume.kind, &volume.iops, report);
+    refuse_needless_iops(kind, iops, report);
+    let is_overridden = kind.origin != merged.kind.origin;
+    if is_overridden {
+        check_overridden_type(kind, throughput, report);
+    }
+    let is_mended_elsewhere = is_overridden || merged.iops.is_non_empty();
+    if install.release < defaults::POOLS_MERGED_FIRST && needs_iops(kind) && is_mended_elsewhere {
+        let why = format!("beside `type: {}`, since the installer validates each layer alone", kind.value);
+        report.require_as(&INVALID, iops, &why);
+    }
 }
 
 fn check_iam_role(pool: &PoolConfig, facts: &Facts, report: &mut Report) {
@@ -96,9 +121,12 @@ fn check_hosts(role: Role, pool: &PoolConfig, facts: &Facts, report: &mut Report
     let Some(hosts) = pool.host_placement.if_present() else { return };
     let lists_hosts = !hosts.dedicated_host.is_empty();
     let needs_hosts = hosts.affinity.as_str() == "DedicatedHost";
+    let affinity = &hosts.affinity;
+    let is_known = needs_hosts || affinity.as_str() == "AnyAvailable";
+    let has_affinity = report.require(affinity) && report.allow(affinity, is_known, "AnyAvailable or DedicatedHost");
     if role != Role::Worker {
         report.add(&CONFLICT, hosts, "is for the worker pool only");
-    } else if lists_hosts != needs_hosts {
+    } else if has_affinity && lists_hosts != needs_hosts {
         let text = "needs `dedicatedHost` with affinity DedicatedHost, and takes none with any other";
         report.add(&CONFLICT, hosts, text);
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use ipnet::IpNet;
+
 use super::layout::{check_layout, check_roles};
 use super::network::SUBNET_NOT_FOUND;
 use crate::clouds::aws::config::{self, Use};
@@ -135,8 +137,15 @@ fn written_subnets(install: &Install<Aws>, report: &mut Report) -> List<config::
     }
     let without_roles = |id: &Text| id.with(config::Subnet { id: id.clone(), roles: List::default() });
     list.inherit(&deprecated.with(deprecated.iter().map(without_roles).collect()));
-    for subnet in list.iter() {
-        report.require(&subnet.id);
+    for id in list.iter_mut().map(|subnet| &mut subnet.id) {
+        if report.require(id) && id.parse::<IpNet>().is_ok() {
+            let draft =
+                report.add(&SUBNET_NOT_FOUND, &*id, format!("{id} is an address range, and this field takes ids"));
+            draft.help(
+                "give an existing subnet's id; to have a VPC created, put its range in `networking.machineNetwork`",
+            );
+            id.invalidate();
+        }
     }
     check_unique(list.iter().map(|subnet| &subnet.id), report);
     list

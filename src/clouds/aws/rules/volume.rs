@@ -49,7 +49,11 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
     for (index, device) in machine.spec.block_devices.iter().enumerate() {
         let Some(kind) = device.ebs.volume_type.if_non_empty() else { continue };
         if !TYPES.contains(&kind.as_str()) {
-            report_unknown_type(&device.ebs, report);
+            let draft = report_unknown_type(kind, report);
+            // Their limits depend on the type.
+            if device.ebs.iops.is_non_empty() || device.ebs.throughput_mib.is_present() {
+                draft.unresolved();
+            }
             continue;
         }
         if root_index == Some(index) && UNBOOTABLE_TYPES.contains(&kind.as_str()) {
@@ -61,16 +65,22 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
     }
 }
 
-fn report_unknown_type(ebs: &Ebs, report: &mut Report) {
-    let kind = &ebs.volume_type;
+fn report_unknown_type<'r>(kind: &Text, report: &'r mut Report) -> &'r mut Draft {
     let draft = report.add(&INVALID, kind, format!("{kind} is not an EBS volume type"));
-    draft.help(suggest::choices(kind, "the types are", TYPES));
-    // Their limits depend on the type.
-    if ebs.iops.is_non_empty() || ebs.throughput_mib.is_present() {
-        draft.unresolved();
-    } else {
-        draft.nonexistent();
+    draft.help(suggest::choices(kind, "the types are", TYPES)).nonexistent()
+}
+
+/// For a type in `defaultMachinePlatform` that no machine may get.
+pub fn check_overridden_type(kind: &Text, throughput: &Int, report: &mut Report) {
+    if !TYPES.iter().any(|known| known.eq_ignore_ascii_case(kind)) {
+        report_unknown_type(kind, report);
+    } else if throughput.is_non_empty() && !kind.eq_ignore_ascii_case("gp3") {
+        report.add(&INVALID, throughput, format!("is for gp3 volumes only, and this one is {kind}"));
     }
+}
+
+pub fn needs_iops(kind: &str) -> bool {
+    kind != "gp3" && iops_limits(kind).is_some()
 }
 
 /// The installer refuses `iops` beside a type that takes none, if it sees both in one layer of the install-config.
@@ -109,7 +119,7 @@ fn check_iops(ebs: &Ebs, report: &mut Report) {
     };
     if iops.is_non_empty() {
         report.within(&INVALID, iops, LEAST_IOPS, limits.most_for(size));
-    } else if iops.is_blank() && kind.as_str() != "gp3" {
+    } else if iops.is_blank() && needs_iops(kind) {
         report.missing(&INVALID, iops.origin, &format!("for an {} volume", kind.value));
     }
 }

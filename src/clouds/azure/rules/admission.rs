@@ -1,5 +1,8 @@
 //! What the API server and OpenShift's webhooks fill in and refuse.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::clouds::azure::provider_spec::{BootDiagnostics, Caching, Image, OsDisk};
@@ -10,7 +13,7 @@ use crate::openshift::machine_api::NAMESPACE;
 use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
 use crate::provider::Admission;
 use crate::provider::compare::ClusterDefault;
-use crate::yaml::{List, Node, State};
+use crate::yaml::{Field, List, Node, State};
 
 /// The webhook's sizes for amd64 and arm64 clusters.
 const DEFAULT_SIZES: [&str; 2] = ["Standard_D4s_V3", "Standard_D4ps_V5"];
@@ -37,6 +40,7 @@ impl Admission for Spec {
         }
         check_image(&self.image, report);
         check_os_disk(&self.os_disk, report);
+        check_spot_price(&self.spot_vm_options.max_price, report);
         if let Some(boot) = self.diagnostics.boot.if_present() {
             check_boot_diagnostics(boot, report);
         }
@@ -141,6 +145,21 @@ fn check_os_disk(disk: &OsDisk, report: &mut Report) {
     if is_local && disk.caching_type.value != Caching::ReadOnly {
         report.add(&REFUSED, ephemeral, "Local needs `cachingType: ReadOnly`");
     }
+}
+
+fn check_spot_price(price: &Field<Value>, report: &mut Report) {
+    let is_readable = price.is_number() || price.as_str().is_some_and(is_quantity);
+    if price.is_present() && !is_readable {
+        let draft = report.add(&REFUSED, price, "is not a quantity such as 0.05, so the providerSpec cannot be read");
+        draft.help("to pay up to the regular price, write `spotVMOptions: {}`");
+    }
+}
+
+/// Kubernetes' way to write a number: with a sign, a point, and an exponent or a unit.
+fn is_quantity(text: &str) -> bool {
+    static QUANTITY: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+|[numkMGTPE]|[KMGTPE]i)?$").ok());
+    QUANTITY.as_ref().is_some_and(|quantity| quantity.is_match(text.trim()))
 }
 
 fn check_boot_diagnostics(boot: &BootDiagnostics, report: &mut Report) {

@@ -1,17 +1,18 @@
 //! `platform.azure`: the cloud, the resource groups, the network and the tags.
 
 use super::resources::{GROUP, Group, REGION, check_region, find_group, find_network, find_subnet, group_path};
-use crate::clouds::azure::config::{Outbound, SubnetRole};
+use crate::clouds::azure::config::{Outbound, StorageKey, SubnetRole};
 use crate::clouds::azure::defaults::{self, CloudName, Environment, short_name};
 use crate::clouds::azure::facts::Facts;
 use crate::clouds::azure::{Azure, PlatformConfig};
 use crate::finding::schema_rules::{NOT_ALLOWED, REQUIRED};
 use crate::finding::{Report, rules};
-use crate::openshift::install_config::Publish;
+use crate::openshift::install_config::ip_families::{self, Family};
 use crate::openshift::install_config::rules::{CONFLICT, NOT_ON_PLATFORM, TOO_NEW, check_in_machine_network};
+use crate::openshift::install_config::{Publish, Toggle};
 use crate::openshift::machine_api::rules::machine::check_unique;
 use crate::provider::Install;
-use crate::yaml::Text;
+use crate::yaml::{Field, Text};
 
 rules! {
     SUBNET = Error "azure-subnet-unusable" {
@@ -32,14 +33,15 @@ pub fn check(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
     let Install { config, platform, .. } = install;
     check_region_name(platform, report);
     let name = &config.metadata.name;
-    report.allow(name, !is_reserved_name(name), "free of the words that Azure reserves");
+    let is_trademark = defaults::TRADEMARKS.split(' ').any(|word| word == name.as_str());
+    let is_reserved = is_reserved_name(name) || (is_trademark && install.release >= defaults::TRADEMARKS_REFUSED);
+    report.allow(name, !is_reserved, "free of the words that Azure reserves");
     check_misplaced_fields(platform, report);
-    check_tags(platform, report);
+    check_tags(install, report);
     check_outbound(install, report);
-    install.require_release(defaults::DUAL_STACK, &platform.ip_family, report);
-    if config.publish.value == Publish::Mixed && install.release < defaults::MIXED_PUBLISHING {
-        report.add(&TOO_NEW, &config.publish, format!("Mixed needs OpenShift {} or later", defaults::MIXED_PUBLISHING));
-    }
+    check_release(install, report);
+    check_ip_families(install, report);
+    check_storage_key(&platform.customer_managed_key, report);
     let dns_group = &platform.base_domain_resource_group_name;
     let has_public_dns = config.publish.value != Publish::Internal;
     if has_public_dns {
@@ -60,6 +62,43 @@ pub fn check(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
     }
     if names_network {
         check_subnets(install, facts, report);
+    }
+}
+
+fn check_release(install: &Install<Azure>, report: &mut Report) {
+    let Install { config, platform, .. } = install;
+    let PlatformConfig { user_provisioned_dns: own_dns, ip_family, outbound_type: outbound, .. } = platform;
+    install.require_release_if_present(defaults::STORAGE_KEY, &platform.customer_managed_key, report);
+    install.require_release(defaults::OWN_DNS, own_dns, report);
+    install.require_release_if_present(defaults::SHARED_KEY_CHOICE, &platform.allow_shared_key_access, report);
+    install.require_release_if_present(defaults::DUAL_STACK, ip_family, report);
+    if config.publish.value == Publish::Mixed && install.release < defaults::MIXED_PUBLISHING {
+        report.add(&TOO_NEW, &config.publish, format!("Mixed needs OpenShift {} or later", defaults::MIXED_PUBLISHING));
+    }
+
+    install.require_gate(defaults::NAT_GATEWAY_GATES, outbound, outbound.value == Outbound::NatGateway, report);
+    install.require_gate(defaults::OWN_DNS_GATES, own_dns, own_dns.value == Toggle::Enabled, report);
+    install.require_gate(defaults::DUAL_STACK_GATES, ip_family, ip_family.is_dual_stack(), report);
+}
+
+fn check_ip_families(install: &Install<Azure>, report: &mut Report) {
+    let ip_family = &install.platform.ip_family;
+    if install.release < defaults::IPV6_RANGES {
+        let why = format!("the installer takes none on Azure before {}", defaults::IPV6_RANGES);
+        ip_families::refuse_ipv6(install.config, &why, report);
+    } else if ip_family.is_blank() {
+        ip_families::refuse_ipv6(install.config, "`platform.azure.ipFamily` is not dual-stack", report);
+    } else if install.config.networking.services().lacks(Family::IPv4) {
+        ip_families::refuse_ipv6(install.config, "Azure needs IPv4 beside it", report);
+    }
+}
+
+fn check_storage_key(key: &Field<StorageKey>, report: &mut Report) {
+    if key.is_present() {
+        let vault = &key.key_vault;
+        for field in [&vault.resource_group, &vault.name, &vault.key_name, &key.user_assigned_identity_key] {
+            report.require_as(&REQUIRED, field, "in `customerManagedKey`");
+        }
     }
 }
 
@@ -100,6 +139,11 @@ fn check_outbound(install: &Install<Azure>, report: &mut Report) {
         Outbound::UserDefinedRouting if platform.virtual_network.is_blank() => "needs an existing `virtualNetwork`",
         Outbound::NatGateway if has_single_zone_nat => "is refused from 4.20; use NATGatewaySingleZone",
         Outbound::NATGatewaySingleZone if !has_single_zone_nat => "needs OpenShift 4.20 or later",
+        Outbound::NATGatewaySingleZone
+            if platform.virtual_network.is_non_empty() && install.release < defaults::NAT_IN_EXISTING_NETWORK =>
+        {
+            "cannot be used with an existing `virtualNetwork` before 4.21"
+        }
         Outbound::NATGatewaySingleZone if install.config.publish.value == Publish::Internal => {
             "cannot be used with `publish: Internal`"
         }
@@ -120,6 +164,13 @@ fn check_network_fields(install: &Install<Azure>, report: &mut Report) -> bool {
         report.require_present(&subnet.role);
     }
     check_unique(platform.subnets.iter().map(|subnet| &subnet.name), report);
+    // The installer turns these two into the list, in which no name stands twice.
+    let PlatformConfig { control_plane_subnet: for_masters, compute_subnet: for_workers, .. } = platform;
+    if install.release >= defaults::SUBNET_LIST && for_workers.is_non_empty() && for_workers == for_masters {
+        let text =
+            format!("{for_workers} is the control plane's subnet too; from {} they differ", defaults::SUBNET_LIST);
+        report.add(&CONFLICT, for_workers, text).related(for_masters, "used here");
+    }
     let masters = platform.subnets_for(SubnetRole::ControlPlane);
     let nodes = platform.subnets_for(SubnetRole::Node);
     if let [first, second, ..] = masters.as_slice() {
@@ -156,7 +207,7 @@ fn check_subnets(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
                 check_in_machine_network(&SUBNET, install.config, name, *prefix, report);
             }
             let has_ipv6 = subnet.prefixes.iter().any(|prefix| prefix.addr().is_ipv6());
-            if platform.ip_family.starts_with("DualStack") && !has_ipv6 {
+            if platform.ip_family.is_dual_stack() && !has_ipv6 {
                 let text = format!("subnet {name} has no IPv6 range, and the cluster is dual-stack");
                 report.add(&SUBNET, name, text).about("ipv6");
             }
@@ -199,10 +250,14 @@ fn is_known_to_be_in_use(group: &Text, facts: &Facts, report: &mut Report) -> bo
     matches!(in_use, Some(Some(true)))
 }
 
-fn check_tags(platform: &PlatformConfig, report: &mut Report) {
-    let tags = &platform.user_tags;
-    if tags.is_non_empty() && platform.cloud_name.value == CloudName::AzureChinaCloud {
+fn check_tags(install: &Install<Azure>, report: &mut Report) {
+    let tags = &install.platform.user_tags;
+    let cloud = install.platform.cloud_name.value;
+    let since = defaults::TAGS_IN_GOVERNMENT_CLOUD;
+    if tags.is_non_empty() && cloud == CloudName::AzureChinaCloud {
         report.add(&TAG, tags, "is for the public and US Government clouds only");
+    } else if tags.is_non_empty() && cloud == CloudName::AzureUSGovernmentCloud && install.release < since {
+        report.add(&TAG, tags, format!("cannot be set in the US Government cloud before {since}"));
     }
     if tags.len() > MAX_TAGS {
         report.add(&TAG, tags, format!("has {} tags; the most is {MAX_TAGS}", tags.len()));

@@ -4,6 +4,7 @@ pub mod admission;
 mod features;
 pub mod image;
 pub mod install;
+pub mod layers;
 pub mod pool;
 pub mod quota;
 pub mod resources;

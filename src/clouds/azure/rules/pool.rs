@@ -2,18 +2,19 @@
 
 use super::resources::{NOT_FOUND, check_exists, find, id_path, in_group};
 use crate::clouds::azure::config::{
-    AssignedIdentity, BootDiagnostics, DiagnosticsKind, EncryptionSet, Identity, IdentityKind,
+    AssignedIdentity, BootDiagnostics, DataDisk, DiagnosticsKind, Identity, IdentityKind,
 };
 use crate::clouds::azure::facts::{Facts, Size};
 use crate::clouds::azure::{Azure, PoolConfig, defaults};
 use crate::finding::schema_rules::REQUIRED;
 use crate::finding::{Report, Severity, rules, suggest};
 use crate::openshift::Role;
+use crate::openshift::install_config::Pool;
 use crate::openshift::install_config::rules::{CONFLICT, distinct_zones};
 use crate::openshift::machine_api::names::is_uuid;
 use crate::provider::zones::DefaultZones;
 use crate::provider::{Install, Remedy};
-use crate::yaml::{Field, Text};
+use crate::yaml::{Field, List, Text};
 
 rules! {
     DEFAULT_FAILS = Error "azure-default-fails" {
@@ -25,21 +26,60 @@ rules! {
 }
 
 pub fn check(install: &Install<Azure>, role: Role, pool: &mut PoolConfig, facts: &Facts, report: &mut Report) {
-    install.require_release(defaults::IDENTITY_AND_DIAGNOSTICS, &pool.identity.user_assigned_identities, report);
-    install.require_release(defaults::IDENTITY_AND_DIAGNOSTICS, &pool.boot_diagnostics, report);
-    install.require_release(defaults::DATA_DISKS, &pool.data_disks, report);
+    check_release(install, pool, report);
+    let identities = &pool.identity.user_assigned_identities;
+    let has_several_masters_identities = role.is_control_plane() && identities.len() > 1;
+    install.require_gate(defaults::SEVERAL_IDENTITIES_GATES, identities, has_several_masters_identities, report);
+    install.require_gate(defaults::DATA_DISK_GATES, &pool.data_disks, pool.data_disks.is_non_empty(), report);
+    check_disk_setup(install.config.pool(role), &pool.data_disks, report);
     check_disk_type(install, role, &mut pool.os_disk.disk_type, report);
-    for set in [&pool.os_disk.disk_encryption_set, &pool.os_disk.security_profile.disk_encryption_set] {
-        if set.is_present() {
-            check_subscription(install, set, report);
+    check_encryption_sets(install, pool, report);
+    for identity in read_identities(&pool.identity, report) {
+        let id = identity_id(identity);
+        check_exists("managed identity", &id, &id_path(&id), facts, report);
+    }
+    if read_diagnostics(&pool.boot_diagnostics, report) {
+        let BootDiagnostics { resource_group: group, storage_account_name: name, .. } = &pool.boot_diagnostics.value;
+        check_storage_account(group, name, &install.platform.region, facts, report);
+    }
+}
+
+pub(super) fn check_release(install: &Install<Azure>, pool: &PoolConfig, report: &mut Report) {
+    match pool.identity.user_assigned_identities.if_non_empty() {
+        Some(listed) => install.require_release(defaults::IDENTITY_AND_DIAGNOSTICS, listed, report),
+        None => install.require_release_if_present(defaults::IDENTITY_AND_DIAGNOSTICS, &pool.identity, report),
+    }
+    install.require_release_if_present(defaults::IDENTITY_AND_DIAGNOSTICS, &pool.boot_diagnostics, report);
+    install.require_release(defaults::DATA_DISKS, &pool.data_disks, report);
+}
+
+/// The installer pairs the two lists by position.
+fn check_disk_setup(pool: &Pool, disks: &List<DataDisk>, report: &mut Report) {
+    if !disks.is_non_empty() {
+        return;
+    }
+    for (index, setup) in pool.disk_setup.iter().enumerate() {
+        let Some(disk) = disks.get(index) else {
+            let text = "has no data disk at the same place in `dataDisks`";
+            report.add(&CONFLICT, setup, text).related(disks, "the data disks");
+            return;
+        };
+        report.require_present(&disk.lun);
+        let (id, suffix) = (&setup.disk().platform_disk_id, &disk.name_suffix);
+        if setup.kind.is_present()
+            && setup.disk().is_present()
+            && !id.is_unread()
+            && suffix.is_non_empty()
+            && id != suffix
+        {
+            let text = format!("{id} differs from {suffix}, the `nameSuffix` at the same place in `dataDisks`");
+            report.add(&CONFLICT, id, text).related(suffix, "the data disk");
         }
     }
-    check_identity(&pool.identity, facts, report);
-    check_diagnostics(&pool.boot_diagnostics, &install.platform.region, facts, report);
 }
 
 /// A type that is refused is marked invalid, so that the machine's rules pass over it.
-fn check_disk_type(install: &Install<Azure>, role: Role, disk_type: &mut Text, report: &mut Report) {
+pub(super) fn check_disk_type(install: &Install<Azure>, role: Role, disk_type: &mut Text, report: &mut Report) {
     let is_inherited = *disk_type == install.platform.default_machine_platform.os_disk.disk_type;
     let is_allowed = match disk_type.as_str() {
         "Premium_LRS" | "StandardSSD_LRS" => true,
@@ -52,12 +92,17 @@ fn check_disk_type(install: &Install<Azure>, role: Role, disk_type: &mut Text, r
     }
 }
 
-fn check_subscription(install: &Install<Azure>, set: &EncryptionSet, report: &mut Report) {
-    let id = &set.subscription_id;
-    if id.is_non_empty() {
-        report.allow(id, is_uuid(id), "a subscription's GUID");
-    } else if install.release < defaults::DEFAULT_KEY_SUBSCRIPTION {
-        report.require_as(&REQUIRED, id, "before 4.22");
+pub(super) fn check_encryption_sets(install: &Install<Azure>, pool: &PoolConfig, report: &mut Report) {
+    let sets = [&pool.os_disk.disk_encryption_set, &pool.os_disk.security_profile.disk_encryption_set];
+    for set in sets.into_iter().filter(|set| set.is_present()) {
+        report.require(&set.resource_group);
+        report.require(&set.name);
+        let id = &set.subscription_id;
+        if id.is_non_empty() {
+            report.allow(id, is_uuid(id), "a subscription's GUID");
+        } else if install.release < defaults::DEFAULT_KEY_SUBSCRIPTION {
+            report.require_as(&REQUIRED, id, "before 4.22");
+        }
     }
 }
 
@@ -73,7 +118,8 @@ pub fn identity_id(identity: &AssignedIdentity) -> Text {
     id
 }
 
-fn check_identity(identity: &Field<Identity>, facts: &Facts, report: &mut Report) {
+/// Returns the identities that are named in full.
+pub(super) fn read_identities<'i>(identity: &'i Field<Identity>, report: &mut Report) -> Vec<&'i AssignedIdentity> {
     let listed = &identity.user_assigned_identities;
     if identity.is_present() {
         let has_kind = report.require_present(&identity.kind);
@@ -81,21 +127,23 @@ fn check_identity(identity: &Field<Identity>, facts: &Facts, report: &mut Report
             report.add(&CONFLICT, listed, "needs `type: UserAssigned`");
         }
     }
+    let mut whole = Vec::new();
     for assigned in listed.iter() {
         let has_name = report.require(&assigned.name);
         let has_subscription = report.require(&assigned.subscription);
         let has_group = report.require(&assigned.resource_group);
         if has_name && has_subscription && has_group {
-            let id = identity_id(assigned);
-            check_exists("managed identity", &id, &id_path(&id), facts, report);
+            whole.push(&assigned.value);
         }
     }
+    whole
 }
 
-fn check_diagnostics(diagnostics: &Field<BootDiagnostics>, region: &str, facts: &Facts, report: &mut Report) {
+/// Returns whether it names a storage account in full.
+pub(super) fn read_diagnostics(diagnostics: &Field<BootDiagnostics>, report: &mut Report) -> bool {
     let BootDiagnostics { kind, resource_group: group, storage_account_name: name } = &diagnostics.value;
     if !diagnostics.is_present() || !report.require_present(kind) {
-        return;
+        return false;
     }
     if kind.value != DiagnosticsKind::UserManaged {
         for field in [group, name] {
@@ -103,13 +151,11 @@ fn check_diagnostics(diagnostics: &Field<BootDiagnostics>, region: &str, facts: 
                 report.add(&CONFLICT, field, "needs `type: UserManaged`");
             }
         }
-        return;
+        return false;
     }
     let has_group = report.require(group);
     let has_name = report.require(name);
-    if has_group && has_name {
-        check_storage_account(group, name, region, facts, report);
-    }
+    has_group && has_name
 }
 
 fn check_storage_account(group: &Text, name: &Text, region: &str, facts: &Facts, report: &mut Report) {

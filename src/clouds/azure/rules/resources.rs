@@ -4,7 +4,7 @@ use crate::clouds::azure::Spec;
 use crate::clouds::azure::defaults::short_name;
 use crate::clouds::azure::facts::{Facts, Network, Resource, Subnet, path};
 use crate::clouds::azure::provider_spec::SecurityType;
-use crate::finding::{Reason, Report, Rule, rules, suggest};
+use crate::finding::{Draft, Reason, Report, Rule, rules, suggest};
 use crate::openshift::machine_api::rules::machine::REFUSED;
 use crate::provider::MachineRequest;
 use crate::yaml::Text;
@@ -208,10 +208,17 @@ pub fn find<'f>(
     found
 }
 
-/// A resource at `address` that only has to exist.
-pub fn check_exists(noun: &str, name: &Text, address: &str, facts: &Facts, report: &mut Report) {
-    if let Some(None) = report.require_fact(facts.resources.get(address), noun, name) {
-        report.add(&NOT_FOUND, name, format!("{noun} {name} does not exist"));
+/// A resource at `address` that only has to exist. Returns the finding, if it does not.
+pub fn check_exists<'r>(
+    noun: &str,
+    name: &Text,
+    address: &str,
+    facts: &Facts,
+    report: &'r mut Report,
+) -> Option<&'r mut Draft> {
+    match report.require_fact(facts.resources.get(address), noun, name)? {
+        Some(_) => None,
+        None => Some(report.add(&NOT_FOUND, name, format!("{noun} {name} does not exist"))),
     }
 }
 
@@ -226,12 +233,17 @@ fn check_named_resources(machine: &MachineRequest<Spec>, facts: &Facts, report: 
         if machine.existing(name).is_none() {
             return;
         }
-        if name.contains("/providers/") {
-            check_exists(noun, name, &id_path(name), facts, report);
+        let address = if name.contains("/providers/") {
+            id_path(name)
         } else if let Some(group) = spec.resource_group.if_non_empty() {
-            check_exists(noun, name, &in_group(group, provider, kind, name), facts, report);
+            in_group(group, provider, kind, name)
         } else {
-            report.unverified(format!("{noun} {name}"), NO_GROUP, name.origin);
+            return report.unverified(format!("{noun} {name}"), NO_GROUP, name.origin);
+        };
+        if let Some(missing) = check_exists(noun, name, &address, facts, report)
+            && name.origin == spec.public_load_balancer.origin
+        {
+            missing.help("a private cluster with user-defined routing has none; for such a one, remove the field");
         }
     };
     check(&spec.managed_identity, "managed identity", "Microsoft.ManagedIdentity", "userAssignedIdentities");

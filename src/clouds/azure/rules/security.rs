@@ -1,13 +1,15 @@
 //! Disks, trusted launch and confidential VMs, as far as they need no cloud.
 
 use crate::clouds::azure::Spec;
-use crate::clouds::azure::provider_spec::{Caching, DataDisk, EncryptionType, OsDisk, SecurityType};
+use crate::clouds::azure::provider_spec::{
+    Caching, DataDisk, EncryptionType, OsDisk, SecurityProfile, SecuritySettings, SecurityType,
+};
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::install_config::Toggle;
 use crate::openshift::machine_api::names::is_label_value;
 use crate::openshift::machine_api::rules::machine::check_unique;
 use crate::provider::MachineRequest;
-use crate::yaml::{Field, Text};
+use crate::yaml::{Field, Flag, Origin, State, Text};
 
 rules! {
     DISK = Error "azure-disk-invalid" {
@@ -33,7 +35,9 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
     for (index, disk) in spec.data_disks.iter().enumerate() {
         check_data_disk(disk, &spec.data_disks[..index], report);
     }
-    check_settings(spec, report);
+    let SecurityProfile { settings, encryption_at_host } = &spec.security_profile.value;
+    let encryption = &spec.os_disk.managed_disk.security_profile.security_encryption_type;
+    check_settings(settings, encryption_at_host, encryption, "", report);
 }
 
 fn check_disk_type(kind: &Text, disk: &str, types: &[&str], report: &mut Report) {
@@ -74,34 +78,44 @@ fn check_data_disk(disk: &DataDisk, earlier_disks: &[Field<DataDisk>], report: &
     }
 }
 
-fn check_settings(spec: &Spec, report: &mut Report) {
-    let settings = &spec.security_profile.settings;
-    let encryption = &spec.os_disk.managed_disk.security_profile.security_encryption_type;
-    match spec.security_type().map(|kind| kind.value) {
+/// `more` follows the reason why a field is required.
+pub(super) fn check_settings(
+    settings: &SecuritySettings,
+    encryption_at_host: &Flag,
+    encryption: &Field<EncryptionType>,
+    more: &str,
+    report: &mut Report,
+) {
+    let mut require = |field: Origin, why: &str| {
+        if field.state == State::Absent {
+            report.missing(&SETTINGS, field, &format!("{why}{more}"));
+        }
+    };
+    match settings.security_type.if_present().map(|kind| kind.value) {
         None => {
             let uefi = &settings.trusted_launch.uefi_settings;
             let needs_type = encryption.is_present()
                 || uefi.secure_boot.value == Toggle::Enabled
                 || uefi.virtualized_trusted_platform_module.value == Toggle::Enabled;
-            if needs_type && settings.security_type.is_absent() {
-                report.missing(&SETTINGS, settings.security_type.origin, "with an encryption type or `trustedLaunch`");
+            if needs_type {
+                require(settings.security_type.origin, "with an encryption type or `trustedLaunch`");
             }
         }
-        Some(SecurityType::TrustedLaunch) => {
-            if settings.trusted_launch.is_absent() {
-                report.missing(&SETTINGS, settings.trusted_launch.origin, "with securityType TrustedLaunch");
-            }
+        Some(SecurityType::TrustedLaunch) => require(settings.trusted_launch.origin, "with securityType TrustedLaunch"),
+        Some(SecurityType::ConfidentialVM) => {
+            require(encryption.origin, "with securityType ConfidentialVM");
+            check_confidential_vm(settings, encryption_at_host, encryption, report);
         }
-        Some(SecurityType::ConfidentialVM) => check_confidential_vm(spec, encryption, report),
     }
 }
 
-fn check_confidential_vm(spec: &Spec, encryption: &Field<EncryptionType>, report: &mut Report) {
-    let profile = &spec.security_profile;
-    let uefi = &profile.settings.confidential_vm.uefi_settings;
-    if encryption.is_absent() {
-        report.missing(&SETTINGS, encryption.origin, "with securityType ConfidentialVM");
-    }
+fn check_confidential_vm(
+    settings: &SecuritySettings,
+    encryption_at_host: &Flag,
+    encryption: &Field<EncryptionType>,
+    report: &mut Report,
+) {
+    let uefi = &settings.confidential_vm.uefi_settings;
     // `Disabled` is the default, and so counts as blank.
     if uefi.virtualized_trusted_platform_module.is_blank() {
         report.add(&SETTINGS, &uefi.virtualized_trusted_platform_module, "must be Enabled with ConfidentialVM");
@@ -110,8 +124,8 @@ fn check_confidential_vm(spec: &Spec, encryption: &Field<EncryptionType>, report
         if uefi.secure_boot.is_blank() {
             report.add(&SETTINGS, &uefi.secure_boot, "must be Enabled with DiskWithVMGuestState");
         }
-        if profile.encryption_at_host.value {
-            report.add(&SETTINGS, &profile.encryption_at_host, "cannot be true with DiskWithVMGuestState");
+        if encryption_at_host.value {
+            report.add(&SETTINGS, encryption_at_host, "cannot be true with DiskWithVMGuestState");
         }
     }
 }

@@ -7,14 +7,15 @@ use crate::clouds::gcp::facts::Facts;
 use crate::clouds::gcp::{Gcp, PlatformConfig, defaults};
 use crate::finding::Report;
 use crate::finding::schema_rules::REQUIRED;
-use crate::openshift::install_config::CredentialsMode;
-use crate::openshift::install_config::rules::{CONFLICT, TOO_NEW};
+use crate::openshift::install_config::rules::CONFLICT;
+use crate::openshift::install_config::{CredentialsMode, Toggle, ip_families};
 use crate::provider::Install;
 
 pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     let platform = install.platform;
-    check_new_fields(install, report);
+    check_release(install, report);
     check_network_fields(install, report);
+    ip_families::refuse_ipv6(install.config, "GCP has IPv4 clusters only", report);
     labels::check_user_labels(&platform.user_labels, report);
     // Where it may be left out, it is that of the credentials.
     let has_project =
@@ -29,21 +30,20 @@ pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     }
 }
 
-fn check_new_fields(install: &Install<Gcp>, report: &mut Report) {
+fn check_release(install: &Install<Gcp>, report: &mut Report) {
     let platform = install.platform;
     install.require_release(defaults::OWN_DNS, &platform.user_provisioned_dns, report);
     install.require_release(defaults::UNMANAGED_FIREWALL, &platform.firewall_rules_management, report);
-    for (block, since) in
-        [(&platform.dns, defaults::PRIVATE_ZONE), (&platform.endpoint, defaults::PRIVATE_SERVICE_CONNECT)]
-    {
-        if block.is_present() && install.release < since {
-            report.add(
-                &TOO_NEW,
-                block,
-                format!("needs OpenShift {since} or later; {} does not know it", install.release),
-            );
-        }
-    }
+    install.require_release_if_present(defaults::PRIVATE_ZONE, &platform.dns, report);
+    install.require_release_if_present(defaults::PRIVATE_SERVICE_CONNECT, &platform.endpoint, report);
+    let PlatformConfig { user_labels, user_tags, user_provisioned_dns: own_dns, service_endpoints, .. } = platform;
+    install.require_release(defaults::SERVICE_ENDPOINTS, service_endpoints, report);
+    install.refuse_from(defaults::PRIVATE_SERVICE_CONNECT, service_endpoints, "`endpoint`", report);
+
+    install.require_gate(defaults::LABELS_AND_TAGS_GATES, user_labels, user_labels.is_non_empty(), report);
+    install.require_gate(defaults::LABELS_AND_TAGS_GATES, user_tags, user_tags.is_non_empty(), report);
+    install.require_gate(defaults::OWN_DNS_GATES, own_dns, own_dns.value == Toggle::Enabled, report);
+    install.require_gate(defaults::SERVICE_ENDPOINT_GATES, service_endpoints, service_endpoints.is_non_empty(), report);
 }
 
 fn check_network_fields(install: &Install<Gcp>, report: &mut Report) {

@@ -2,14 +2,16 @@
 
 use super::selection::Selection;
 use super::{control_plane_port, floating_ip, vips};
+use crate::clouds::openstack::config::{DnsRecords, LoadBalancerKind};
 use crate::clouds::openstack::facts::{Facts, Network};
 use crate::clouds::openstack::provider_spec::Filter;
-use crate::clouds::openstack::{OpenStack, PlatformConfig};
+use crate::clouds::openstack::{OpenStack, PlatformConfig, defaults};
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Report, rules, suggest};
-use crate::openshift::Release;
 use crate::openshift::install_config::InstallConfig;
-use crate::openshift::install_config::rules::{CONFLICT, address};
+use crate::openshift::install_config::ip_families::{self, Family};
+use crate::openshift::install_config::ranges::overlap;
+use crate::openshift::install_config::rules::{CONFLICT, NETWORK_OVERLAP, address};
 use crate::provider::Install;
 use crate::yaml::Text;
 
@@ -36,11 +38,67 @@ pub fn check(
     }
     check_image_url(&platform.cluster_os_image, report);
     let subnets = control_plane_port::check(config, platform, facts, report);
-    if is_ipv6_only(config) && platform.external_network.is_non_empty() && install.release >= Release(4, 18) {
+    if is_ipv6_only(config) && platform.external_network.is_non_empty() && install.release >= defaults::IPV6_ONLY {
         report.add(&CONFLICT, &platform.external_network, "cannot be set in an IPv6-only cluster");
     }
-    vips::check(config, platform, &subnets, report);
+    if platform.control_plane_port.is_absent() && platform.external_network.is_non_empty() {
+        check_new_subnet(config, external_network, facts, report);
+    }
+    check_release(install, report);
+    check_load_balancer(platform, report);
+    vips::check(install, platform, &subnets, report);
     subnets.first().map(|subnet| subnet.network.clone())
+}
+
+fn check_release(install: &Install<OpenStack>, report: &mut Report) {
+    // As it is written: `machinesSubnet` has no gate.
+    let PlatformConfig { control_plane_port: port, dns_records_type: records, .. } = install.platform;
+    install.require_release_if_present(defaults::DNS_RECORDS_TYPE, records, report);
+    install.require_gate(defaults::CONTROL_PLANE_PORT_GATES, port, port.is_present(), report);
+    install.require_gate(defaults::EXTERNAL_RECORDS_GATES, records, records.value == DnsRecords::External, report);
+    if install.release < defaults::IPV6_FIRST && install.config.is_dual_stack() {
+        ip_families::require_first(install.config, Family::IPv4, &format!("before {}", defaults::IPV6_FIRST), report);
+    }
+}
+
+fn check_load_balancer(platform: &PlatformConfig, report: &mut Report) {
+    let PlatformConfig { load_balancer: balancer, dns_records_type: records, .. } = platform;
+    if balancer.is_present() {
+        report.require_present(&balancer.kind);
+    }
+    let may_be_own = balancer.kind.value == LoadBalancerKind::UserManaged || balancer.kind.is_unread();
+    if records.value == DnsRecords::External && !may_be_own {
+        report.add(&CONFLICT, records, "External needs `loadBalancer: {type: UserManaged}`");
+    }
+}
+
+/// The installer puts its subnet on a router, which takes none that overlaps one of the external network.
+fn check_new_subnet(config: &InstallConfig, external: Option<&Network>, facts: &Facts, report: &mut Report) {
+    // Asking for these beside the networks, not after them, saves a round trip.
+    let (subnets, floating_ips) = (facts.subnets.get(), facts.floating_ips.get());
+    let machine_networks = config.machine_networks();
+    let (Some(external), Some(range)) = (external.filter(|network| network.external), machine_networks.first()) else {
+        return;
+    };
+    let what = "that the machine network lies outside the external network";
+    let subnets = report.optional_fact(subnets, what).into_iter().flatten();
+    let mut external_ranges = subnets.filter(|subnet| subnet.network == external.tagged.id).map(|subnet| subnet.cidr);
+    // Such subnets are often hidden from a project, but its floating IPs lie in them.
+    let floating_ips = report.optional_fact(floating_ips, what).into_iter().flatten();
+    let mut addresses = floating_ips.filter(|held| held.network == external.tagged.id).map(|held| held.address);
+
+    let evidence = if let Some(other) = external_ranges.find(|other| overlap(*other, range.value)) {
+        format!("which has the subnet {other}")
+    } else if let Some(address) = addresses.find(|address| range.contains(address)) {
+        format!("whose floating IP {address} lies in it")
+    } else {
+        return;
+    };
+    let text = format!("{} overlaps the external network {:?}, {evidence}", range.value, external.tagged.name);
+    report
+        .add(&NETWORK_OVERLAP, range, text)
+        .about("external")
+        .help("set `networking.machineNetwork` to another range");
 }
 
 pub fn is_ipv6_only(config: &InstallConfig) -> bool {

@@ -4,17 +4,19 @@ use std::net::IpAddr;
 
 use ipnet::{IpAdd, IpNet};
 
-use crate::clouds::openstack::PlatformConfig;
 use crate::clouds::openstack::config::LoadBalancerKind;
 use crate::clouds::openstack::facts::Subnet;
+use crate::clouds::openstack::{OpenStack, PlatformConfig, defaults};
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::install_config::InstallConfig;
+use crate::openshift::install_config::ip_families::Family;
 use crate::openshift::install_config::rules::address;
+use crate::provider::Install;
 use crate::yaml::{Field, List};
 
 rules! {
     VIP = Error "openstack-vip" {
-        finds: "A VIP outside the machine network, used twice, on the gateway, or inside the subnet's allocation pool.",
+        finds: "A VIP outside the machine network, used twice, on the gateway, or inside the subnet's allocation pool; VIPs in another order of IP families than the ranges; or none for a user-managed load balancer.",
         breaks: "The installer refuses it, since a machine could be given the same address.",
         fix: "Set `apiVIPs` and `ingressVIPs` to free addresses outside the pool.",
     }
@@ -24,37 +26,64 @@ rules! {
 const DEFAULT_API_HOST: usize = 5;
 const DEFAULT_INGRESS_HOST: usize = 7;
 
-pub fn check(config: &InstallConfig, platform: &PlatformConfig, subnets: &[&Subnet], report: &mut Report) {
-    if platform.load_balancer.kind.value == LoadBalancerKind::UserManaged {
-        // They are the user's load balancer's addresses, and may be anywhere.
-        read_vips(&platform.api_vips, None, report);
-        read_vips(&platform.ingress_vips, None, report);
-        return;
-    }
+pub fn check(install: &Install<OpenStack>, platform: &PlatformConfig, subnets: &[&Subnet], report: &mut Report) {
+    let Install { config, release, .. } = *install;
+    let balancer = &platform.load_balancer.kind;
+    let is_own = balancer.value == LoadBalancerKind::UserManaged;
     let machine_networks = config.machine_networks();
+    let mut read = |list: &List<String>, default_host: usize| {
+        if is_own && release >= defaults::OWN_BALANCER_NEEDS_VIPS {
+            report.require_as(&VIP, list, "with a UserManaged load balancer, which has no default VIPs");
+        }
+        let default = machine_networks.first().and_then(|network| nth_address(network, default_host));
+        let vips = read_vips(list, default.filter(|_| !is_own && !balancer.is_unread()), report);
+        if release >= defaults::VIPS_IN_RANGES_ORDER {
+            check_order(config, &vips, report);
+        }
+        vips
+    };
+    let api_vips = read(&platform.api_vips, DEFAULT_API_HOST);
+    let ingress_vips = read(&platform.ingress_vips, DEFAULT_INGRESS_HOST);
+
     let port = &platform.control_plane_port;
     let placement = Placement {
         // Beside a subnet that was not found, the machine network may be what is wrong.
         machine_networks: if report.is_unresolved_at(port) { &[] } else { &machine_networks },
-        subnets,
+        subnets: if is_own { &[] } else { subnets },
         // The installer minds the pool of a single IPv4 subnet only.
         pooled_subnet: match subnets {
             [only] if port.fixed_ips.len() == 1 && only.cidr.addr().is_ipv4() => Some(only),
             _ => None,
         },
+        pool_is_advice: is_own,
     };
-    let default = |host: usize| nth_address(machine_networks.first()?, host);
-
-    let api_vips = read_vips(&platform.api_vips, default(DEFAULT_API_HOST), report);
+    // They are the addresses of the user's load balancer, and may be anywhere.
+    if balancer.is_unread() || (is_own && release >= defaults::OWN_BALANCER_ANYWHERE) {
+        if is_own && defaults::OWN_BALANCER_OUTSIDE_POOL.contains(release) {
+            api_vips.iter().chain(&ingress_vips).for_each(|vip| placement.check_pool(vip, report));
+        }
+        return;
+    }
     for vip in &api_vips {
         placement.check(vip, report);
     }
-    for vip in &read_vips(&platform.ingress_vips, default(DEFAULT_INGRESS_HOST), report) {
+    for vip in &ingress_vips {
         if let Some(api_vip) = api_vips.iter().find(|api_vip| *api_vip == vip) {
             report.add(&VIP, vip, format!("{} is also the API's VIP", describe(vip))).related(api_vip, "used here");
         } else {
             placement.check(vip, report);
         }
+    }
+}
+
+fn check_order(config: &InstallConfig, vips: &[Field<IpAddr>], report: &mut Report) {
+    let Some(first) = vips.first().filter(|_| config.is_dual_stack()) else { return };
+    let family = Family::of(first.value);
+    if let Some(ranges) = config.all_ranges().iter().find(|ranges| ranges.primary().is_some_and(|own| own != family)) {
+        let list = report.path(ranges.origin);
+        let text = format!("the first VIP, {}, is {family}, but `{list}` starts with the other IP family", first.value);
+        let draft = report.add(&VIP, first, text);
+        draft.about("order").related(ranges.origin, "the ranges").help("start every list with the same family");
     }
 }
 
@@ -66,6 +95,7 @@ struct Placement<'a> {
     subnets: &'a [&'a Subnet],
     /// It must be outside this one's allocation pools.
     pooled_subnet: Option<&'a Subnet>,
+    pool_is_advice: bool,
 }
 
 impl Placement<'_> {
@@ -77,12 +107,20 @@ impl Placement<'_> {
             report.add(&VIP, vip, format!("{shown} is outside machineNetwork ({ranges})"));
         } else if let Some(subnet) = self.subnets.iter().find(|subnet| subnet.gateway == Some(vip.value)) {
             report.add(&VIP, vip, format!("{shown} is the subnet's gateway")).help(suggest_addresses(subnet));
-        } else if let Some(subnet) = self.pooled_subnet
+        } else {
+            self.check_pool(vip, report);
+        }
+    }
+
+    fn check_pool(&self, vip: &Field<IpAddr>, report: &mut Report) {
+        let shown = describe(vip);
+        if let Some(subnet) = self.pooled_subnet
             && let Some((first, last)) = pool_holding(subnet, vip.value)
         {
             report
                 .add(&VIP, vip, format!("{shown} lies in the subnet's allocation pool, {first} to {last}"))
-                .help(suggest_addresses(subnet));
+                .help(suggest_addresses(subnet))
+                .warning_if(self.pool_is_advice);
         }
     }
 }

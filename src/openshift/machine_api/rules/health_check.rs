@@ -5,7 +5,7 @@ use serde_json::Value;
 pub use super::watched_machines::{HealthCheckSummary, MachineCounts};
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Report, Rule, rules, suggest};
-use crate::openshift::machine_api::duration::is_duration;
+use crate::openshift::machine_api::duration::{is_duration, seconds_in};
 use crate::openshift::machine_api::{HealthCheckSpec, ROLE_LABEL, UnhealthyCondition};
 use crate::yaml::{Field, Text};
 
@@ -30,7 +30,14 @@ rules! {
         breaks: "Machines that were not meant, the control plane among them, can be deleted.",
         fix: "Select a role or a MachineSet, and give each condition a timeout.",
     }
+    SLOW_START = Warning "health-check-startup-timeout" {
+        finds: "A `nodeStartupTimeout` of 10 minutes, the default, or less, over AWS's metal instances.",
+        breaks: "They can take longer to start, and are then replaced again and again.",
+        fix: "Set `nodeStartupTimeout: 25m`.",
+    }
 }
+
+const DEFAULT_STARTUP_SECONDS: f64 = 600.0;
 
 const CONDITIONS: [&str; 5] = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"];
 
@@ -59,7 +66,14 @@ pub fn check(spec: &HealthCheckSpec, report: &mut Report) -> Option<HealthCheckS
         selector: spec.selector.value.clone(),
         selector_at: report.locate(&spec.selector),
         percentage,
+        short_startup_at: waits_briefly(startup).then(|| report.locate(startup)),
     })
+}
+
+/// Zero turns the timeout off.
+fn waits_briefly(timeout: &Text) -> bool {
+    timeout.is_absent()
+        || seconds_in(timeout).is_some_and(|seconds| seconds > 0.0 && seconds <= DEFAULT_STARTUP_SECONDS)
 }
 
 /// A value of `maxUnhealthy`.

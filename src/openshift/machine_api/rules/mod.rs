@@ -4,3 +4,4 @@ pub mod control_plane;
 pub mod health_check;
 pub mod machine;
 mod watched_machines;
+pub mod windows;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::health_check::NEVER_ACTS;
+use super::health_check::{NEVER_ACTS, SLOW_START};
 use crate::finding::{Finding, suggest};
 use crate::openshift::machine_api::labels::ShortKey;
 use crate::openshift::machine_api::{Labels, ROLE_LABEL, Selector, TYPE_LABEL};
@@ -15,6 +15,8 @@ pub struct HealthCheckSummary {
     pub(super) selector_at: Location,
     /// `maxUnhealthy`, if it is a percentage above zero.
     pub(super) percentage: Option<(i64, Location)>,
+    /// `nodeStartupTimeout`, if it is the default or less.
+    pub(super) short_startup_at: Option<Location>,
 }
 
 /// The machines given, by each label that they have, so that a fleet's health checks need not each look at all.
@@ -85,6 +87,13 @@ impl HealthCheckSummary {
             }
             None => self.check_percentage(3, "a pool of the default 3 machines"),
         }
+    }
+
+    pub fn check_startup_time<'a>(&'a self, slow_machines: &MachineCounts<'a>) -> Option<Finding> {
+        let at = self.short_startup_at.as_ref()?;
+        slow_machines.selected_by(&self.selector)?;
+        let text = "is 10 minutes or less, and the metal instances that this selects can take longer to start";
+        Some(Finding::new(&SLOW_START, Some(at.clone()), text).with_help("set `nodeStartupTimeout: 25m`"))
     }
 
     /// The masters are often not among the manifests given, so a health check for them may well match nothing.

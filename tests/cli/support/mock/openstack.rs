@@ -73,6 +73,10 @@ pub fn answer(request: &Request, facts: &Value) -> Reply {
             "floatingIps",
             |it| json!({"floating_ip_address": it["address"], "floating_network_id": it["network"], "port_id": null}),
         ),
+        "network/v2.0/extensions" => {
+            let alias = if facts["trunks"]["found"] == true { "trunk" } else { "qos" };
+            Reply::new(200, json!({"extensions": [{"alias": "router"}, {"alias": alias}]}))
+        }
         "network/v2.0/quotas/{}/details" => quota("quota", "networkQuota", "used"),
         _ => refusal(request, 404),
     }

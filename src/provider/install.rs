@@ -124,7 +124,8 @@ impl<C: Cloud> Install<'_, C> {
 
     /// Like [`Self::require_release`], for a field that says something even when it is empty or false.
     pub fn require_release_if_present<T>(&self, since: Release, field: &Field<T>, report: &mut Report) {
-        if field.is_present() {
+        // In a config that it has consumed, such a value may be the installer's own default.
+        if field.is_present() && self.run != InstallerRun::Done {
             report_if_too_new(since, self.release, field.origin, report);
         }
     }

@@ -99,6 +99,19 @@ fn what_the_installer_has_consumed_may_have_keys_and_defaults_of_its_own() {
 }
 
 #[test]
+fn a_directory_is_judged_for_the_release_that_it_states() {
+    let sandbox = generated();
+    sandbox.edit(
+        "dir/manifests/cluster-config.yaml",
+        "    pullSecret",
+        "    networking: {networkType: OpenShiftSDN}\n    pullSecret",
+    );
+    sandbox.run("check dir --offline").exits(1).says("was assumed");
+    sandbox.write("dir/openshift/openshift-install-manifests.yaml", "data: {version: v4.14.9}");
+    sandbox.run("check dir --offline").exits(0).says("OpenShift 4.14");
+}
+
+#[test]
 fn prepare_gives_the_installer_no_secret_that_it_would_refuse_and_quote() {
     let sandbox = generated();
     sandbox.edit(CONFIG, "pullSecret: ''", "pullSecret: me:hunter2");

@@ -269,6 +269,8 @@ fn check_credentials_mode(config: &InstallConfig, target: InstallTarget, report:
     let Some(mode) = config.credentials_mode.if_present() else { return };
     let unavailable = format!("{:?} is not available on {}", mode.value, target.platform.name());
     match target.limits().credentials_modes.iter().find(|(known, _)| *known == mode.value) {
+        // Late builds of the release before write it as their default.
+        Some(_) if target.installer.run == InstallerRun::Done => {}
         Some((_, releases)) if releases.contains(target.installer.release) => {}
         Some((_, releases)) => {
             report.add(&NOT_ON_PLATFORM, mode, format!("{unavailable} before {}", releases.first)).help("remove it");

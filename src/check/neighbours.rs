@@ -6,7 +6,7 @@ use std::path::Path;
 use super::fleet::ObjectSummary;
 use crate::clouds::on_cloud;
 use crate::finding::{Finding, rules};
-use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector};
+use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector, ShortKey};
 use crate::openshift::{Kind, Platform};
 use crate::provider::{Cloud, ProviderSpec};
 
@@ -67,11 +67,14 @@ pub(super) fn check(objects: &[&ObjectSummary]) -> Vec<Finding> {
 fn overlapping_selectors(sets: &[&ObjectSummary]) -> Vec<Finding> {
     let machine_sets = || sets.iter().copied().filter(|set| set.kind == Kind::MachineSet);
     let mut by_label = HashMap::new();
+    let mut by_key = HashMap::new();
     for set in machine_sets() {
-        for label in set.labels.entries() {
+        for label @ (key, _) in set.labels.entries() {
             by_label.entry(label).or_insert_with(Vec::new).push(set);
+            by_key.entry(key).or_insert_with(Vec::new).push(set);
         }
     }
+    let with_key = |key| by_key.get(&ShortKey::new(key)).map_or(&[][..], Vec::as_slice);
     let with_label = |key, value| by_label.get(&Labels::entry(key, value)).map_or(&[][..], Vec::as_slice);
 
     let mut findings = Vec::new();
@@ -86,9 +89,14 @@ fn overlapping_selectors(sets: &[&ObjectSummary]) -> Vec<Finding> {
                 _ => None,
             },
             Some(SetSelector::Other(selector)) => {
-                let with_each = selector.match_labels.iter().map(|(key, value)| with_label(key, value));
-                let candidates = with_each.min_by_key(|sets| sets.len()).unwrap_or(sets);
-                candidates.iter().filter(is_another).find(|other| selector.matches(&other.labels))
+                // Only the sets that meet its rarest requirement are tried.
+                let meeting_each = selector.needed_labels().map(|(key, values)| match values {
+                    [] => vec![with_key(key)],
+                    values => values.iter().map(|value| with_label(key, value)).collect(),
+                });
+                let rarest = meeting_each.min_by_key(|groups| groups.iter().map(|group| group.len()).sum::<usize>());
+                let candidates = rarest.unwrap_or_else(|| vec![sets]);
+                candidates.into_iter().flatten().filter(is_another).find(|other| selector.matches(&other.labels))
             }
         };
         if let Some(other) = other {

@@ -3,7 +3,7 @@
 use super::places::proper_place;
 use super::{Decoder, Strictness};
 use crate::finding::{Report, rules, suggest};
-use crate::yaml::{Node, Origin, State, is_invisible};
+use crate::yaml::{Node, Origin, State, is_invisible, secrets};
 
 rules! {
     MISSPELT = Error "key-misspelt" {
@@ -67,11 +67,20 @@ pub(super) fn assign(report: &mut Report, decoder: &Decoder, mapping: Node, name
             report_misspelt(report, key, names, index, &mut found[index]);
         } else if let Some(place) = proper_place(decoder, key) {
             report_misplaced(report, key, &place);
+        } else if may_be_piece_of_secret(key) {
+            let text = "has an entry that shiftvet does not know, and does not show";
+            report.add(&UNKNOWN, mapping, text).help("between braces, a value with a comma needs quotes");
         } else {
             report.add(&UNKNOWN, key, "is not a key that shiftvet knows, so its value is not checked");
         }
     }
     found
+}
+
+/// Between braces, what follows a comma in a password is read as a key.
+fn may_be_piece_of_secret(key: Node) -> bool {
+    let is_setting = key.text().chars().all(|c| c.is_ascii_alphabetic()) && !key.value().is_null();
+    !is_setting && key.parent().is_some_and(secrets::holds_secret)
 }
 
 fn field_index(key: &str, names: &[&str], strictness: Strictness) -> Option<usize> {

@@ -30,8 +30,31 @@ pub fn names_secret(line: &str) -> bool {
     line.len() > LONGEST_ORDINARY_LINE || WORD_STEMS.iter().any(|stem| lower.contains(stem))
 }
 
-/// A value up to the first secret entry that an open quote or a block scalar has swallowed.
+/// A value up to the first secret in it: a login, a line of a key, or an entry that an open quote or a block scalar
+/// has swallowed.
 pub fn before_secret(value: &str) -> &str {
+    let is_secret = |word: &&str| is_login(word) || is_line_of_key(word.trim_end());
+    let harmless = value.split_inclusive(char::is_whitespace).take_while(|word| !is_secret(word));
+    before_secret_entry(&value[..harmless.map(str::len).sum()])
+}
+
+/// `user:password@host`, as people write a registry. In a URL, [`scrub`] hides less.
+fn is_login(word: &str) -> bool {
+    let has_password = |(user_info, host): (&str, &str)| user_info.contains(':') && !host.starts_with("sha256:");
+    !word.contains("://") && word.split_once('@').is_some_and(has_password)
+}
+
+fn is_line_of_key(word: &str) -> bool {
+    const SHORTEST_LINE: usize = 60;
+    let has = |class: fn(&u8) -> bool| word.as_bytes().iter().any(class);
+    word.len() >= SHORTEST_LINE
+        && !has(|byte| !byte.is_ascii_alphanumeric() && !b"+/=".contains(byte))
+        && has(u8::is_ascii_uppercase)
+        && has(u8::is_ascii_digit)
+        && !word.contains("resourceGroups/")
+}
+
+fn before_secret_entry(value: &str) -> &str {
     for (colon, _) in value.match_indices(':') {
         let before_colon = &value[..colon];
         if is_secret_key(before_colon.trim_end_matches(['"', '\'', ' '])) {
@@ -109,6 +132,14 @@ mod tests {
     fn a_value_is_cut_at_the_first_secret_entry_in_it() {
         assert_eq!(before_secret("a b: c 'pullSecret': x sshKey: z"), "a b: c 'pullSecret'");
         assert_eq!(before_secret("https://example.com:443"), "https://example.com:443");
+    }
+
+    #[test]
+    fn a_value_is_cut_at_a_login_or_a_key_but_not_at_a_digest() {
+        assert_eq!(before_secret("from me:p/w@mirror.example.com/a"), "from ");
+        assert_eq!(before_secret(&format!("Always {}\n", "Qm7Z+k4/".repeat(8))), "Always ");
+        let image = format!("mirror:5000/release@sha256:{}", "0a".repeat(32));
+        assert_eq!(before_secret(&image), image);
     }
 
     #[test]

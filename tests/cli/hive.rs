@@ -273,6 +273,19 @@ fn edit_config(secret: &mut Value, edit: impl FnOnce(&mut Value)) {
 }
 
 #[test]
+fn a_secret_without_its_deployment_is_still_hives() {
+    let sandbox = Sandbox::new();
+    let mut objects = documents(&sandbox.read("examples/hive/cluster.yaml"));
+    objects.retain(|object| object["kind"] == "Secret");
+    edit_config(&mut objects[0], |config| config["foo"] = json!(1));
+    sandbox.write("secret.yaml", stream(&objects));
+    sandbox.run("check secret.yaml --offline --openshift-version 4.22").exits(0).says("key-unknown");
+    edit_config(&mut objects[0], |config| config["networking"] = json!({"networkType": "OpenShiftSDN"}));
+    sandbox.write("secret.yaml", stream(&objects));
+    sandbox.run("check secret.yaml --offline").exits(1).says("was assumed");
+}
+
+#[test]
 fn a_dns_zone_that_hive_manages_need_not_exist_yet() {
     let sandbox = Sandbox::new();
     let mut objects = cluster_on(&sandbox, "gcp", "install-config");

@@ -149,6 +149,7 @@ fn each_layer_is_validated_alone() {
         "aws",
         "
         default rootVolume: {type: gp9} | master rootVolume: {type: gp3} | worker rootVolume: {type: gp3} => aws-volume-invalid type
+        default rootVolume: {type: gp3, size: -1} | master rootVolume: {size: 120} | worker rootVolume: {size: 120} => aws-volume-invalid size
         default zones: [us-east-1a] | master zones: [eu-west-1a] | worker zones: [eu-west-1a] => aws-zone-not-found zones[0]
         default rootVolume: {iops: 4000} | worker rootVolume: {type: io1, size: 120} | on 4.20 => aws-volume-invalid iops
         default rootVolume: {iops: 4000} | worker rootVolume: {type: io1, size: 120} | on 4.21 => passes
@@ -253,10 +254,9 @@ fn only_an_error_of_the_assumed_release_says_that_it_is_one() {
     let help = |changes: &str| run("aws", changes).exits(1).findings()[0]["help"].as_str().unwrap().to_owned();
     let dropped_plugin = "top networking: {networkType: OpenShiftSDN}";
     assert!(help(dropped_plugin).contains("5.0 was assumed, and this error does not hold for 4.14; name"));
-    assert!(help("top pki: {}").contains("--openshift-version"));
-    // No release takes the last one: the older ones lack the whole field.
+    // No release takes the last two: the older ones lack the whole field.
     let misspelt = "worker hostPlacement: {affinity: Any} | top featureSet: TechPreviewNoUpgrade";
-    for changes in [&format!("{dropped_plugin} | on 5.0"), "worker type: m6i.nope", misspelt] {
+    for changes in [&format!("{dropped_plugin} | on 5.0"), "worker type: m6i.nope", misspelt, "top pki: {}"] {
         assert!(!help(changes).contains("assumed"), "{changes}");
     }
 }

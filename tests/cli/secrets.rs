@@ -67,6 +67,24 @@ fn what_was_meant_is_examined_and_shown_in_no_format() {
 }
 
 #[test]
+fn a_password_that_is_read_as_something_else_is_not_shown() {
+    let sandbox = Sandbox::new();
+    for lines in [
+        "proxy: {httpProxy: http://me:a,HunterTwo@proxy:3128}",
+        "proxy: {httpProxy: http://me:a,HunterTwo,b@proxy:3128}",
+        "imageDigestSources:\n- source: quay.io/a\n  mirrors:\n  - me:HunterTwo@mirror.example.com/a",
+        &format!("additionalTrustBundlePolicy: Always\n  {}", "HunterTwo7".repeat(7)),
+    ] {
+        sandbox.write("install-config.yaml", CONFIG.replace("pullSecret: ''", lines));
+        for format in ["text", "json", "sarif"] {
+            let output =
+                sandbox.run(&format!("check install-config.yaml --offline --format {format}")).exits(1).output();
+            assert!(!output.contains("HunterTwo"), "{output}");
+        }
+    }
+}
+
+#[test]
 fn an_auth_that_is_not_base64_gets_a_warning() {
     let sandbox = Sandbox::new();
     for (auth, rules) in [("bar", vec!["config-pull-secret"]), ("none", vec![]), (AUTH, vec![])] {

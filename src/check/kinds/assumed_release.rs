@@ -5,36 +5,33 @@ use std::sync::Arc;
 
 use crate::check::{Context, Results};
 use crate::clouds::Facts;
-use crate::finding::{Finding, RuleId, suggest};
+use crate::finding::{Finding, suggest};
 use crate::openshift::Release;
-use crate::openshift::install_config::gates::GATED;
 use crate::yaml::FieldPath;
 
 /// The errors under one release.
 struct Errors {
     fields: HashSet<(Arc<str>, FieldPath)>,
-    rules_at_fields: HashSet<(RuleId, FieldPath)>,
+    /// Those that have an error in an entry.
+    lists: HashSet<(Arc<str>, FieldPath)>,
 }
 
 impl Errors {
     fn of(results: Results) -> Self {
         let errors = results.findings.iter().filter(|finding| finding.is_error());
-        let located = errors.filter_map(|error| Some((error.rule.id, error.location.as_ref()?)));
+        let places = errors.filter_map(|error| error.location.as_ref());
         Self {
-            fields: located.clone().map(|(_, at)| (at.file.clone(), at.field.clone())).collect(),
-            rules_at_fields: located.map(|(rule, at)| (rule, at.field.clone())).collect(),
+            fields: places.clone().map(|at| (at.file.clone(), at.field.clone())).collect(),
+            lists: places.map(|at| (at.file.clone(), at.field.clone().without_last_index())).collect(),
         }
     }
 
-    /// A release that refuses the field for another reason, or a whole block around it, is no way out.
+    /// A release that refuses the field for another reason, or an entry of it, or a block around it, is no way out.
     fn include(&self, error: &Finding) -> bool {
         let Some(at) = &error.location else { return true };
-        // Its advice, to make a cluster that cannot be upgraded, is of no use in a release that lacks the field.
-        if *error.rule == GATED {
-            return self.rules_at_fields.contains(&(GATED.id, at.field.clone()));
-        }
-        let mut fields = std::iter::successors(Some(at.field.clone()), FieldPath::parent);
-        fields.any(|field| self.fields.contains(&(at.file.clone(), field)))
+        let mut around = std::iter::successors(Some(at.field.clone()), FieldPath::parent);
+        around.any(|field| self.fields.contains(&(at.file.clone(), field)))
+            || self.lists.contains(&(at.file.clone(), at.field.clone()))
     }
 }
 

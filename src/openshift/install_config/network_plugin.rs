@@ -104,12 +104,16 @@ pub(super) fn check_mtu(config: &InstallConfig, target: InstallTarget, report: &
 
 fn check_name(config: &InstallConfig, release: Release, report: &mut Report) {
     let Some(name) = config.networking.plugin_name().if_non_empty() else { return };
-    let is_single_node = config.control_plane.replicas.value == 1 || config.bootstrap_in_place.is_present();
+    let is_sdn = name.eq_ignore_ascii_case(SDN);
+    let nodes: i64 = config.pools().map(|pool| pool.replicas.value).sum();
+    let is_single_node = nodes == 1 || config.bootstrap_in_place.is_present();
     let is_dropped = DROPPED_PLUGINS.iter().any(|dropped| dropped.eq_ignore_ascii_case(name));
     let fault = if is_dropped && release >= releases::OVN_ONLY {
         format!("cannot be installed from {}", releases::OVN_ONLY)
-    } else if name.eq_ignore_ascii_case(SDN) && is_single_node {
+    } else if is_sdn && is_single_node {
         "does not run on a single node".to_owned()
+    } else if is_sdn && config.is_dual_stack() {
+        "does not run with two IP families".to_owned()
     } else if is_near_miss(name) {
         "is taken for a third party's plugin, so none is installed and no node becomes ready".to_owned()
     } else {
@@ -173,7 +177,7 @@ impl PodRange {
 /// `None` unless every entry is known and valid.
 fn read_pod_ranges(networking: &Networking, release: Release, report: &mut Report) -> Option<Vec<PodRange>> {
     let entries = networking.pod_entries();
-    let is_required = networking.plugin() == Plugin::Ovn;
+    let is_required = networking.plugin() == Plugin::Ovn || networking.plugin_name().as_str() == SDN;
     let ranges: Vec<PodRange> = entries.iter().filter_map(|entry| read_pod_range(entry, is_required, report)).collect();
     let mut ipv4_prefixes = ranges.iter().filter(|range| range.cidr.addr().is_ipv4()).map(|range| &range.host_prefix);
     if release >= releases::EQUAL_HOST_PREFIXES

@@ -9,7 +9,7 @@ mod selector;
 mod types;
 
 pub use duration::is_duration;
-pub use labels::{Labels, check_labels};
+pub use labels::{Labels, ShortKey, check_labels};
 pub use selector::Selector;
 pub use types::*;
 

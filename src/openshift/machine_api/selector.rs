@@ -61,6 +61,14 @@ impl Selector {
         })
     }
 
+    /// Each label that a match must have, and the values that it may have. None means any.
+    pub fn needed_labels(&self) -> impl Iterator<Item = (&str, &[Text])> {
+        let labels = self.match_labels.iter().map(|(key, value)| (key.as_str(), std::slice::from_ref(value)));
+        let expressions = self.match_expressions.iter();
+        let needed = expressions.filter(|one| matches!(one.operator.parse(), Ok(Operator::In | Operator::Exists)));
+        labels.chain(needed.map(|one| (one.key.as_str(), one.values.as_slice())))
+    }
+
     pub fn matches(&self, labels: &Labels) -> bool {
         self.first_miss(|key| labels.get(key)).is_none()
     }

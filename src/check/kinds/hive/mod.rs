@@ -10,13 +10,14 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::{Judging, whole_must_have};
+use super::{Judging, assumed_release, whole_must_have};
 use crate::check::{Context, Results};
 use crate::clouds::Facts;
 use crate::finding::suggest;
 use crate::input::Definition;
 use crate::input::linked::{Directory, KnownSecret, ObjectName, Place, Target};
 use crate::openshift::Kind;
+use crate::openshift::install_config::InstallerRun;
 use crate::yaml::Node;
 
 pub use cluster_pool::FIRST_IMPLIED_NUMBER;
@@ -119,7 +120,7 @@ pub fn check_linked(
         of_kind(Kind::InstallConfig).filter(|config| !linked.contains(&std::ptr::from_ref(*config))).collect();
     let of_groups = groups.par_iter().map(|group| owner::check(group, context, facts));
     let of_pools = lone_pools.par_iter().map(|(pool, link)| pool::check_alone(pool, *link, context, facts));
-    let of_configs = lone_configs.par_iter().map(|config| Judging::alone(config, context, facts));
+    let of_configs = lone_configs.par_iter().map(|config| check_lone_config(config, context, facts));
     let mut results = of_groups.chain(of_pools).chain(of_configs).reduce(Results::default, Results::merge);
     let named_sets = groups.iter().filter_map(|group| {
         if let Target::Found(set) = group.image_set { Some(std::ptr::from_ref(set)) } else { None }
@@ -128,6 +129,12 @@ pub fn check_linked(
     results.forget_fixes();
     forget_repeats(&mut results);
     results
+}
+
+/// An install-config in a Secret is Hive's to run, even when the run does not hold its ClusterDeployment.
+fn check_lone_config(config: &Definition, context: &Context, facts: &Facts) -> Results {
+    let context = &Context { installer_run: InstallerRun::ByHive, ..context.clone() };
+    assumed_release::explained(context, facts, |context, facts| Judging::alone(config, context, facts))
 }
 
 /// A name with other digits is another release's, which the hub may well have.

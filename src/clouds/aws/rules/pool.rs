@@ -66,6 +66,9 @@ fn check_root_volume(install: &Install<Aws>, volume: &RootVolume, merged: &RootV
     if install.release < defaults::VOLUME_SIZE_OPTIONAL {
         report.require_as(&INVALID, size, "by the installer when the volume's `type` is set");
     }
+    if size.value < 0 && size.origin != merged.size.origin {
+        report.add(&INVALID, size, "cannot be negative");
+    }
     refuse_needless_iops(kind, iops, report);
     let is_overridden = kind.origin != merged.kind.origin;
     if is_overridden {

@@ -83,14 +83,11 @@ spec:
             - {name: cloud, mountPath: /etc/shiftvet/cloud, readOnly: true}
             - {name: identity, mountPath: /var/run/secrets/openshift/serviceaccount, readOnly: true}
           volumes:
-          # A cluster has one of the three.
+          # It comes of credentials.yaml. Until then, references are listed as unverified.
           - name: cloud
             projected:
               sources:
-              - secret: {name: aws-cloud-credentials, optional: true}
-              - secret: {name: azure-cloud-credentials, optional: true}
-              - secret: {name: gcp-cloud-credentials, optional: true}
-              - secret: {name: openstack-cloud-credentials, optional: true}
+              - secret: {name: shiftvet-cloud-credentials, optional: true}
           # With AWS STS, or workload identity on Azure or GCP, the Secret names this token.
           - name: identity
             projected:

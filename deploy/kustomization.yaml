@@ -1,6 +1,5 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-# A pod can mount only Secrets of its own namespace, and the cloud's credentials are in this one.
 namespace: openshift-machine-api
 labels:
 - pairs:
@@ -15,3 +14,12 @@ resources:
 - admission.yaml
 - audit.yaml
 - network.yaml
+- credentials.yaml
+transformers:
+# The operator reads requests in its own namespace only. Unlike `patches`, this runs after `namespace`.
+- |
+  apiVersion: builtin
+  kind: PatchTransformer
+  metadata: {name: requests}
+  target: {kind: CredentialsRequest}
+  patch: '[{"op": "replace", "path": "/metadata/namespace", "value": "openshift-cloud-credential-operator"}]'

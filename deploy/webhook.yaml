@@ -86,14 +86,11 @@ spec:
       volumes:
       - name: tls
         secret: {secretName: shiftvet-webhook-tls}
-      # A cluster has one of the three.
+      # It comes of credentials.yaml. Until then, references are listed as unverified.
       - name: cloud
         projected:
           sources:
-          - secret: {name: aws-cloud-credentials, optional: true}
-          - secret: {name: azure-cloud-credentials, optional: true}
-          - secret: {name: gcp-cloud-credentials, optional: true}
-          - secret: {name: openstack-cloud-credentials, optional: true}
+          - secret: {name: shiftvet-cloud-credentials, optional: true}
       # With AWS STS, or workload identity on Azure or GCP, the Secret names this token.
       - name: identity
         projected:

@@ -75,7 +75,7 @@ fn check_one_more<C: Listed>(context: &Context, facts: &Facts, report: &mut Repo
     for spec in Cpms::<C>::read(report.subject).specs_by_domain() {
         let account = C::accounts(facts).get(spec.scope(&context.account_name));
         let mut ledger = Ledger::default();
-        ledger.claim(&spec.quota_uses(&account.facts), 1, place_in(report.subject, CPMS_PROVIDER_SPEC));
+        ledger.claim(&spec.all_uses(&account.facts), 1, place_in(report.subject, CPMS_PROVIDER_SPEC));
         ledger.balance("to replace a control-plane machine", &account.facts, report);
     }
 }

@@ -32,8 +32,18 @@ pub enum Counting {
     Changes,
 }
 
+/// Whether the cluster that an install-config describes exists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Ahead,
+    /// It is one of a fleet, and the settings do not say.
+    Unsaid,
+    Running,
+}
+
 #[derive(Clone)]
 pub struct Context {
+    pub stage: Stage,
     pub counting: Counting,
     pub sight: Sight,
     pub unread_kinds: Vec<Kind>,
@@ -89,6 +99,7 @@ impl Context {
 
     pub fn new(release: Release) -> Self {
         Self {
+            stage: Stage::Ahead,
             counting: Counting::Off,
             is_release_named: false,
             installer_run: InstallerRun::Later,

@@ -239,6 +239,20 @@ impl Clusters {
 
 impl MachineGroup {
     pub(super) fn new<C: Listed>(spec: &C::Spec, count: i64, scope: Option<Scope>, facts: &Facts) -> Self {
+        Self::taking::<C>(C::Spec::all_uses, spec, count, scope, facts)
+    }
+
+    pub(super) fn of_install<C: Listed>(spec: &C::Spec, count: i64, scope: Option<Scope>, facts: &Facts) -> Self {
+        Self::taking::<C>(C::Spec::quota_uses, spec, count, scope, facts)
+    }
+
+    fn taking<C: Listed>(
+        uses_of: fn(&C::Spec, &C::Facts) -> Vec<QuotaUse>,
+        spec: &C::Spec,
+        count: i64,
+        scope: Option<Scope>,
+        facts: &Facts,
+    ) -> Self {
         let shape = spec.shape();
         let account = scope.clone().map(|scope| C::accounts(facts).get(scope));
         let count = count.clamp(0, i32::MAX.into());
@@ -246,7 +260,7 @@ impl MachineGroup {
             account: scope.map(|scope| (C::PLATFORM, scope)),
             size: (!shape.size.is_unread()).then_some(shape.size.value),
             zone: shape.zone.if_present().map(|zone| zone.value.clone()).unwrap_or_default(),
-            uses: account.map(|account| spec.quota_uses(&account.facts)).unwrap_or_default(),
+            uses: account.map(|account| uses_of(spec, &account.facts)).unwrap_or_default(),
             count,
             most: count,
         }

@@ -119,7 +119,7 @@ impl<C: Listed> Forecaster<'_, '_, C> {
             zone,
             disk: shape.disk.value.trim().to_owned(),
             disk_zone,
-            quota_uses: spec.quota_uses(self.facts),
+            quota_uses: spec.all_uses(self.facts),
         };
         ComparedSpec { outline, ..ComparedSpec::new(spec, comparable) }
     }

@@ -27,7 +27,7 @@ pub mod suppress;
 pub use baseline::Baseline;
 pub use census::Census;
 pub use clusters::ClusterBasis;
-pub use context::{Context, Counting, Sight};
+pub use context::{Context, Counting, Sight, Stage};
 pub use kinds::{INSTALL_PEAK, check_provider_spec};
 pub use outcome::{Outcome, Status, Verified};
 pub use policy::{Adjustment, Policy};

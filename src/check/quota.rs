@@ -11,7 +11,7 @@ use crate::clouds::{Facts, Listed, on_cloud};
 use crate::facts::Scope;
 use crate::finding::{Finding, Reason, Rule, Severity, Unverified, suggest};
 use crate::openshift::Platform;
-use crate::provider::quota::{Balance, Claim, Ledger, OnTopOf, QuotaRow, QuotaUse};
+use crate::provider::quota::{Balance, Claim, Ledger, LimitKind, MAY_NOT_COUNT, OnTopOf, QuotaRow, QuotaUse};
 use crate::provider::{Cloud, Offerings};
 use crate::yaml::Location;
 
@@ -176,7 +176,8 @@ impl<'a> Accounting<'a> {
     }
 
     fn report(&self, balance: Balance<ClaimantId>, rule: &'static Rule, purpose: &str, tenants: &mut [Tenant]) {
-        let Balance { row, claims, gap } = balance;
+        let Balance { row, claims, gap, is_doubtful } = balance;
+        let is_listed = row.kind == LimitKind::Quota;
         let is_too_low = row.shortfall(row.needed).is_some();
         let mut shares = self.shares(&claims, |claim| if is_too_low { claim.peak } else { claim.ceiling });
         if !is_too_low {
@@ -185,30 +186,38 @@ impl<'a> Accounting<'a> {
         }
         let Some(&(largest, _)) = shares.first() else {
             // Nothing more is wanted of it, so nothing about it is missed.
-            let with_definitions = tenants.iter_mut().find(|tenant| !tenant.results.is_empty());
+            let with_definitions = tenants.iter_mut().find(|tenant| is_listed && !tenant.results.is_empty());
             return with_definitions.into_iter().for_each(|tenant| tenant.results.quota.push(row.clone()));
         };
         let mut finding = if is_too_low {
-            Some(self.finding(rule, &row, format!("is too low: {} needed {purpose}", row.needed), &shares, tenants))
+            let verdict = format!("{}: {} needed {purpose}", row.too_low(&row.place()), row.needed);
+            Some(self.finding(rule, &row, verdict, &shares, tenants))
         } else {
+            let name = format!("{}{}{}", if is_listed { "quota " } else { "" }, row.label, row.place());
             row.shortfall(row.ceiling).map(|_| Finding {
                 severity: Severity::Warning,
                 existed_before: shares.iter().all(|(claimant, _)| claimant.is_as_before),
                 ..self.finding(
                     rule,
                     &row,
-                    format!("stops the autoscalers: {} needed at their maximum", row.ceiling),
+                    format!("{name} stops the autoscalers: {} needed at their maximum", row.ceiling),
                     &shares,
                     tenants,
                 )
             })
         };
-        finding.iter_mut().for_each(|finding| finding.help = Some(help(&row)));
+        if let Some(finding) = &mut finding {
+            finding.help = Some(row.remedy().map_or_else(|| help(&row), str::to_owned));
+            if is_too_low && is_doubtful {
+                finding.severity = Severity::Warning;
+                finding.add_help(MAY_NOT_COUNT.into());
+            }
+        }
         let results = &mut *tenants[largest.tenant].results;
         results.findings.extend(finding);
         let gap = gap.map(|(what, why)| Unverified::not_checked(what + &row.place(), why, None));
         results.add_unverified(gap);
-        results.quota.push(row);
+        results.quota.extend(is_listed.then_some(row));
     }
 
     /// The largest first.
@@ -242,7 +251,7 @@ impl<'a> Accounting<'a> {
         let (named, others) = shares.split_at(shares.len().min(MAX_BLAMED));
         let rest = (!others.is_empty()).then(|| format!("the rest for {}", suggest::count(others.len(), "other")));
         let blamed = suggest::list(named.iter().map(share).chain(rest));
-        let text = format!("quota {}{} {verdict}, and {}; {blamed}", row.label, row.place(), row.room());
+        let text = format!("{verdict}, and {}; {blamed}", row.room());
         let at = named.first().map(|(claimant, _)| claimant.at);
         // Clusters may share a file.
         let is_elsewhere =

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::Context;
 use super::changes::Change;
 use super::declaration::Declaration;
 use super::fleet::{self, ObjectSummary};
+use super::{Context, Counting, Stage};
 use crate::clouds::FactSource;
 use crate::error::{Error, Result};
 use crate::finding::suppression::Suppression;
-use crate::finding::{Finding, Reason, Report, Unverified, rules};
+use crate::finding::{Finding, Reason, Report, Severity, Unverified, rules};
 use crate::input::linked::{Kept, KnownSecret};
 use crate::input::{Listing, Unjudged};
 use crate::openshift::Release;
@@ -137,7 +137,7 @@ impl Results {
             report.forget_unverified(|why| !matches!(why, Reason::Unlinked(_)));
         }
         let (findings, unverified) = report.finish();
-        self.findings.extend(findings);
+        self.findings.extend(findings.into_iter().filter_map(|finding| unless_own(finding, context)));
         self.add_unverified(unverified);
     }
 
@@ -194,4 +194,18 @@ impl Results {
         }
         Ok(unverified)
     }
+}
+
+/// A cluster that runs has its own records, and has taken its own quota. Where revisions are compared, the base tells.
+fn unless_own(mut finding: Finding, context: &Context) -> Option<Finding> {
+    match context.stage {
+        Stage::Running if finding.may_be_own => return None,
+        Stage::Unsaid if finding.may_be_own && context.counting != Counting::Changes => {
+            finding.severity = Severity::Warning;
+            finding
+                .add_help("if the cause is this cluster itself, set `installed: true` for it in the settings".into());
+        }
+        _ => {}
+    }
+    Some(finding)
 }

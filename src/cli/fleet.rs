@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::inputs::NamedInputs;
 use super::shared::{Shared, policy};
 use crate::check::quota::{self, Tenant};
-use crate::check::{Context, Counting, Outcome, Policy, Results};
+use crate::check::{Context, Counting, Outcome, Policy, Results, Stage};
 use crate::clouds::{FactSource, Facts};
 use crate::error::{Error, Result, refuse};
 use crate::files::is_same_file;
@@ -202,6 +202,11 @@ impl<'a> Run<'a> {
 
         let mut context = Context { offline: self.offline, takes_other_platforms: true, ..shared.context(settings) };
         context.name_release(release);
+        context.stage = match cluster.map(|cluster| cluster.is_installed) {
+            None | Some(Some(false)) => Stage::Ahead,
+            Some(None) => Stage::Unsaid,
+            Some(Some(true)) => Stage::Running,
+        };
         context.counting = match self.tree {
             Tree::Alone if self.offline => Counting::Off,
             Tree::Alone => Counting::Machines,

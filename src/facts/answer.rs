@@ -62,6 +62,14 @@ impl<T> Fact<T> {
         self.wanted.store(true, Ordering::Relaxed);
     }
 
+    /// Takes what `other` has found, unless it has found something itself.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    pub fn or_from(&mut self, other: &Self) {
+        if let (None, Some(Answer::Found(value))) = (self.peek(), &other.answer) {
+            self.answer = Some(Answer::Found(value.clone()));
+        }
+    }
+
     /// Whether the answer is wanted and missing.
     pub fn is_open(&self) -> bool {
         self.answer.is_none() && self.wanted.load(Ordering::Relaxed)
@@ -89,6 +97,15 @@ impl<T> Table<T> {
                 Err(Reason::NotRecorded)
             }
         }
+    }
+
+    /// What was found if it is at hand, without asking for it.
+    pub fn peek(&self, key: &str) -> Option<&T> {
+        if let Some(Answer::Found(value)) = self.answers.get(key) { Some(value) } else { None }
+    }
+
+    pub fn first_wanted(&self) -> Option<String> {
+        self.wanted.lock().unwrap_or_else(PoisonError::into_inner).first().cloned()
     }
 
     /// Closes the open questions. The rules ask again for those that they still need.

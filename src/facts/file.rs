@@ -66,9 +66,9 @@ pub struct Replies {
 impl Replies {
     /// Takes one answer, or any table of them, as a facts file has it.
     pub fn count(&mut self, answer: &Value) {
-        if answer == "absent" || answer.get("found").is_some() {
+        if answer == "absent" || is_found(answer) {
             self.any_answered = true;
-        } else if let Some(why) = answer["unknown"].as_str() {
+        } else if let Some(why) = why_unknown(answer) {
             self.failures.insert(why.to_owned());
         } else if let Some(table) = answer.as_object() {
             for answer in table.values() {
@@ -149,15 +149,24 @@ impl RecordedAccount {
     }
 }
 
+/// A table may have an entry named `found` too, but seldom alone.
+fn is_found(answer: &Value) -> bool {
+    answer.as_object().is_some_and(|members| members.len() == 1 && members.contains_key("found"))
+}
+
+fn why_unknown(answer: &Value) -> Option<&str> {
+    answer["unknown"].as_str().filter(|why| *why != "absent")
+}
+
 /// Both are one answer, or a table of answers or of tables.
 fn merge(older: &mut Value, newer: Value) {
-    let is_unknown = newer["unknown"].is_string();
-    if is_unknown {
+    if why_unknown(&newer).is_some() {
         return;
     }
+    let are_tables = !is_found(older) && why_unknown(older).is_none();
     match (older, newer) {
         // What was found is one answer, and replaces the older one whole.
-        (Value::Object(older), Value::Object(newer)) if !newer.contains_key("found") => {
+        (Value::Object(older), Value::Object(newer)) if are_tables => {
             for (name, answer) in newer {
                 if let Some(older_answer) = older.get_mut(&name) {
                     merge(older_answer, answer);
@@ -201,6 +210,13 @@ mod tests {
             joined.absorb(recording(second_time, "p", second.clone())).unwrap();
             assert_eq!(joined.facts, expected);
         }
+    }
+
+    #[test]
+    fn an_entry_of_a_table_may_be_named_like_an_answer() {
+        let mut joined = recording(1, "p", json!({"roles": {"kept": "absent"}}));
+        joined.absorb(recording(2, "p", json!({"roles": {"found": {"found": 1}, "unknown": "absent"}}))).unwrap();
+        assert_eq!(joined.facts, json!({"roles": {"kept": "absent", "found": {"found": 1}, "unknown": "absent"}}));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Puts the open questions to a cloud, side by side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures::future::{BoxFuture, join_all};
@@ -26,6 +26,38 @@ impl<T: Serialize + DeserializeOwned> Fact<T> {
         }
         is_open
     }
+
+    /// For one request that answers two questions. A facts file may hold the first alone.
+    pub async fn fill_both<U: Serialize + DeserializeOwned>(
+        &mut self,
+        other: &mut Fact<U>,
+        ask: impl Future<Output = Result<(T, U), String>>,
+    ) -> bool {
+        let is_open = self.is_open() || other.is_open();
+        if is_open {
+            let (first, second) = split(ask.await.map(Some));
+            (self.answer, other.answer) = (Some(first.into()), Some(second.into()));
+        }
+        is_open
+    }
+}
+
+type Outcome<T> = Result<Option<T>, String>;
+
+fn split<T, U>(reply: Outcome<(T, U)>) -> (Outcome<T>, Outcome<U>) {
+    match reply.map(Option::unzip) {
+        Ok((first, second)) => (Ok(first), Ok(second)),
+        Err(why) => (Err(why.clone()), Err(why)),
+    }
+}
+
+async fn ask_each<'a, T, F>(names: &[String], ask: impl Fn(String) -> F) -> Vec<Outcome<T>>
+where
+    F: Future<Output = Outcome<T>> + Send + 'a,
+{
+    // Boxed, so that the stream is not compiled again around every request.
+    let requests: Vec<Reply<'a, Option<T>>> = names.iter().map(|name| ask(name.clone()).boxed()).collect();
+    futures::stream::iter(requests).buffered(REQUESTS_AT_ONCE).collect().await
 }
 
 impl<T: Serialize + DeserializeOwned> Table<T> {
@@ -35,12 +67,26 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         F: Future<Output = Result<Option<T>, String>> + Send + 'a,
     {
         let names = self.take_wanted();
-        // Boxed, so that the stream is not compiled again around every request.
-        let requests: Vec<Reply<'a, Option<T>>> = names.iter().map(|name| ask(name.clone()).boxed()).collect();
-        let replies: Vec<_> = futures::stream::iter(requests).buffered(REQUESTS_AT_ONCE).collect().await;
+        let replies = ask_each(&names, ask).await;
         let asked = !names.is_empty();
         self.answers.extend(names.into_iter().zip(replies.into_iter().map(Answer::from)));
         asked
+    }
+
+    /// Like [`Fact::fill_both`].
+    pub async fn fill_both<'a, U, F>(&mut self, other: &mut Table<U>, ask: impl Fn(String) -> F) -> bool
+    where
+        U: Serialize + DeserializeOwned,
+        F: Future<Output = Result<Option<(T, U)>, String>> + Send + 'a,
+    {
+        let names: BTreeSet<String> = self.take_wanted().into_iter().chain(other.take_wanted()).collect();
+        let names = Vec::from_iter(names);
+        for (name, reply) in names.iter().zip(ask_each(&names, ask).await) {
+            let (first, second) = split(reply);
+            self.answers.insert(name.clone(), first.into());
+            other.answers.insert(name.clone(), second.into());
+        }
+        !names.is_empty()
     }
 
     /// Asks for many wanted names in each request. A name that the reply lacks is absent.

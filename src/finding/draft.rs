@@ -17,6 +17,7 @@ pub struct Draft {
     pub(super) help: Option<String>,
     pub(super) related: Vec<(Origin, String)>,
     pub(super) fix: Option<Value>,
+    pub(super) may_be_own: bool,
 }
 
 impl Draft {
@@ -66,6 +67,16 @@ impl Draft {
     /// Like [`Self::unresolved`], for a name of which no other rule asks anything: [`Class::Existence`].
     pub fn nonexistent(&mut self) -> &mut Self {
         self.class = Class::Existence;
+        self
+    }
+
+    /// Says that the cluster itself would be the cause, if it were installed already.
+    pub fn may_be_own(&mut self) -> &mut Self {
+        self.may_be_own_if(true)
+    }
+
+    pub fn may_be_own_if(&mut self, condition: bool) -> &mut Self {
+        self.may_be_own = condition;
         self
     }
 

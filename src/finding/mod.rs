@@ -37,6 +37,8 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The baseline has it too, so it does not fail the run.
     pub existed_before: bool,
+    /// It is about an install, and what stands in its way may be that very cluster, running.
+    pub may_be_own: bool,
     /// In a fleet, the cluster that it is about.
     pub cluster: Option<Arc<str>>,
     /// Only where revisions are compared, and the finding is about one definition.
@@ -85,6 +87,7 @@ impl Finding {
             related: Vec::new(),
             fix: None,
             existed_before: false,
+            may_be_own: false,
             cluster: None,
             fingerprint: None,
         }

@@ -71,6 +71,7 @@ impl<'d> Report<'d> {
             help: None,
             related: Vec::new(),
             fix: None,
+            may_be_own: false,
         })
     }
 
@@ -298,6 +299,7 @@ impl<'d> Report<'d> {
             help: draft.help.clone(),
             related: written.map(|(at, label)| (self.locate(*at), label.clone())).collect(),
             fix,
+            may_be_own: draft.may_be_own,
             ..Finding::new(draft.rule, Some(self.locate(draft.at)), &draft.text)
         }
     }

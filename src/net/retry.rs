@@ -16,6 +16,8 @@ const MAX_DETAIL_CHARS: usize = 300;
 /// No list is this long; a server that pages on is going round in circles.
 pub const MAX_PAGES: usize = 1000;
 
+const NO_P521: &str = "its certificate or its CA may have an ECDSA P-521 key, which shiftvet cannot verify";
+
 pub enum Failure {
     /// Trying again would change nothing.
     Permanent(String),
@@ -49,6 +51,10 @@ impl Failure {
         let cause = root_cause(error).to_string();
         let shown = hide_in_complaint(&cause);
         // rustls is a dependency of the clients only, so its errors are known by their words.
+        if cause.contains("HandshakeFailure") {
+            let others = "or it may want a client certificate, or TLS older than 1.2";
+            return Self::Permanent(format!("the server refused the TLS handshake ({shown}); {NO_P521}; {others}"));
+        }
         if !cause.contains("certificate") {
             return Self::Transient(shown, None);
         }
@@ -73,6 +79,7 @@ fn root_cause(mut error: &dyn std::error::Error) -> &dyn std::error::Error {
 fn certificate_fix(cause: &str) -> Option<&'static str> {
     let fixes = [
         ("CaUsedAsEndEntity", "it is marked CA:TRUE; the server needs one that such a CA has signed"),
+        ("UnsupportedSignatureAlgorithm", NO_P521),
         ("not valid for name", "use a host name that it lists"),
         ("expired", "renew it, or correct this machine's clock"),
         ("not valid yet", "correct this machine's clock"),

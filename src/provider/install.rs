@@ -12,9 +12,10 @@ use crate::facts::Scope;
 use crate::finding::{Draft, Report};
 use crate::openshift::install_config::gates::{self, Gate};
 use crate::openshift::install_config::releases::report_if_too_new;
-use crate::openshift::install_config::{Architecture, InstallConfig, InstallerRun, TargetInstaller};
+use crate::openshift::install_config::{Architecture, InstallConfig, InstallerRun, TargetInstaller, Toggle};
+use crate::openshift::machine_api::names::is_subdomain;
 use crate::openshift::{Release, Role};
-use crate::yaml::{Field, Int, Origin};
+use crate::yaml::{Field, Int, Origin, Text};
 
 /// `platform.<cloud>` of an install-config.
 pub trait PlatformBlock: Decode {
@@ -104,6 +105,23 @@ impl Mode {
 impl<C: Cloud> Install<'_, C> {
     pub fn name(&self, suffix: impl Display) -> String {
         format!("{}-{suffix}", self.infra_id)
+    }
+
+    /// The base domain, if the installer needs a public zone of that name to exist. `own_dns` is `userProvisionedDNS`.
+    pub fn public_domain(&self, own_dns: &Field<Toggle>) -> Option<Text> {
+        let is_needed = self.config.is_external() && own_dns.value == Toggle::Disabled && !self.makes_dns_zone;
+        self.base_domain().filter(|_| is_needed && !own_dns.is_unread() && !self.config.publish.is_unread())
+    }
+
+    /// `NAME.DOMAIN`. A finding about it points at the name.
+    pub fn cluster_domain(&self) -> Option<Text> {
+        let name = self.config.metadata.name.if_non_empty().filter(|name| is_subdomain(name))?;
+        Some(name.with(format!("{}.{}", name.value, self.base_domain()?.value)))
+    }
+
+    fn base_domain(&self) -> Option<Text> {
+        let written = self.config.base_domain.if_non_empty()?;
+        Some(written.with(written.trim_end_matches('.').to_owned())).filter(|domain| is_subdomain(domain))
     }
 
     pub fn installer_choices(&self, role: Role) -> Option<&PoolChoices> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::quota::Quota;
+use super::quota::{LimitKind, Quota};
 use crate::facts::{AccountInfo, Scope};
 use crate::finding::{Lookup, Rule};
 use crate::openshift::install_config::Architecture;
@@ -16,6 +16,10 @@ pub trait AccountFacts: Clone + Default + Serialize + DeserializeOwned + Send + 
 
     /// Marks the lists from which a later change of size or zone can be checked as wanted.
     fn want_catalogues(&self);
+
+    /// Takes the lists of sizes and zones that it lacks from `other`. They are slow to fetch, and seldom change.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    fn borrow_catalogues(&mut self, other: &Self);
 
     /// Why a recording cannot be of the account that this machine's own settings give its name to.
     fn conflict_with_local_settings(_recording: &AccountInfo) -> Option<String> {
@@ -49,6 +53,10 @@ pub trait Offerings {
     fn quota_limit(&self, name: &str) -> Lookup<Quota> {
         self.quota(name)
     }
+
+    /// The room in a place that [`super::MachineRules::places`] has named. What is in use may be left out unless
+    /// it is `with_usage`.
+    fn room(&self, kind: LimitKind, id: &str, with_usage: bool) -> Lookup<Quota>;
 
     /// Asks early for what [`Self::quota`] needs beyond the limit, which saves a round trip.
     fn want_usage(&self) {}

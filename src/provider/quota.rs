@@ -10,16 +10,37 @@ use crate::facts::Account;
 use crate::finding::{Reason, Report};
 use crate::yaml::{NodeId, Origin};
 
-/// An amount of one quota, named as its cloud names it.
+/// An amount of one quota, named as its cloud names it, or of the room in one place, named by its id.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuotaUse {
     pub quota: String,
     pub amount: i64,
+    pub kind: LimitKind,
+    /// The cloud may not count it.
+    pub is_doubtful: bool,
+}
+
+/// What has a limit. The ledger treats all alike, but only a quota is an account's, and has a row in the report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LimitKind {
+    #[default]
+    Quota,
+    Subnet,
+    ServerGroup,
+    Reservation,
 }
 
 impl QuotaUse {
     pub fn new(quota: impl Into<String>, amount: i64) -> Self {
-        Self { quota: quota.into(), amount }
+        Self { quota: quota.into(), amount, kind: LimitKind::Quota, is_doubtful: false }
+    }
+
+    pub fn one_place_in(kind: LimitKind, id: &str) -> Self {
+        Self { kind, ..Self::new(id, 1) }
+    }
+
+    pub fn doubtful_if(self, is_doubtful: bool) -> Self {
+        Self { is_doubtful, ..self }
     }
 }
 
@@ -29,12 +50,22 @@ pub struct Quota {
     limit: Option<i64>,
     /// `None` where the cloud tells the limit alone.
     used: Option<i64>,
+    /// The cloud may not enforce it.
+    is_doubtful: bool,
 }
 
 impl Quota {
     /// The clouds give a negative `limit` where there is none.
     pub fn new(label: impl Into<String>, limit: i64, used: i64) -> Self {
-        Self { label: label.into(), limit: (limit >= 0).then_some(limit), used: Some(used) }
+        Self { label: label.into(), limit: (limit >= 0).then_some(limit), used: Some(used), is_doubtful: false }
+    }
+
+    pub fn unlimited(label: impl Into<String>) -> Self {
+        Self::new(label, -1, 0)
+    }
+
+    pub fn doubtful_if(self, is_doubtful: bool) -> Self {
+        Self { is_doubtful, ..self }
     }
 
     /// One of which the cloud does not say how much is in use.
@@ -45,7 +76,7 @@ impl Quota {
 
 /// What runs in one account and region, and what is claimed there, by quota. The claims may all be at their peaks
 /// together. `B` says who is to blame for one.
-pub struct Ledger<B = Origin>(BTreeMap<String, Page<B>>);
+pub struct Ledger<B = Origin>(BTreeMap<(LimitKind, String), Page<B>>);
 
 struct Page<B> {
     /// What manifests say is running.
@@ -58,6 +89,7 @@ pub struct Claim<B> {
     pub peak: i64,
     /// The same with its autoscaler at the maximum.
     pub ceiling: i64,
+    is_doubtful: bool,
     pub blame: B,
 }
 
@@ -88,6 +120,8 @@ pub enum UsedFrom {
 #[derive(Clone, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QuotaRow {
+    #[serde(skip)]
+    pub kind: LimitKind,
     /// Its key in the settings' `accounts`, or null.
     pub account: Option<String>,
     /// The cloud's own name for the account. Empty if it is not known.
@@ -117,7 +151,12 @@ pub struct Balance<B> {
     pub claims: Vec<Claim<B>>,
     /// What could not be found out, and why.
     pub gap: Option<(String, Reason)>,
+    /// If it is too low, the machines may be made all the same.
+    pub is_doubtful: bool,
 }
+
+/// Follows the help of a shortage that [`Balance::is_doubtful`].
+pub const MAY_NOT_COUNT: &str = "the cloud may not hold these machines to it";
 
 impl QuotaRow {
     /// Says whose quota it is.
@@ -130,6 +169,24 @@ impl QuotaRow {
     pub fn place(&self) -> String {
         let account = self.account.as_ref().map(|account| format!(" of {account}")).unwrap_or_default();
         if self.region.is_empty() { account } else { format!("{account} in {}", self.region) }
+    }
+
+    /// As in "quota cores of prod in us-east-1 is too low". `place` follows its name.
+    pub fn too_low(&self, place: &str) -> String {
+        match self.kind {
+            LimitKind::Quota => format!("quota {}{place} is too low", self.label),
+            _ => format!("{}{place} has too little room", self.label),
+        }
+    }
+
+    /// What to do about a place that is full. `None` for a quota.
+    pub fn remedy(&self) -> Option<&'static str> {
+        match self.kind {
+            LimitKind::Quota => None,
+            LimitKind::Subnet => Some("use fewer machines there, or a larger subnet"),
+            LimitKind::ServerGroup => Some("spread the machines over more groups, or have server_group_members raised"),
+            LimitKind::Reservation => Some("use fewer machines, or reserve more"),
+        }
     }
 
     /// The limit that would leave room for `amount`.
@@ -160,15 +217,15 @@ impl<B> Default for Ledger<B> {
 }
 
 impl<B: Copy> Ledger<B> {
-    fn page(&mut self, quota: &str) -> &mut Page<B> {
-        self.0.entry(quota.to_owned()).or_insert_with(|| Page { declared: 0, claims: Vec::new() })
+    fn page(&mut self, taken: &QuotaUse) -> &mut Page<B> {
+        self.0.entry((taken.kind, taken.quota.clone())).or_insert_with(|| Page { declared: 0, claims: Vec::new() })
     }
 
     /// Notes that `count` machines run, each of which has taken `uses`.
     pub fn declare(&mut self, uses: &[QuotaUse], count: i64) {
-        for QuotaUse { quota, amount } in uses {
-            let page = self.page(quota);
-            page.declared = page.declared.saturating_add(amount.saturating_mul(count));
+        for taken in uses {
+            let page = self.page(taken);
+            page.declared = page.declared.saturating_add(taken.amount.saturating_mul(count));
         }
     }
 
@@ -179,17 +236,15 @@ impl<B: Copy> Ledger<B> {
 
     /// Claims for `count` machines, which an autoscaler may make `most`.
     pub fn claim_up_to(&mut self, uses: &[QuotaUse], count: i64, most: i64, blame: B) {
-        for QuotaUse { quota, amount } in uses {
-            let [peak, ceiling] = [count, most.max(count)].map(|count| amount.saturating_mul(count).max(0));
-            self.page(quota).claims.push(Claim { peak, ceiling, blame });
+        for taken in uses {
+            let [peak, ceiling] = [count, most.max(count)].map(|count| taken.amount.saturating_mul(count).max(0));
+            self.page(taken).claims.push(Claim { peak, ceiling, is_doubtful: taken.is_doubtful, blame });
         }
     }
 
     /// Claims for machines that are replaced one at a time.
     pub fn claim_in_turn<'a>(&mut self, turnovers: impl IntoIterator<Item = Turnover<'a>>, blame: B) {
-        for QuotaUse { quota, amount } in peaks(turnovers) {
-            self.page(&quota).claims.push(Claim { peak: amount, ceiling: amount, blame });
-        }
+        self.claim(&peaks(turnovers), 1, blame);
     }
 
     /// Leaves out the quotas that nothing draws on, and asks nothing about them.
@@ -199,28 +254,32 @@ impl<B: Copy> Ledger<B> {
         }
         let is_drawn_on = |page: &Page<B>| page.declared > 0 || page.claims.iter().any(|claim| claim.ceiling > 0);
         let pages = self.0.into_iter().filter(|(_, page)| is_drawn_on(page));
-        pages.map(|(name, page)| page.balance(name, on_top_of, facts)).collect()
+        pages.map(|((kind, name), page)| page.balance(kind, name, on_top_of, facts)).collect()
     }
 }
 
 /// For each quota, the most that is taken at any moment.
 pub fn peaks<'a>(turnovers: impl IntoIterator<Item = Turnover<'a>>) -> Vec<QuotaUse> {
-    let mut level_and_peak: BTreeMap<&String, (i64, i64)> = BTreeMap::new();
+    let mut level_and_peak: BTreeMap<(LimitKind, &String), (i64, QuotaUse)> = BTreeMap::new();
     for turnover in turnovers {
-        let taken = turnover.taken.iter().map(|taken| (&taken.quota, taken.amount));
-        let freed = turnover.freed.iter().map(|freed| (&freed.quota, freed.amount.saturating_neg()));
-        for (quota, step) in taken.chain(freed) {
-            let (level, peak) = level_and_peak.entry(quota).or_default();
+        let taken = turnover.taken.iter().map(|taken| (taken, taken.amount));
+        let freed = turnover.freed.iter().map(|freed| (freed, freed.amount.saturating_neg()));
+        for (one, step) in taken.chain(freed) {
+            let untouched = || (0, QuotaUse { amount: 0, ..one.clone() });
+            let (level, peak) = level_and_peak.entry((one.kind, &one.quota)).or_insert_with(untouched);
             *level = level.saturating_add(step);
-            *peak = (*peak).max(*level);
+            peak.amount = peak.amount.max(*level);
         }
     }
-    level_and_peak.into_iter().map(|(quota, (_, peak))| QuotaUse::new(quota, peak)).collect()
+    level_and_peak.into_values().map(|(_, peak)| peak).collect()
 }
 
 impl<B> Page<B> {
-    fn balance<F: Offerings>(self, name: String, on_top_of: OnTopOf, facts: &F) -> Balance<B> {
-        let (quota, gap) = look_up(&name, on_top_of, facts);
+    fn balance<F: Offerings>(self, kind: LimitKind, name: String, on_top_of: OnTopOf, facts: &F) -> Balance<B> {
+        let (quota, gap) = match kind {
+            LimitKind::Quota => look_up(&name, on_top_of, facts),
+            _ => look_up_place(kind, &name, on_top_of, facts),
+        };
         let (used, used_from) = match (on_top_of, quota.used) {
             (OnTopOf::Nothing, _) => (Some(0), None),
             (OnTopOf::Usage, None) => (None, None),
@@ -229,6 +288,7 @@ impl<B> Page<B> {
         };
         let total = |of: fn(&Claim<B>) -> i64| self.claims.iter().map(of).fold(0, i64::saturating_add);
         let row = QuotaRow {
+            kind,
             quota: name,
             limit: quota.limit,
             used,
@@ -239,15 +299,28 @@ impl<B> Page<B> {
             label: quota.label,
             ..QuotaRow::default()
         };
-        Balance { row, claims: self.claims, gap }
+        let surely_needed = total(|claim| if claim.is_doubtful { 0 } else { claim.peak });
+        let is_doubtful = quota.is_doubtful || row.shortfall(surely_needed).is_none();
+        Balance { row, claims: self.claims, gap, is_doubtful }
+    }
+}
+
+fn look_up_place<F: Offerings>(
+    kind: LimitKind,
+    id: &str,
+    on_top_of: OnTopOf,
+    facts: &F,
+) -> (Quota, Option<(String, Reason)>) {
+    match facts.room(kind, id, on_top_of != OnTopOf::Nothing) {
+        Ok(room) => (room, None),
+        Err(why) => (Quota::unlimited(id), Some((format!("the room in {id}"), why))),
     }
 }
 
 /// As much of the quota as is known, and what of it is needed and missing.
 fn look_up<F: Offerings>(name: &str, on_top_of: OnTopOf, facts: &F) -> (Quota, Option<(String, Reason)>) {
     let usage_gap = |why| Some((format!("how much of quota {name} is in use"), why));
-    let unknown =
-        |why| (Quota { label: name.to_owned(), limit: None, used: None }, Some((format!("quota {name}"), why)));
+    let unknown = |why| (Quota::limit_only(name, -1), Some((format!("quota {name}"), why)));
     if on_top_of == OnTopOf::Nothing {
         return facts.quota_limit(name).map_or_else(unknown, |quota| (quota, None));
     }
@@ -264,18 +337,38 @@ fn look_up<F: Offerings>(name: &str, on_top_of: OnTopOf, facts: &F) -> (Quota, O
 impl Ledger {
     /// Reports each quota that is too low. `when` completes "44 needed …", as in "at the peak of the install".
     pub fn balance<F: Offerings>(self, when: &str, facts: &F, report: &mut Report) -> Vec<QuotaRow> {
+        self.report_shortages(false, when, facts, report)
+    }
+
+    /// For clusters that may be running already, and are then among what is in use.
+    pub fn balance_install<F: Offerings>(self, when: &str, facts: &F, report: &mut Report) -> Vec<QuotaRow> {
+        self.report_shortages(true, when, facts, report)
+    }
+
+    fn report_shortages<F: Offerings>(
+        self,
+        is_install: bool,
+        when: &str,
+        facts: &F,
+        report: &mut Report,
+    ) -> Vec<QuotaRow> {
         let mut rows = Vec::new();
-        for Balance { row, claims, gap } in self.balances(OnTopOf::Usage, facts) {
+        for Balance { row, claims, gap, is_doubtful } in self.balances(OnTopOf::Usage, facts) {
             if let Some((what, why)) = gap {
                 report.not_checked(what, why, Origin::NOWHERE);
             }
             if row.shortfall(row.needed).is_some() {
-                let text = format!("quota {} is too low: {} needed {when}, and {}", row.label, row.needed, row.room());
+                let text = format!("{}: {} needed {when}, and {}", row.too_low(""), row.needed, row.room());
                 let total = row.limit_for(row.needed);
-                let help = format!("ask for a limit of at least {total}, or use fewer or smaller machines");
-                report.add(F::QUOTA_EXCEEDED, largest_claimant(&claims), text).about(&row.quota).help(help);
+                let raise = format!("ask for a limit of at least {total}, or use fewer or smaller machines");
+                let draft = report.add(F::QUOTA_EXCEEDED, largest_claimant(&claims), text);
+                draft.about(&row.quota).help(row.remedy().map_or(raise, str::to_owned));
+                draft.may_be_own_if(is_install && row.limit >= Some(row.needed));
+                if is_doubtful {
+                    draft.warning().add_help(MAY_NOT_COUNT.into());
+                }
             }
-            rows.push(row);
+            rows.extend(Some(row).filter(|row| row.kind == LimitKind::Quota));
         }
         rows
     }
@@ -318,9 +411,9 @@ mod tests {
         let mut ledger = Ledger::default();
         ledger.claim(&cores(8), 3, masters);
         ledger.claim(&cores(4), 7, workers);
-        assert_eq!(largest_claimant(&ledger.0["cores"].claims), workers);
+        assert_eq!(largest_claimant(&ledger.page(&cores(0)[0]).claims), workers);
         ledger.claim(&cores(8), 1, masters);
-        assert_eq!(largest_claimant(&ledger.0["cores"].claims), masters);
+        assert_eq!(largest_claimant(&ledger.page(&cores(0)[0]).claims), masters);
     }
 
     #[test]
@@ -334,6 +427,6 @@ mod tests {
     fn vast_claims_do_not_overflow() {
         let mut ledger = Ledger::default();
         ledger.claim(&cores(i64::MAX), 2, Origin::NOWHERE);
-        assert_eq!(ledger.0["cores"].claims[0].peak, i64::MAX);
+        assert_eq!(ledger.page(&cores(0)[0]).claims[0].peak, i64::MAX);
     }
 }

@@ -15,6 +15,14 @@ pub trait MachineRules: ProviderSpec {
 
     /// What one such machine takes from each quota, as far as is known.
     fn quota_uses(&self, facts: &Self::Facts) -> Vec<QuotaUse>;
+
+    /// The existing subnets and the like in which it takes a place. An install's planner checks those by itself.
+    fn places(&self, facts: &Self::Facts) -> Vec<QuotaUse>;
+
+    /// All that it takes in a cluster that runs.
+    fn all_uses(&self, facts: &Self::Facts) -> Vec<QuotaUse> {
+        [self.quota_uses(facts), self.places(facts)].concat()
+    }
 }
 
 /// A request for one machine.

@@ -44,8 +44,10 @@ pub(super) struct ClusterEntry {
     /// The key in `accounts` of the account that it runs in.
     account: Text,
     /// Its context in the kubeconfig.
-    #[allow(dead_code, reason = "it is for the people and programs that apply the cluster's files")]
     context: Text,
+    /// Whether it runs already, so that its own DNS records and quota do not count against its install-config.
+    /// Default: true if it has a `context`.
+    installed: Flag,
     /// Its release, such as "4.18".
     openshift_version: Field<Opaque>,
     /// Values for placeholders, which win over the file's.
@@ -81,6 +83,8 @@ pub struct Cluster {
     pub paths: Vec<PathBuf>,
     pub account: Option<String>,
     pub release: Option<Release>,
+    /// `None` if the settings do not tell.
+    pub is_installed: Option<bool>,
     pub vars: Vars,
     pub expand: bool,
     pub helm_values: Vec<PathBuf>,
@@ -132,11 +136,13 @@ impl Fleet {
                     None
                 }
             });
+            let said_installed = entry.installed.if_present().map(|flag| flag.value);
             self.clusters.push(Cluster {
                 name: entry.name.as_str().into(),
                 paths: entry.paths.iter().map(|path| self.path(path)).collect(),
                 account: account.map(|account| account.value.clone()),
                 release,
+                is_installed: said_installed.or(entry.context.is_non_empty().then_some(true)),
                 vars: read_vars(&entry.vars, report),
                 expand: entry.expand.value,
                 helm_values: entry.helm_values.iter().map(|path| self.path(path)).collect(),

@@ -10,6 +10,7 @@ use std::time::Duration;
 use prometheus_client::metrics::counter::Counter;
 use tokio::time::{Instant, sleep_until};
 
+use super::catalogues::Catalogues;
 use crate::clouds::{Collectors, Facts, Listed, on_cloud};
 use crate::facts::Access;
 use crate::openshift::Platform;
@@ -36,6 +37,7 @@ pub struct Cache {
     lifetime: Duration,
     rounds: Counter,
     slots: Mutex<Slots>,
+    catalogues: Mutex<Catalogues>,
 }
 
 #[derive(Default)]
@@ -82,7 +84,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Cache {
     pub fn new(source: Source, lifetime: Duration, rounds: Counter) -> Self {
-        Self { source, lifetime, rounds, slots: Mutex::default() }
+        Self { source, lifetime, rounds, slots: Mutex::default(), catalogues: Mutex::default() }
     }
 
     pub fn is_live(&self) -> bool {
@@ -121,6 +123,11 @@ impl Cache {
     /// Makes `generation` the usual one, since it has proved better.
     pub fn prefer(&self, generation: &Arc<Generation>) {
         lock(&self.slots).usual = Some(generation.clone());
+    }
+
+    /// `facts`, with the last known sizes and zones where they have none.
+    pub fn with_catalogues(&self, facts: &Facts) -> Facts {
+        lock(&self.catalogues).complete(facts)
     }
 
     /// Keeps later requests from queueing behind a look-up that hangs.
@@ -183,6 +190,7 @@ impl Cache {
                 return results;
             }
             self.rounds.inc();
+            lock(&self.catalogues).renew(&next);
             *lock(&generation.facts) = Arc::new(next);
         }
     }

@@ -151,10 +151,10 @@ impl Decider {
             self.cache.abandon(&hung);
             // The answers so far may prove an error, with only the catalogue for a suggestion still to come.
             if hung.opens >= review.began {
-                return self.assess(review, &hung.facts());
+                return self.assess(review, &self.cache.with_catalogues(&hung.facts()));
             }
         }
-        self.assess(review, &Facts::default())
+        self.assess(review, &self.cache.with_catalogues(&Facts::default()))
     }
 
     /// Facts from before the request may admit it. A refusal or a failure that rests on them gets a second look.

@@ -2,6 +2,7 @@
 
 mod assessment;
 mod cache;
+mod catalogues;
 mod decide;
 mod metrics;
 mod review;

@@ -15,7 +15,7 @@ use crate::yaml::Document;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 /// They create objects from templates that were checked when they were written. A refusal would reach nobody and stop
-/// a repair. The second also tries a Machine out on every write to its ControlPlaneMachineSet, and fails the write.
+/// a repair. The second also tries each master out with a dry run, on every reconcile.
 const CONTROLLERS: [&str; 3] = [
     "system:serviceaccount:openshift-machine-api:machine-api-controllers",
     "system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator",
@@ -40,6 +40,8 @@ pub struct AdmissionRequest {
     namespace: String,
     #[serde(default)]
     sub_resource: Option<String>,
+    #[serde(default)]
+    dry_run: Option<bool>,
     #[serde(default)]
     user_info: Value,
     #[serde(default)]
@@ -87,6 +89,7 @@ impl AdmissionRequest {
         }
         let by_controller = CONTROLLERS.contains(&self.user());
         match self.operation.as_str() {
+            "CREATE" if by_controller && self.dry_run == Some(true) => ReviewScope::None,
             "CREATE" if by_controller => ReviewScope::Advise,
             "CREATE" => ReviewScope::Full,
             "UPDATE" if by_controller => ReviewScope::None,

@@ -128,7 +128,9 @@ fn volumes_keys_and_profiles() {
         worker rootVolume: {throughput: 751} => aws-volume-invalid throughput
         worker rootVolume: {type: gp2, size: 120, throughput: 125} => aws-volume-invalid throughput
         worker rootVolume: {size: 50} => warning disk-too-small size
-        default rootVolume: {kmsKeyARN: "$KEY"} | facts keys>$KEY {"found": "Enabled"} => passes
+        default rootVolume: {kmsKeyARN: "$KEY"} | facts keys>$KEY {"found": "Enabled"} => unchecked
+        default rootVolume: {kmsKeyARN: "$KEY"} | facts keys>$KEY {"found": "Enabled"} | facts keySpecs>$KEY {"found": "SYMMETRIC_DEFAULT"} => passes
+        default rootVolume: {kmsKeyARN: "$KEY"} | facts keys>$KEY {"found": "Enabled"} | facts keySpecs>$KEY {"found": "HMAC_256"} => aws-kms-key-unusable kmsKeyARN
         default rootVolume: {kmsKeyARN: "$KEY"} | facts keys>$KEY {"found": "Disabled"} => aws-kms-key-unusable kmsKeyARN
         default rootVolume: {kmsKeyARN: "$KEY"} | facts keys>$KEY "absent" => aws-kms-key-unusable kmsKeyARN
         default rootVolume: {kmsKeyARN: "arn:aws:kms:us-east-1:123456789012:key/k"} => aws-kms-key-unusable kmsKeyARN
@@ -157,7 +159,7 @@ fn platform_settings() {
         platform hostedZone: Z1 => config-conflict hostedZone
         platform serviceEndpoints: [{name: ec2, url: "https://127.0.0.1:9/path"}] => schema-invalid-value url
         platform ipFamily: DualStackIPv4Primary, lbType: Classic | top featureSet: TechPreviewNoUpgrade => config-conflict ipFamily, config-conflict lbType
-        worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} | top featureSet: TechPreviewNoUpgrade => passes
+        worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} | facts hostTypes {"found": {}} | top featureSet: TechPreviewNoUpgrade => passes
         worker hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-2}]} | facts hosts {"found": {"h-1": "$Za"}} | top featureSet: TechPreviewNoUpgrade => aws-resource-not-found id
         worker zones: [$Zb], hostPlacement: {affinity: DedicatedHost, dedicatedHost: [{id: h-1}]} | facts hosts {"found": {"h-1": "$Za"}} | top featureSet: TechPreviewNoUpgrade => config-conflict id
         master hostPlacement: {affinity: AnyAvailable} | top featureSet: TechPreviewNoUpgrade => config-conflict hostPlacement
@@ -182,14 +184,14 @@ fn existing_subnets() {
         platform subnets: [$A1, $A2, $B1] | facts subnets>found>1>zone "$Za" => aws-subnet-layout subnets[1]
         $ONE | facts subnets>found>3>vpc "vpc-0other" => aws-subnet-layout id
         $ONE | facts subnets>found>0>freeAddresses 5 => aws-subnet-range id
-        $ONE | facts subnets>found>0>freeAddresses 6 => passes
+        $ONE | facts subnets>found>0>freeAddresses 14 => passes
         $ONE | facts vpcs>found>vpc-0123456789abcdef0 {"kubernetes.io/cluster/other": "owned"} => aws-subnet-owned subnets
         $ONE | facts subnets>found>0>tags {"kubernetes.io/cluster/other": "owned"} => aws-subnet-owned id
         platform subnets: [$A1, $B1] | facts subnets>found>0>tags {"kubernetes.io/cluster/other": "owned"} | flags --openshift-version 4.19 => warning aws-subnet-owned subnets[0]
         $ONE | facts subnets>found>1>tags {} => aws-subnet-owned subnets
         platform subnets: [$A1, $B1] | facts subnets>found>1>tags {} | flags --openshift-version 4.18 => passes
         $ONE | default additionalSecurityGroupIDs: [sg-0ccccccccccccccc4] => passes
-        $ONE | default additionalSecurityGroupIDs: [sg-0ccccccccccccccc4] | facts securityGroups>found>3>vpc "vpc-0other" => aws-security-group-not-found additionalSecurityGroupIDs[0]
+        $ONE | default additionalSecurityGroupIDs: [sg-0ccccccccccccccc4] | facts securityGroups>found>3>vpc "vpc-0other" => aws-security-group-not-found additionalSecurityGroupIDs[0], unchecked
         $ONE | default additionalSecurityGroupIDs: [sg-0d] | facts securityGroups>found>3>vpc "vpc-0other" | says and sg-0ccccccccccccccc3 (demo-x7k2p-node)" => aws-security-group-not-found additionalSecurityGroupIDs[0]
         default additionalSecurityGroupIDs: [sg-0ccccccccccccccc4] => config-conflict additionalSecurityGroupIDs
     "#,
@@ -240,7 +242,7 @@ fn quota() {
         compute replicas: 11 | facts quotas>L-1216C47A {"unknown": "denied"} => unchecked
         compute replicas: 11 | facts running {"unknown": "denied"} => unchecked
         facts running>found {"g5.xlarge": 100} => passes
-        worker type: g5.xlarge | facts allTypes>found>g5.xlarge {"vcpus": 4, "memoryMib": 16384, "architectures": ["x86_64"], "zones": ["$Za"]} | facts quotas>L-DB2E81BA {"found": 0} | says G and VT => aws-quota type
+        worker type: g5.xlarge | facts allTypes>found>g5.xlarge {"vcpus": 4, "memoryMib": 16384, "architectures": ["x86_64"], "zones": ["$Za"]} | facts quotas>L-DB2E81BA {"found": 0} | says G and VT => aws-quota type, unchecked
     "#,
     );
 }

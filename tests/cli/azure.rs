@@ -38,7 +38,7 @@ const WORDS: &[(&str, &str)] = &[
     ("$GUEST", "worker osDisk: {securityProfile: {securityEncryptionType: VMGuestStateOnly}}"),
     (
         "$ZONELESS",
-        r#"facts sizes>found {"s": {"name": "S", "family": "standardDSv3Family", "zones": [], "capabilities": {"vCPUs": "4", "MemoryGB": "16", "PremiumIO": "True", "CpuArchitectureType": "x64", "HyperVGenerations": "V2"}}} | default type: S"#,
+        r#"facts sizes>found {"s": {"name": "S", "family": "standardDSv3Family", "zones": [], "capabilities": {"vCPUs": "4", "MemoryGB": "16", "PremiumIO": "True", "CpuArchitectureType": "x64", "HyperVGenerations": "V2"}}} | default type: S | facts policyDenials>{"group":"","size":"s","tags":{}} {"found": []}"#,
     ),
     ("$HERE", r#"{"found": {"location": "westeurope"}}"#),
     ("$SUB", "00000000-0000-0000-0000-000000000000"),
@@ -169,12 +169,12 @@ fn networks_groups_and_identities() {
         platform outboundType: UserDefinedRouting => config-conflict outboundType
         facts resources>/resourcegroups/dns "absent" => azure-resource-group baseDomainResourceGroupName
         facts resources>/resourcegroups/dns "absent" | top publish: Internal => passes
-        platform resourceGroupName: g | facts resources>/resourcegroups/g $HERE | facts groupInUse>/resourcegroups/g {"found": false} => passes
-        platform resourceGroupName: g | facts resources>/resourcegroups/g $HERE | facts groupInUse>/resourcegroups/g {"found": true} => azure-resource-group resourceGroupName
+        platform resourceGroupName: g | facts resources>/resourcegroups/g $HERE | facts groupInUse>/resourcegroups/g {"found": false} => unchecked
+        platform resourceGroupName: g | facts resources>/resourcegroups/g $HERE | facts groupInUse>/resourcegroups/g {"found": true} => azure-resource-group resourceGroupName, unchecked
         platform resourceGroupName: g | facts resources>/resourcegroups/g "absent" => azure-resource-group resourceGroupName
         $USEID | $ID $HERE => passes
         $USEID | $ID "absent" => azure-resource-not-found name
-        platform userTags: {team: a} => passes
+        platform userTags: {team: a} | says Azure Policy => unchecked
         platform userTags: {azure-team: a} => azure-tag-invalid azure-team
         platform userTags: {team: a b} => azure-tag-invalid team
     "#,

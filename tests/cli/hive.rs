@@ -212,6 +212,7 @@ fn a_cluster_pool_counts_its_clusters_and_their_bootstraps() {
         let template =
             sandbox.read(CLUSTER).rsplit("---\n").next().unwrap().replace("    baseDomain: example.com\n", "");
         sandbox.write("in.yaml", template + &cluster_pool(spec.clone()));
+        crate::support::pools::set_fact(&sandbox, "aws", "quotas>L-0263D0A3>found", json!(20));
         assert_eq!(sandbox.check("aws", "in.yaml").exits(code).rules(), rules, "{spec}");
     }
 }

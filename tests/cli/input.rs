@@ -277,7 +277,11 @@ fn large_input_within_the_limits_is_judged_within_caps() {
     let many = |form: &dyn Fn(usize) -> String| (0..MANY).map(form).collect::<String>();
     let sandbox = Sandbox::new();
     for (text, findings) in [
-        (edited(CONFIG, &[&format!("general.large => general.large, zones: [{}]", many(&|n| format!("z{n},")))]), MANY),
+        // Besides one for each zone, two about server groups.
+        (
+            edited(CONFIG, &[&format!("general.large => general.large, zones: [{}]", many(&|n| format!("z{n},")))]),
+            MANY + 2,
+        ),
         (
             many(&|n| {
                 format!("{HEALTH_CHECK}---\n{MACHINE_SET}---\n")

@@ -23,8 +23,6 @@ fn the_plugin_and_its_ranges_on_every_cloud() {
             "
             $NET {networkType: openshiftsdn} | on 4.15 => config-network-plugin networkType
             $NET {networkType: OpenShiftSDN, clusterNetwork: [{cidr: 10.128.0.0/14}]} | on 4.14 => schema-required hostPrefix
-            $NET {networkType: OpenShiftSDN} | control replicas: 1 | on 4.14 => passes
-            $NET {networkType: OpenShiftSDN} | control replicas: 1 | compute replicas: 0 | on 4.14 => config-network-plugin networkType
             $NET {type: Kuryr} => config-network-plugin type
             $NET {type: Kuryr, networkType: ovnkubernetes} => passes
             $NET {networkType: OVN} => config-network-plugin networkType
@@ -61,6 +59,8 @@ fn ip_families_and_the_mtu_by_cloud() {
         "aws",
         WORDS,
         "
+        $NET {networkType: OpenShiftSDN} | control replicas: 1 | on 4.14 => passes
+        $NET {networkType: OpenShiftSDN} | control replicas: 1 | compute replicas: 0 | on 4.14 => config-network-plugin networkType
         $NET {networkType: OpenShiftSDN} | on 4.14 => passes
         $NET {$PODS, $SERVICES, $MACHINES} => config-not-on-platform serviceNetwork[1]
         $NET {$PODS, $SERVICES} | $DUAL4Primary | on 4.22 => passes

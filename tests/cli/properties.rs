@@ -181,6 +181,7 @@ pub fn render_names(sandbox: &Sandbox, names: &[String]) {
     let mut facts: Value = serde_json::from_str(&sandbox.read("examples/openstack/facts.json")).unwrap();
     facts["accounts"][0]["facts"]["volumeTypes"]["found"] =
         names.iter().map(|name| json!({"name": name, "id": ""})).collect();
+    facts["accounts"][0]["facts"]["computeQuota"]["found"]["server_group_members"]["limit"] = json!(-1);
     sandbox.write("facts.json", facts.to_string());
     let escaped = |name: &String| name.chars().map(|c| format!("\\U{:08x}", c as u32)).collect::<String>();
     let types: String = names.iter().map(|name| format!("\"{}\",", escaped(name))).collect();

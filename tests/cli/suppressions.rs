@@ -74,8 +74,6 @@ fn a_control_plane_change_to_an_unresolved_name_is_not_printed() {
 #[test]
 fn a_flavor_that_is_accepted_as_small_still_needs_a_disk() {
     let sandbox = suppressing("openstack-flavor-too-small", "general.large => general.small");
-    let flavor = "\"id\": \"1\"";
-    let [large, none] = [20, 0].map(|gib| format!("\"diskGib\": {gib},\n       {flavor}"));
-    sandbox.edit("examples/openstack/facts.json", &large, &none);
+    sandbox.edit("examples/openstack/facts.json", r#""diskGib":20,"#, r#""diskGib":0,"#);
     assert_eq!(sandbox.check("openstack", "input.yaml").exits(1).rules(), ["openstack-flavor-disk"]);
 }

@@ -23,7 +23,8 @@ impl<'c> HivesConfigs<'c> {
 }
 
 /// `check` holds each install alone against what is free. One that the base had takes nothing more, so an
-/// install-config's finding is an old one, and Hive's gives way to the ledger. Returns those of the new installs.
+/// install-config's finding is an old one, and Hive's gives way to the ledger. So is one about its own DNS
+/// records, and the like. Returns those about the quota of the new installs.
 pub(super) fn take_findings_about_quota(sides: &mut Sides, after: &Census) -> Vec<Finding> {
     let ids_of = |wanted: fn(Kind) -> bool| -> HashSet<DefinitionId> {
         sides.before.0.iter().filter(|one| wanted(one.name.kind)).map(|one| one.name.id()).collect()
@@ -31,6 +32,13 @@ pub(super) fn take_findings_about_quota(sides: &mut Sides, after: &Census) -> Ve
     let (configs, mut of_hive) = (ids_of(|kind| kind == Kind::InstallConfig), ids_of(Kind::is_of_hive));
     let hives_configs = HivesConfigs::of(sides.before);
     of_hive.extend(after.0.iter().filter(|one| hives_configs.include(one)).map(|one| one.name.id()));
+    for finding in sides.head.findings.iter_mut().filter(|finding| finding.may_be_own && finding.class != Class::Quota)
+    {
+        let definition = finding.fingerprint.map(|print| print.definition);
+        if definition.is_some_and(|id| configs.contains(&id) || of_hive.contains(&id)) {
+            (finding.severity, finding.existed_before) = (Severity::Warning, true);
+        }
+    }
     let is_of_a_definition = |finding: &mut Finding| finding.class == Class::Quota && finding.fingerprint.is_some();
     let findings: Vec<Finding> = sides.head.findings.extract_if(.., is_of_a_definition).collect();
     let mut of_new_installs = Vec::new();

@@ -178,8 +178,11 @@ fn install<'a, C: Cloud>(
 impl<C: Listed> PlannedInstall<C> {
     /// Holds the peak of this install against what is free.
     pub fn hold_alone(&self, config: &InstallConfig, report: &mut Report) -> Vec<QuotaRow> {
-        let rows =
-            claims(config, &self.plan, &self.account.facts, report).balance(INSTALL_PEAK, &self.account.facts, report);
+        let rows = claims(config, &self.plan, &self.account.facts, report).balance_install(
+            INSTALL_PEAK,
+            &self.account.facts,
+            report,
+        );
         rows.into_iter().map(|row| row.of_account(&self.account)).collect()
     }
 
@@ -192,7 +195,7 @@ impl<C: Listed> PlannedInstall<C> {
         facts: &Facts,
         report: &Report,
     ) {
-        let group = |spec: &C::Spec, count| MachineGroup::new::<C>(spec, count, self.scope.clone(), facts);
+        let group = |spec: &C::Spec, count| MachineGroup::of_install::<C>(spec, count, self.scope.clone(), facts);
         let known = |count: &Int| (!count.is_unknown() && !report.is_unresolved_at(count)).then_some(count.value);
         let master_count = known(&config.control_plane.replicas);
         let masters = self.plan.control_plane.specs_by_domain();

@@ -13,7 +13,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use futures::future::BoxFuture;
 use tokio::sync::OnceCell;
 
-use super::defaults::is_region_name;
+use super::defaults::{home_region, is_region_name};
 use super::sign_in::{TRUST, sign_in};
 use crate::facts::{Access, Scope};
 use crate::net::retry::{Failure, MAX_PAGES, retry};
@@ -43,7 +43,7 @@ pub struct Regional {
 
 /// Declares a method for each service that gives its client, built on first use. The SDKs share no trait.
 macro_rules! clients {
-    ($($name:ident: $sdk:ident at $endpoints:expr $(, $interceptor:expr)?;)+) => {
+    ($($name:ident: $sdk:ident in $signed_for:ident at $endpoints:expr $(, $interceptor:expr)?;)+) => {
         #[derive(Default)]
         struct Clients {
             $($name: OnceLock<$sdk::Client>,)+
@@ -52,11 +52,12 @@ macro_rules! clients {
         impl Regional {
             $(pub async fn $name(&self) -> Result<&$sdk::Client, String> {
                 let config = self.config().await?;
-                let region = self.region()?;
+                let region = self.$signed_for()?;
                 Ok(self.clients.$name.get_or_init(|| {
                     let mut builder = $sdk::config::Builder::from(config).region(region)$(.interceptor($interceptor))?;
                     if let Some(url) = self.endpoint(&$endpoints) {
-                        builder.set_endpoint_url(Some(url.to_owned()));
+                        // The SDK refuses these switches beside an endpoint, which says as much by itself.
+                        builder = builder.endpoint_url(url).use_fips(false).use_dual_stack(false);
                     }
                     $sdk::Client::from_conf(builder.build())
                 }))
@@ -66,13 +67,14 @@ macro_rules! clients {
 }
 
 clients! {
-    ec2: aws_sdk_ec2 at ["ec2"], WholeXml;
-    elb: aws_sdk_elasticloadbalancing at ["elasticloadbalancing"], WholeXml;
-    elb_v2: aws_sdk_elasticloadbalancingv2 at ["elasticloadbalancing", "elasticloadbalancingv2"], WholeXml;
-    iam: aws_sdk_iam at ["iam"], WholeXml;
-    kms: aws_sdk_kms at ["kms"];
-    service_quotas: aws_sdk_servicequotas at ["servicequotas"];
-    sts: aws_sdk_sts at ["sts"], WholeXml;
+    ec2: aws_sdk_ec2 in region at ["ec2"], WholeXml;
+    elb: aws_sdk_elasticloadbalancing in region at ["elasticloadbalancing"], WholeXml;
+    elb_v2: aws_sdk_elasticloadbalancingv2 in region at ["elasticloadbalancing", "elasticloadbalancingv2"], WholeXml;
+    iam: aws_sdk_iam in iam_region at ["iam"], WholeXml;
+    kms: aws_sdk_kms in region at ["kms"];
+    route53: aws_sdk_route53 in route53_region at ["route53"], WholeXml;
+    service_quotas: aws_sdk_servicequotas in region at ["servicequotas"];
+    sts: aws_sdk_sts in region at ["sts"], WholeXml;
 }
 
 impl Regional {
@@ -99,6 +101,17 @@ impl Regional {
     fn region(&self) -> Result<Region, String> {
         let name = self.region_name().ok_or("the input names no region; set placement.region or AWS_REGION")?;
         Ok(Region::new(name))
+    }
+
+    /// A global service takes only requests that are signed for its own region, whatever the endpoint.
+    fn iam_region(&self) -> Result<Region, String> {
+        let region = self.region()?;
+        Ok(home_region(region.as_ref()).map_or(region, Region::new))
+    }
+
+    fn route53_region(&self) -> Result<Region, String> {
+        let region = self.iam_region()?;
+        Ok(if region.as_ref().starts_with("cn-") { Region::new("cn-northwest-1") } else { region })
     }
 
     /// The input's region, or else the one that the sign-in found.

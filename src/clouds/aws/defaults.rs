@@ -113,6 +113,18 @@ pub fn is_standard_partition(region: &str) -> bool {
     !["us-gov-", "cn-", "us-iso", "eusc-"].iter().any(|prefix| region.starts_with(prefix))
 }
 
+/// Where the partition's global services are. `None` in one whose regions shiftvet does not know.
+#[cfg(feature = "aws")]
+pub fn home_region(region: &str) -> Option<&'static str> {
+    if region.starts_with("us-gov-") {
+        Some("us-gov-west-1")
+    } else if region.starts_with("cn-") {
+        Some("cn-north-1")
+    } else {
+        is_standard_partition(region).then_some("us-east-1")
+    }
+}
+
 pub fn is_european_sovereign(region: &str) -> bool {
     region.starts_with("eusc-")
 }

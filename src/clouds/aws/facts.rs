@@ -11,6 +11,10 @@ use crate::finding::Lookup;
 #[serde(default, rename_all = "camelCase")]
 pub struct Facts {
     pub account: Fact<String>,
+    /// The ARN of whoever signed in.
+    pub caller: Fact<String>,
+    /// What the simulator refuses of an installer's actions, by `PRINCIPAL INSTANCE-TYPE`.
+    pub refusals: Table<BTreeMap<String, Refuser>>,
     /// Each region of the partition, and whether the account has it enabled. Asked only when this one does not answer.
     pub regions: Fact<BTreeMap<String, bool>>,
     pub zones: Fact<Vec<Zone>>,
@@ -18,22 +22,53 @@ pub struct Facts {
     pub all_types: Fact<BTreeMap<String, InstanceType>>,
     pub types: Table<InstanceType>,
     pub images: Table<Image>,
+    /// The state of Allowed AMIs.
+    pub allowed_images: Fact<String>,
     pub vpcs: Fact<BTreeMap<String, Tags>>,
+    /// The account that owns each VPC, since a shared one is another's.
+    pub vpc_owners: Fact<BTreeMap<String, String>>,
+    /// By `VPC/ATTRIBUTE`.
+    pub vpc_attributes: Table<bool>,
+    /// The account that owns each internet gateway.
+    pub gateway_owners: Fact<BTreeMap<String, String>>,
+    /// The subnet of each NAT gateway that counts against the quota.
+    pub nat_gateways: Fact<Vec<String>>,
+    /// How many count against the quota.
+    pub elastic_ips: Fact<i64>,
+    /// The free addresses of each of the account's own pools.
+    pub address_pools: Fact<BTreeMap<String, i64>>,
     pub subnets: Fact<Vec<Subnet>>,
     pub route_tables: Fact<Vec<RouteTable>>,
     pub security_groups: Fact<Vec<SecurityGroup>>,
     /// Ids that match filters which only EC2 can evaluate, by the filters as JSON.
     pub filtered_subnets: Table<Vec<String>>,
     pub filtered_security_groups: Table<Vec<String>>,
+    /// The further VPCs that each security group is lent to.
+    pub group_associations: Table<Vec<String>>,
     pub network_load_balancers: Fact<Vec<String>>,
+    pub network_balancer_zones: Fact<BalancerZones>,
     pub classic_load_balancers: Fact<Vec<String>>,
+    pub classic_balancer_zones: Fact<BalancerZones>,
     pub key_pairs: Fact<Vec<String>>,
     pub placement_groups: Fact<Vec<String>>,
+    /// How many each placement group has; 0 unless its strategy is `partition`.
+    pub partitions: Fact<BTreeMap<String, i32>>,
     pub capacity_reservations: Fact<Vec<String>>,
+    pub reservation_terms: Fact<BTreeMap<String, Reservation>>,
     /// The zone of each dedicated host.
     pub hosts: Fact<BTreeMap<String, String>>,
+    /// The instance type, or the family, that each dedicated host serves.
+    pub host_types: Fact<BTreeMap<String, String>>,
     /// The state of each KMS key.
     pub keys: Table<String>,
+    pub key_specs: Table<String>,
+    /// The KMS key of a volume that names none.
+    pub default_key: Fact<String>,
+    /// The ids of the public hosted zones of each domain.
+    pub public_zones: Table<Vec<String>>,
+    pub hosted_zones: Table<HostedZone>,
+    /// The names of the records below a domain, by `ZONE/DOMAIN`.
+    pub records: Table<Vec<String>>,
     /// The roles in each instance profile.
     pub profiles: Table<Vec<String>>,
     /// The ARN of each role.
@@ -61,7 +96,7 @@ impl Facts {
             return None;
         }
         match self.instance_type(type_name).ok()? {
-            Some(found) => Some(&found.zones),
+            Some(found) => found.why_no_zones.is_none().then_some(&found.zones),
             None => Some(&[]),
         }
     }
@@ -78,6 +113,33 @@ impl Facts {
 }
 
 pub type Tags = BTreeMap<String, String>;
+pub type BalancerZones = BTreeMap<String, Vec<String>>;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Refuser {
+    /// The principal's own policies, or its permissions boundary.
+    Principal,
+    Organization,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reservation {
+    pub state: String,
+    pub instance_type: String,
+    pub zone: String,
+    pub tenancy: String,
+    pub places: i32,
+    pub free_places: i32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct HostedZone {
+    pub domain: String,
+    /// None for a public zone.
+    pub vpcs: Vec<String>,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -113,6 +175,12 @@ pub struct InstanceType {
     pub zones: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sev_snp: bool,
+    /// Why `zones` says nothing, if the offerings could not be read.
+    pub why_no_zones: Option<String>,
+    pub efa: Option<bool>,
+    pub ipv6: Option<bool>,
+    /// Of `on-demand`, `spot` and `capacity-block`.
+    pub usage_classes: Option<Vec<String>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -122,6 +190,8 @@ pub struct Image {
     pub architecture: String,
     pub root_gib: i32,
     pub boot_mode: Option<String>,
+    /// Whether it meets the criteria of Allowed AMIs, where the account has any.
+    pub allowed: Option<bool>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -137,6 +207,11 @@ pub struct Subnet {
 }
 
 impl Subnet {
+    /// AWS keeps five addresses of each for itself.
+    pub fn usable_addresses(&self) -> Option<i64> {
+        Some((1_i64 << 32_u8.checked_sub(self.cidr?.prefix_len())?) - 5)
+    }
+
     /// A subnet without a route table of its own uses its VPC's main one.
     pub fn is_public(&self, tables: &[RouteTable]) -> bool {
         let own = tables.iter().find(|table| table.subnets.contains(&self.id));

@@ -2,15 +2,20 @@
 
 use super::defaults;
 use super::facts::{Facts, InstanceType};
-use super::rules::{compute, quota};
+use super::rules::{compute, places, quota, vpc_quota};
 use crate::facts::Scope;
 use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
-use crate::provider::quota::Quota;
+use crate::provider::quota::{LimitKind, Quota};
 use crate::provider::{AccountFacts, MachineType, Offerings};
 
 impl AccountFacts for Facts {
+    fn borrow_catalogues(&mut self, other: &Self) {
+        self.zones.or_from(&other.zones);
+        self.all_types.or_from(&other.all_types);
+    }
+
     fn want_catalogues(&self) {
         self.account.want();
         self.zones.want();
@@ -21,7 +26,10 @@ impl AccountFacts for Facts {
         self.security_groups.want();
         self.network_load_balancers.want();
         self.running.want();
-        for code in quota::codes() {
+        self.gateway_owners.want();
+        self.nat_gateways.want();
+        self.elastic_ips.want();
+        for code in quota::codes().chain(vpc_quota::codes()) {
             // Looking it up is what asks for it.
             let _ = self.quotas.get(code);
         }
@@ -52,11 +60,15 @@ impl Offerings for Facts {
     }
 
     fn quota(&self, name: &str) -> Lookup<Quota> {
-        quota::find(name, self)
+        vpc_quota::find(name, self).unwrap_or_else(|| quota::find(name, self))
     }
 
     fn quota_limit(&self, name: &str) -> Lookup<Quota> {
-        quota::limit(name, self)
+        vpc_quota::find(name, self).unwrap_or_else(|| quota::limit(name, self))
+    }
+
+    fn room(&self, kind: LimitKind, id: &str, _: bool) -> Lookup<Quota> {
+        places::room(kind, id, self)
     }
 
     fn want_usage(&self) {
@@ -74,6 +86,6 @@ impl MachineType for InstanceType {
     }
 
     fn is_open_in(&self, zone: &str) -> bool {
-        self.zones.iter().any(|offered| offered == zone)
+        self.why_no_zones.is_some() || self.zones.iter().any(|offered| offered == zone)
     }
 }

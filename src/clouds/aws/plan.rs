@@ -12,7 +12,7 @@ use super::provider_spec::{
 use super::rules::new_vpc::NewVpc;
 use super::rules::subnets::{self, Network};
 use super::rules::zones::check_region;
-use super::rules::{image, install, pool};
+use super::rules::{account, image, install, pool, vpc_quota};
 use super::{Aws, defaults};
 use crate::finding::Report;
 use crate::openshift::Role;
@@ -100,12 +100,17 @@ impl<'a> Planner<'a, Aws> for PoolPlanner<'a> {
             sets.extend(self.machine_sets(&pool, report));
         }
         let Self { placer, creates, new_vpc, lacks_boot_image, copies_boot_image, master_count, .. } = self;
-        let plan = Plan { control_plane, sets, creates, quota_uses: Vec::new(), lacks_boot_image };
+        let mut plan = Plan { control_plane, sets, creates, quota_uses: Vec::new(), lacks_boot_image };
         match &placer.network {
-            Network::Created => new_vpc.check_range(&placer, report),
+            Network::Created => {
+                new_vpc.check_range(&placer, report);
+                let has_own_pool = !placer.install.platform.public_ipv4_pool.is_blank();
+                plan.quota_uses = vpc_quota::uses(&new_vpc.zones(&placer), has_own_pool, placer.facts);
+            }
             Network::Existing(vpc) => subnets::check_free_addresses(vpc, &plan, master_count, report),
             Network::Unknown => {}
         }
+        account::check(&placer, &plan, report);
         if copies_boot_image {
             image::warn_of_copy(&placer.install.platform.region, report);
         }

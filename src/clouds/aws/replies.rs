@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types as ec2;
 
-use super::facts::{Image, InstanceType, RouteTable, SecurityGroup, Subnet, Tags, Zone};
+use super::facts::{Image, InstanceType, Reservation, RouteTable, SecurityGroup, Subnet, Tags, Zone};
 
 pub const NOT_OPTED_IN: &str = "not-opted-in";
 
@@ -21,15 +21,16 @@ pub fn zone(zone: ec2::AvailabilityZone) -> Zone {
 
 pub fn instance_types(
     described: Vec<ec2::InstanceTypeInfo>,
-    offerings: Vec<ec2::InstanceTypeOffering>,
+    offerings: Result<Vec<ec2::InstanceTypeOffering>, String>,
 ) -> BTreeMap<String, InstanceType> {
     let mut types = BTreeMap::new();
     for info in &described {
         if let Some(name) = info.instance_type() {
-            types.insert(name.as_str().to_owned(), instance_type(info));
+            let why_no_zones = offerings.as_ref().err().cloned();
+            types.insert(name.as_str().to_owned(), InstanceType { why_no_zones, ..instance_type(info) });
         }
     }
-    for offering in offerings {
+    for offering in offerings.unwrap_or_default() {
         if let Some(name) = offering.instance_type
             && let Some(zone) = offering.location
             && let Some(offered) = types.get_mut(name.as_str())
@@ -55,6 +56,13 @@ fn instance_type(info: &ec2::InstanceTypeInfo) -> InstanceType {
         architectures: architectures.iter().map(|name| name.as_str().to_owned()).collect(),
         zones: Vec::new(),
         sev_snp: features.iter().any(|feature| feature.as_str() == "amd-sev-snp"),
+        why_no_zones: None,
+        efa: info.network_info().and_then(|network| network.efa_supported),
+        ipv6: info.network_info().and_then(|network| network.ipv6_supported),
+        usage_classes: info
+            .supported_usage_classes
+            .as_ref()
+            .map(|all| names(all.iter().map(ToString::to_string).collect())),
     }
 }
 
@@ -65,6 +73,7 @@ pub fn image(image: &ec2::Image) -> Image {
         state: image.state().map(ToString::to_string).unwrap_or_default(),
         architecture: image.architecture().map(ToString::to_string).unwrap_or_default(),
         boot_mode: image.boot_mode().map(ToString::to_string),
+        allowed: image.image_allowed,
     }
 }
 
@@ -100,6 +109,29 @@ pub fn security_group(group: ec2::SecurityGroup) -> SecurityGroup {
         vpc: group.vpc_id.unwrap_or_default(),
         tags: tags(group.tags),
     }
+}
+
+pub fn reservation(listed: ec2::CapacityReservation) -> Option<(String, Reservation)> {
+    let terms = Reservation {
+        state: listed.state.map(|state| state.to_string()).unwrap_or_default(),
+        instance_type: listed.instance_type.unwrap_or_default(),
+        zone: listed.availability_zone.unwrap_or_default(),
+        tenancy: listed.tenancy.map(|tenancy| tenancy.to_string()).unwrap_or_default(),
+        places: listed.total_instance_count.unwrap_or_default(),
+        free_places: listed.available_instance_count.unwrap_or_default(),
+    };
+    Some((listed.capacity_reservation_id?, terms))
+}
+
+/// A host that serves a whole family names no type.
+pub fn host_type(host: &ec2::Host) -> Option<(String, String)> {
+    let properties = host.host_properties()?;
+    Some((host.host_id.clone()?, properties.instance_type().or(properties.instance_family())?.to_owned()))
+}
+
+/// The quota is for addresses that the account itself took from Amazon's pool.
+pub fn counts_as_elastic_ip(address: &ec2::Address) -> bool {
+    address.service_managed.is_none() && address.public_ipv4_pool().is_none_or(|pool| pool == "amazon")
 }
 
 /// Such a reservation stays listed for a while, and takes no instance.

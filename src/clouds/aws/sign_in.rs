@@ -54,6 +54,8 @@ pub async fn sign_in(region: &str, access: &Access) -> Result<SdkConfig, String>
         // The usual chain would take the keys in the environment first, and so ask another account.
         let provider = ProfileFileCredentialsProvider::builder().configure(&provider_config(region)?);
         loader = loader.profile_name(profile).credentials_provider(provider.profile_name(profile).build());
+    } else if let Some(profile) = older_profile_variable() {
+        loader = loader.profile_name(profile);
     }
     let config = loader.retry_config(RetryConfig::disabled()).timeout_config(TimeoutConfig::disabled()).load().await;
     let provider = config.credentials_provider().ok_or(NO_CREDENTIALS)?;
@@ -65,6 +67,12 @@ pub async fn sign_in(region: &str, access: &Access) -> Result<SdkConfig, String>
         require_header_text(sent)?;
     }
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
+}
+
+/// The installer and the AWS CLI read this name too, and the SDK does not.
+fn older_profile_variable() -> Option<String> {
+    let value = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    value("AWS_DEFAULT_PROFILE").filter(|_| value("AWS_PROFILE").is_none())
 }
 
 /// Remembers the credentials that the SDK takes from the environment by itself.

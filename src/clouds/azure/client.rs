@@ -1,4 +1,4 @@
-//! How Resource Manager is asked: addresses, API versions and paging. Every request is a GET.
+//! How Resource Manager is asked: addresses, API versions and paging. Every request only reads.
 
 use std::time::Duration;
 
@@ -13,7 +13,10 @@ use crate::net::retry::retry;
 pub const TRUST: &str = "set SSL_CERT_FILE to a bundle that holds your CA";
 
 /// By a part of the address; the first that it contains applies.
-const API_VERSIONS: [(&str, &str); 8] = [
+const API_VERSIONS: [(&str, &str); 11] = [
+    ("/microsoft.features/", "2021-07-01"),
+    ("/microsoft.policyinsights/", "2022-03-01"),
+    ("/dnszones/", "2018-05-01"),
     ("/microsoft.compute/skus", "2021-07-01"),
     ("/diskencryptionsets/", "2022-07-02"),
     ("/galleries/", "2022-03-03"),
@@ -57,6 +60,13 @@ impl Session {
             if says_absent(&reply) { Ok(None) } else { Ok(Some(reply.accepted()?.body)) }
         };
         retry(&http::call("GET", url), self.timeout, attempt).await
+    }
+
+    /// A question that is too large for an address. It changes nothing.
+    pub async fn ask(&self, url: &Url, question: &Value) -> Result<Value, String> {
+        let request = || self.client.post(url.clone()).bearer_auth(&self.token).json(question);
+        let attempt = || async { http::send(request(), TRUST).await?.accepted() };
+        Ok(retry(&http::call("POST", url), self.timeout, attempt).await?.body)
     }
 
     pub async fn list<T: DeserializeOwned>(&self, first: Url) -> Result<Vec<T>, String> {

@@ -1,10 +1,10 @@
-//! What azure_mgmt_compute asks and reads: usages, disk encryption sets, managed images and gallery image versions.
+//! What azure_mgmt_compute asks and reads: usages, disk encryption sets and managed images.
 //!
 //! Its types do not fit the other compute calls, which `collect` makes itself:
 //!
 //! - SKUs: they lose the zones of `zoneDetails`, and refuse a whole page for one unknown `reasonCode`.
 //! - A marketplace image: they lose `osDiskImage.sizeInGb`.
-//! - A marketplace image's versions, and a gallery image's definition: they refuse a reply without `location` or
+//! - A marketplace image's versions, and a gallery's images and versions: they refuse a reply without `location` or
 //!   `identifier`, which no rule reads.
 
 use std::collections::BTreeMap;
@@ -93,27 +93,14 @@ pub async fn managed_image(session: &Session, at: &Address<'_>, name: &str) -> R
     let os_disk = properties.storage_profile.and_then(|storage| storage.os_disk);
     Ok(Some(Image {
         generation: properties.hyper_v_generation.and_then(azure_spelling),
-        // Azure states neither for a managed image.
-        architecture: None,
-        plan: None,
+        regions: Some(vec![short_name(&image.resource.location)]),
+        specialized: os_disk
+            .as_ref()
+            .and_then(|disk| azure_spelling(&disk.os_state))
+            .is_some_and(|state| state == "Specialized"),
         disk_gib: os_disk.and_then(|disk| disk.image_disk.disk_size_gb).map(i64::from),
+        ..Image::default()
     }))
-}
-
-pub async fn gallery_has_version(
-    session: &Session,
-    at: &Address<'_>,
-    gallery: &str,
-    image: &str,
-    version: &str,
-) -> Result<bool, String> {
-    let call = Call::new(session, Wanted::OneResource);
-    let versions = call.client().gallery_image_versions_client();
-    let request = versions.get(at.subscription(session), at.group, gallery, image, version);
-    let Some(reply) = call.found(request.send().await)? else { return Ok(false) };
-    // A version only has to exist, so no more is required of the reply than every resource has.
-    let resource = reply.into_raw_response().json::<models::Resource>().await;
-    Ok(call.found(resource)?.is_some())
 }
 
 /// The crate's enums have no `Display`.

@@ -13,10 +13,17 @@ use crate::openshift::install_config::Architecture;
 #[serde(default, rename_all = "camelCase")]
 pub struct Facts {
     pub subscription: Fact<String>,
+    /// What a cluster's Secret gives the machines that leave it out.
+    pub defaults: Fact<Defaults>,
+    /// Whether these facts are of a region. It is asked for machines that name none, and the first decides.
+    pub is_of_region: Table<bool>,
     pub regions: Fact<Vec<String>>,
     /// Empty for a region that does not exist.
     pub sizes: Fact<BTreeMap<String, Size>>,
     pub usages: Fact<BTreeMap<String, Usage>>,
+    pub network_usages: Fact<BTreeMap<String, Usage>>,
+    /// What Azure Policy has against a VM, by its [`PolicyQuestion`].
+    pub policy_denials: Table<Vec<Denial>>,
     /// These are keyed by [`path`].
     pub networks: Table<Network>,
     pub images: Table<Image>,
@@ -25,6 +32,42 @@ pub struct Facts {
     pub group_in_use: Table<bool>,
     /// Whether an image's terms have been accepted.
     pub agreements: Table<bool>,
+    /// True for each that exists.
+    pub dns_records: Table<bool>,
+    /// The state of a resource provider, or of one of its features.
+    pub registrations: Table<String>,
+}
+
+/// Each is empty if there is none.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Defaults {
+    pub region: String,
+    pub group: String,
+}
+
+/// A VM, as far as policies usually look at one. As JSON, it is a key.
+#[derive(Serialize, Deserialize)]
+pub struct PolicyQuestion {
+    /// The address of its group. Empty for one that is yet to be created.
+    pub group: String,
+    pub size: String,
+    pub tags: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Denial {
+    /// The name of the assignment.
+    pub policy: String,
+    pub of: Denied,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Denied {
+    Size,
+    Location,
+    /// Azure does not say for what.
+    Machine,
 }
 
 impl Facts {
@@ -132,9 +175,18 @@ pub struct Subnet {
     pub name: String,
     pub prefixes: Vec<ipnet::IpNet>,
     pub nat_gateway: bool,
+    pub addresses_in_use: Option<i64>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+impl Subnet {
+    /// Azure keeps five of each IPv4 range for itself. `None` if it has no such range.
+    pub fn usable_addresses(&self) -> Option<i64> {
+        let ranges = self.prefixes.iter().filter(|range| range.addr().is_ipv4());
+        ranges.map(|range| (1_i64 << (32 - range.prefix_len())) - 5).reduce(i64::saturating_add)
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Image {
     pub generation: Option<String>,
@@ -142,6 +194,12 @@ pub struct Image {
     pub disk_gib: Option<i64>,
     /// The purchase plan's publisher, product and name.
     pub plan: Option<[String; 3]>,
+    /// Where a managed or gallery image can be used. Empty if no version of it can.
+    pub regions: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub specialized: bool,
+    /// The version that a marketplace image's `latest` stands for.
+    pub newest: Option<String>,
 }
 
 /// Anything of which only a little matters.

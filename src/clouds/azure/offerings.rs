@@ -2,16 +2,20 @@
 
 use super::defaults::CloudName;
 use super::facts::{Facts, Size};
-use super::rules::{quota, size};
+use super::rules::{addresses, quota, size};
 use crate::facts::Scope;
 use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
-use crate::provider::quota::Quota;
+use crate::provider::quota::{LimitKind, Quota};
 use crate::provider::{AccountFacts, MachineType, Offerings};
 
 impl AccountFacts for Facts {
-    const KNOWN_FROM_CREDENTIALS: &'static [&'static str] = &["subscription"];
+    const KNOWN_FROM_CREDENTIALS: &'static [&'static str] = &["subscription", "defaults", "isOfRegion"];
+
+    fn borrow_catalogues(&mut self, other: &Self) {
+        self.sizes.or_from(&other.sizes);
+    }
 
     fn want_catalogues(&self) {
         self.subscription.want();
@@ -45,6 +49,10 @@ impl Offerings for Facts {
 
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
+    }
+
+    fn room(&self, _: LimitKind, id: &str, _: bool) -> Lookup<Quota> {
+        addresses::room(id, self)
     }
 }
 

@@ -12,7 +12,7 @@ use super::provider_spec::{
     BootDiagnostics, CustomerStorage, DataDisk, Diagnostics, DiskSecurity, FailureDomain, Image, ImageKind,
     ManagedDisk, OsDisk, ResourceId, SecurityProfile, SecurityType, Spec,
 };
-use super::rules::{image, install, layers, pool};
+use super::rules::{addresses, image, install, layers, pool, quota};
 use crate::finding::Report;
 use crate::openshift::Role;
 use crate::openshift::install_config::Architecture;
@@ -73,15 +73,15 @@ impl<'a> Planner<'a, Azure> for PoolPlanner<'a> {
         self,
         control_plane: ControlPlanePlan<Azure>,
         sets: Vec<PlannedMachineSet<Spec>>,
-        _: &mut Report,
+        report: &mut Report,
     ) -> Plan<Azure> {
-        Plan {
-            control_plane,
-            sets,
-            creates: self.creates,
-            quota_uses: Vec::new(),
-            lacks_boot_image: self.lacks_boot_image,
+        let Self { install, facts, creates, lacks_boot_image } = self;
+        for spec in sets.iter().map(|set| &set.spec).chain([&control_plane.template]) {
+            image::refuse_latest(spec, facts, report);
         }
+        addresses::check_install(install, &sets, facts, report);
+        let quota_uses = quota::public_addresses(install, facts);
+        Plan { control_plane, sets, creates, quota_uses, lacks_boot_image }
     }
 }
 

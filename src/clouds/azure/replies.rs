@@ -1,20 +1,24 @@
 //! From Resource Manager's JSON to facts. What a reply lacks is left out, and fails nothing else in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use super::defaults::short_name;
-use super::facts::{Image, Network, Resource, Size, Subnet};
+use super::facts::{Denial, Denied, Image, Network, Resource, Size, Subnet, Usage};
 
 /// The capabilities that rules read.
-const CAPABILITIES: [&str; 12] = [
+const CAPABILITIES: [&str; 16] = [
     "AcceleratedNetworkingEnabled",
+    "CachedDiskBytes",
     "ConfidentialComputingType",
     "CpuArchitectureType",
     "EncryptionAtHostSupported",
+    "EphemeralOSDiskSupported",
     "HyperVGenerations",
+    "LowPriorityCapable",
     "MaxDataDiskCount",
+    "MaxResourceVolumeMB",
     "MemoryGB",
     "PremiumIO",
     "TrustedLaunchDisabled",
@@ -40,7 +44,64 @@ fn subnet(body: &Value) -> Option<Subnet> {
         name: text(&body["name"])?,
         prefixes: prefixes.filter_map(|prefix| prefix.parse().ok()).collect(),
         nat_gateway: properties["natGateway"].is_object(),
+        addresses_in_use: Some(addresses_in_use(properties)),
     })
+}
+
+/// A dual-stack interface has a configuration for each IP family, and only one of them takes an IPv4 address.
+fn addresses_in_use(subnet: &Value) -> i64 {
+    let ids = items(&subnet["ipConfigurations"]).filter_map(|one| one["id"].as_str());
+    let is_dual_stack = texts(&subnet["addressPrefixes"]).any(|prefix| prefix.contains(':'));
+    let holder = |id: &str| id.rsplit_once('/').filter(|_| is_dual_stack).map_or(id, |(holder, _)| holder).to_owned();
+    ids.map(holder).collect::<BTreeSet<_>>().len() as i64
+}
+
+pub fn usage(row: &Value) -> Option<(String, Usage)> {
+    let name = text(&row["name"]["value"])?;
+    let label = text(&row["name"]["localizedValue"]).unwrap_or_default();
+    Some((
+        name.to_ascii_lowercase(),
+        Usage { name, label, limit: row["limit"].as_i64()?, used: row["currentValue"].as_i64()? },
+    ))
+}
+
+/// The regions that a version of a gallery image serves, by its own number or `as_latest`.
+pub fn regions_of_version(version: &Value, as_latest: bool) -> Vec<String> {
+    let (properties, profile) = (&version["properties"], &version["properties"]["publishingProfile"]);
+    if properties["provisioningState"] == "Failed" {
+        return Vec::new();
+    }
+    // A region's own setting wins over the version's.
+    let is_excluded = |region: &Value| region["excludeFromLatest"].as_bool().or(profile["excludeFromLatest"].as_bool());
+    let regions = items(&profile["targetRegions"]).filter(|region| !as_latest || is_excluded(region) != Some(true));
+    regions.filter_map(|region| region["name"].as_str().map(short_name)).collect()
+}
+
+/// `fields` are those that were asked about, each with its value. `None` for a reply of another kind.
+pub fn denials(reply: &Value, fields: &[(&str, &str, Denied)]) -> Option<Vec<Denial>> {
+    reply.get("fieldRestrictions").or(reply.get("contentEvaluationResult"))?;
+    let name = |policy: &Value| {
+        let id = policy["policyAssignmentId"].as_str().unwrap_or_default();
+        id.rsplit('/').next().unwrap_or_default().to_owned()
+    };
+    let mut denials = Vec::new();
+    for (field, value, of) in fields {
+        let is_own = |entry: &&Value| entry["field"].as_str().is_some_and(|named| named.eq_ignore_ascii_case(field));
+        for rule in items(&reply["fieldRestrictions"]).filter(is_own).flat_map(|entry| items(&entry["restrictions"])) {
+            let is_listed = texts(&rule["values"]).any(|listed| short_name(&listed) == short_name(value));
+            let needs_another = rule["result"] == "Required" && items(&rule["values"]).next().is_some() && !is_listed;
+            if (rule["result"] == "Deny" && is_listed) || needs_another {
+                denials.push(Denial { policy: name(&rule["policy"]), of: *of });
+            }
+        }
+    }
+    for evaluation in items(&reply["contentEvaluationResult"]["policyEvaluations"]) {
+        let policy = name(&evaluation["policyInfo"]);
+        if evaluation["evaluationResult"] == "NonCompliant" && denials.iter().all(|told| told.policy != policy) {
+            denials.push(Denial { policy, of: Denied::Machine });
+        }
+    }
+    Some(denials)
 }
 
 pub fn resource(body: Value) -> Option<Resource> {
@@ -59,11 +120,14 @@ pub fn cluster_tags(tags: &Value) -> Vec<String> {
 /// What every kind of image says in the same place.
 pub fn image(body: &Value) -> Image {
     let properties = &body["properties"];
+    let plan = |key: &str| text(&properties["purchasePlan"][key]).unwrap_or_default();
     Image {
         generation: text(&properties["hyperVGeneration"]),
         architecture: text(&properties["architecture"]),
         disk_gib: properties["storageProfile"]["osDisk"]["diskSizeGB"].as_i64(),
-        plan: None,
+        plan: Some(["publisher", "product", "name"].map(plan)).filter(|[.., name]| !name.is_empty()),
+        specialized: properties["osState"] == "Specialized",
+        ..Image::default()
     }
 }
 

@@ -1,10 +1,10 @@
-//! How Google's APIs are asked: addresses, errors and paging. Every request is a GET.
+//! How Google's APIs are asked: addresses, errors and paging. Every request only reads.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use reqwest::{Client, Url};
+use reqwest::{Client, RequestBuilder, Url};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
@@ -83,15 +83,23 @@ impl Session {
     }
 
     pub async fn get(&self, url: &Url) -> Result<Response, String> {
-        let attempt = || async {
-            let mut request = self.client.get(url.clone()).bearer_auth(&self.token);
-            if !self.quota_project.is_empty() {
-                request = request.header("x-goog-user-project", &self.quota_project);
-            }
-            interpret(http::send(request, TRUST).await?)
-        };
+        let attempt = || self.send(self.client.get(url.clone()));
         let call = http::call("GET", url);
         self.shared_request(url).get_or_init(|| retry(&call, self.timeout, attempt)).await.clone()
+    }
+
+    /// A question that is too large for an address, and is always the same there. It changes nothing.
+    pub async fn ask(&self, url: &Url, question: &Value) -> Result<Response, String> {
+        let attempt = || self.send(self.client.post(url.clone()).json(question));
+        let call = http::call("POST", url);
+        self.shared_request(url).get_or_init(|| retry(&call, self.timeout, attempt)).await.clone()
+    }
+
+    async fn send(&self, mut request: RequestBuilder) -> Result<Response, Failure> {
+        if !self.quota_project.is_empty() {
+            request = request.header("x-goog-user-project", &self.quota_project);
+        }
+        interpret(http::send(request.bearer_auth(&self.token), TRUST).await?)
     }
 
     fn shared_request(&self, url: &Url) -> Arc<Request> {

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::client::{Api, Response, Session, unexpected_shape};
 use super::facts::{Attachment, CustomType, Facts, Image, Locations, Subnet, Type, Usage, Zones};
 use super::names::{is_resource_name, out_of_reach};
 use super::replies::{self, text};
+use super::rules::enablement;
 use super::sign_in::sign_in;
 use crate::facts::{Access, Account, Collect, Scope, fill_all};
 
@@ -53,6 +54,8 @@ impl Collect<Facts> for Collector {
             facts.project_tags.fill(gcp.project_tags()),
             facts.public_dns_zones.fill(gcp.public_dns_zones()),
             facts.dns_records.fill(|address| gcp.dns_record(address)),
+            facts.services.fill(gcp.services()),
+            facts.permissions.fill(gcp.permissions()),
             facts.region_quotas.fill(gcp.region_quotas()),
             facts.project_quotas.fill(gcp.project_quotas()),
             facts.family_limits.fill(gcp.family_limits()),
@@ -276,6 +279,33 @@ impl Regional<'_> {
         let path = ["projects", self.project("").await?, "services", service, "consumerQuotaMetrics", metric];
         let in_region = |body: &Value| replies::family_limits(body, &self.scope.region);
         self.read_certain(Api::ServiceUsage, &path, &[("view", "FULL")], in_region).await
+    }
+
+    async fn services(&self) -> Answer<BTreeSet<String>> {
+        let path = ["projects", self.project("").await?, "services"];
+        let items = |page| replies::optional_members(page, "services");
+        let names = |listed: &[Value]| {
+            let enabled = listed.iter().filter(|service| service["state"] == "ENABLED");
+            let names =
+                enabled.filter_map(|service| service["config"]["name"].as_str()?.strip_suffix(".googleapis.com"));
+            // It would be taken for "nothing is enabled".
+            Some(names.map(str::to_owned).collect()).filter(|_| !listed.is_empty())
+        };
+        let query = [("filter", "state:ENABLED"), ("pageSize", "200")];
+        self.list(Api::ServiceUsage, &path, &query, items, names).await?.ok_or_else(|| NO_PROJECT.into())
+    }
+
+    async fn permissions(&self) -> Answer<BTreeMap<String, bool>> {
+        let (session, project) = (self.session().await?, self.project("").await?);
+        if !can_exist(&["projects", project]) {
+            return Err(NO_PROJECT.into());
+        }
+        let url = session.url(Api::ResourceManager, &["projects", &format!("{project}:testIamPermissions")], &[])?;
+        let asked: Vec<&str> = enablement::all_permissions().collect();
+        let reply = session.ask(&url, &json!({"permissions": asked})).await?.body(&url)?;
+        let is_held =
+            |name: &str| reply["permissions"].as_array().is_some_and(|held| held.iter().any(|one| one == name));
+        Ok(asked.into_iter().map(|name| (name.to_owned(), is_held(name))).collect())
     }
 
     /// Only when asked in the account's own project does IAM tell an absent one from a forbidden one.

@@ -46,6 +46,10 @@ pub struct Facts {
     pub public_dns_zones: Fact<BTreeMap<String, String>>,
     /// True for each that exists, by `ZONE/HOST`.
     pub dns_records: Table<bool>,
+    /// The APIs that are enabled, without `.googleapis.com`.
+    pub services: Fact<BTreeSet<String>>,
+    /// Whether the caller has each of an installer's permissions.
+    pub permissions: Fact<BTreeMap<String, bool>>,
     pub region_quotas: Fact<BTreeMap<String, Usage>>,
     pub project_quotas: Fact<BTreeMap<String, Usage>>,
     /// The region's vCPU limits for newer series, by their names in capitals.

@@ -2,16 +2,21 @@
 
 use super::facts::{Facts, Type};
 use super::names::is_resource_name;
-use super::rules::{machine_type, quota};
+use super::rules::{machine_type, network, quota};
 use super::series::DISK_TYPES;
 use crate::facts::Scope;
 use crate::finding::{Lookup, Rule};
 use crate::openshift::install_config::Architecture;
 use crate::openshift::{Dimensions, Role};
-use crate::provider::quota::Quota;
+use crate::provider::quota::{LimitKind, Quota};
 use crate::provider::{AccountFacts, MachineType, Offerings};
 
 impl AccountFacts for Facts {
+    fn borrow_catalogues(&mut self, other: &Self) {
+        self.locations.or_from(&other.locations);
+        self.all_types.or_from(&other.all_types);
+    }
+
     fn want_catalogues(&self) {
         self.locations.want();
         self.all_types.want();
@@ -46,6 +51,10 @@ impl Offerings for Facts {
 
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
+    }
+
+    fn room(&self, _: LimitKind, id: &str, _: bool) -> Lookup<Quota> {
+        Ok(network::room(id, self))
     }
 
     fn is_quota_of_all_regions(name: &str) -> bool {

@@ -6,7 +6,7 @@ use super::bootstrap::{self, ListedZones};
 use super::facts::Facts;
 use super::names::{image_path, regional_name};
 use super::provider_spec::{Disk, FailureDomain, Interface, ServiceAccount, Shielding, Spec};
-use super::rules::{install, network, pool, zone};
+use super::rules::{install, network, pool, quota, zone};
 use super::{Gcp, PoolConfig, defaults};
 use crate::finding::Report;
 use crate::openshift::Role;
@@ -65,8 +65,9 @@ impl<'a> Planner<'a, Gcp> for PoolPlanner<'a> {
         let pools: Vec<&Spec> = sets.iter().map(|set| &set.spec).chain([&control_plane.template]).collect();
         pool::check_overridden(self.install, &pools, self.facts, report);
         network::check_room(self.install, &sets, self.facts, report);
+        let quota_uses = quota::of_install(self.install, self.facts);
         let Self { creates, lacks_boot_image, .. } = self;
-        Plan { control_plane, sets, creates, quota_uses: Vec::new(), lacks_boot_image }
+        Plan { control_plane, sets, creates, quota_uses, lacks_boot_image }
     }
 }
 

@@ -11,7 +11,8 @@ use tokio::sync::OnceCell;
 
 use super::catalog;
 use super::clouds_yaml::CloudEntry;
-use super::sign_in::{TRUST_HELP, http_client, sign_in};
+use super::sign_in::{TRUST_HELP, sign_in};
+use super::tls::http_client;
 use crate::facts::{Access, AccountInfo};
 use crate::net::http;
 use crate::net::retry::{Failure, retry};

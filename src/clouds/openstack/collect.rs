@@ -1,6 +1,7 @@
 //! What is asked of Nova, Cinder, Glance and Neutron.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use reqwest::Url;
@@ -8,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::client::{CINDER, GLANCE, NEUTRON, NOVA, Project, Service};
-use super::facts::{Facts, Flavor, FloatingIp, Image, Named, Network, Quotas, Subnet, Tagged, VolumeType, Zone};
+use super::facts::{Facts, Flavor, FloatingIp, Image, Network, Quotas, ServerGroup, Subnet, Tagged, VolumeType, Zone};
 use super::replies;
 use crate::facts::{Access, Account, Collect, Scope, fill_all};
 use crate::net::http;
@@ -37,6 +38,7 @@ impl Collect<Facts> for Collector {
             facts.images.fill(project.images()),
             facts.networks.fill(project.networks()),
             facts.subnets.fill(project.subnets()),
+            facts.port_addresses.fill(|id| project.port_addresses(id)),
             facts.security_groups.fill(project.security_groups()),
             facts.floating_ips.fill(project.floating_ips()),
             facts.trunks.fill(project.has_trunks()),
@@ -78,9 +80,9 @@ impl Project {
         Ok(sorted(listed, |zone: &Zone| zone.name.clone()))
     }
 
-    async fn server_groups(&self) -> Result<Vec<Named>, String> {
-        let listed = self.list::<Named>(NOVA, &["os-server-groups"], &[], "server_groups").await?;
-        Ok(sorted(listed, |group: &Named| (group.name.clone(), group.id.clone())))
+    async fn server_groups(&self) -> Result<Vec<ServerGroup>, String> {
+        let listed = self.list::<replies::ServerGroup>(NOVA, &["os-server-groups"], &[], "server_groups").await?;
+        Ok(sorted(listed, |group: &ServerGroup| (group.name.clone(), group.id.clone())))
     }
 
     async fn volume_types(&self) -> Result<Vec<VolumeType>, String> {
@@ -103,6 +105,15 @@ impl Project {
     async fn subnets(&self) -> Result<Vec<Subnet>, String> {
         let listed = self.list::<replies::Subnet>(NEUTRON, &["subnets"], &[], "subnets").await?;
         Ok(sorted(listed, |subnet: &Subnet| name_and_id(&subnet.tagged)))
+    }
+
+    /// Neutron's own count of free addresses is for administrators.
+    async fn port_addresses(&self, subnet_id: String) -> Result<Option<Vec<IpAddr>>, String> {
+        let on_subnet = format!("subnet_id={subnet_id}");
+        let query = [("fixed_ips", on_subnet.as_str()), ("fields", "fixed_ips"), ("fields", "id")];
+        let ports = self.list::<replies::Port>(NEUTRON, &["ports"], &query, "ports").await?;
+        let fixed_ips = ports.into_iter().flat_map(|port| port.fixed_ips).filter(|one| one.subnet_id == subnet_id);
+        Ok(Some(sorted(fixed_ips.map(|one| one.ip_address).collect(), |address: &IpAddr| *address)))
     }
 
     async fn security_groups(&self) -> Result<Vec<Tagged>, String> {

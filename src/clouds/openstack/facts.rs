@@ -14,12 +14,14 @@ pub struct Facts {
     /// By flavor id, on clouds whose flavor list has no extra specs.
     pub bare_metal: Table<bool>,
     pub compute_zones: Fact<Vec<Zone>>,
-    pub server_groups: Fact<Vec<Named>>,
+    pub server_groups: Fact<Vec<ServerGroup>>,
     pub volume_zones: Fact<Vec<Zone>>,
     pub volume_types: Fact<Vec<VolumeType>>,
     pub images: Fact<Vec<Image>>,
     pub networks: Fact<Vec<Network>>,
     pub subnets: Fact<Vec<Subnet>>,
+    /// The addresses of the project's ports, by subnet id.
+    pub port_addresses: Table<Vec<IpAddr>>,
     pub security_groups: Fact<Vec<Tagged>>,
     pub floating_ips: Fact<Vec<FloatingIp>>,
     /// Whether Neutron has the extension for trunks.
@@ -39,6 +41,9 @@ pub struct Flavor {
     pub disk_gib: i32,
     /// `None` when the list did not say.
     pub bare_metal: Option<bool>,
+    /// The quotas that it does not draw on where the cloud has unified limits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,9 +53,10 @@ pub struct Zone {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Named {
+pub struct ServerGroup {
     pub name: String,
     pub id: String,
+    pub members: Option<i64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

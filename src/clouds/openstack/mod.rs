@@ -23,6 +23,8 @@ mod replies;
 mod rules;
 #[cfg(feature = "openstack")]
 mod sign_in;
+#[cfg(feature = "openstack")]
+mod tls;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

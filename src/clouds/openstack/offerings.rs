@@ -2,15 +2,20 @@
 
 use super::clouds_yaml::configured_region;
 use super::facts::{Facts, Flavor};
-use super::rules::{compute, quota};
+use super::rules::{addresses, compute, quota, server_groups};
 use crate::facts::{AccountInfo, Scope};
 use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
-use crate::provider::quota::Quota;
+use crate::provider::quota::{LimitKind, Quota};
 use crate::provider::{AccountFacts, MachineType, Offerings};
 
 impl AccountFacts for Facts {
+    fn borrow_catalogues(&mut self, other: &Self) {
+        self.flavors.or_from(&other.flavors);
+        self.compute_zones.or_from(&other.compute_zones);
+    }
+
     fn want_catalogues(&self) {
         self.flavors.want();
         self.compute_zones.want();
@@ -60,6 +65,13 @@ impl Offerings for Facts {
 
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
+    }
+
+    fn room(&self, kind: LimitKind, id: &str, with_usage: bool) -> Lookup<Quota> {
+        match kind {
+            LimitKind::ServerGroup => server_groups::room(id, self),
+            _ => addresses::room(id, with_usage, self),
+        }
     }
 }
 

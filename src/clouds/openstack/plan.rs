@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::config::{PlatformConfig, PoolConfig};
-use super::facts::Facts;
+use super::facts::{self, Facts};
 use super::provider_spec::{DomainVolume, FailureDomain, Filter, Network, RootVolume, SecurityGroup, Spec, Subnet};
-use super::rules::{control_plane_port, deprecated, install, pool};
+use super::rules::{addresses, control_plane_port, deprecated, install, pool, server_groups};
 use super::{OpenStack, defaults};
 use crate::finding::Report;
 use crate::openshift::Role;
@@ -16,10 +16,11 @@ use crate::yaml::{Field, Flag, List, Text};
 
 pub struct PoolPlanner<'a> {
     install: &'a Install<'a, OpenStack>,
+    facts: &'a Facts,
     /// With its deprecated fields converted.
     platform: PlatformConfig,
-    /// The network of the control-plane port's first subnet, where the cloud has told.
-    port_network_id: Option<String>,
+    /// Those of the control-plane port that were found.
+    subnets: Vec<&'a facts::Subnet>,
     makes_trunks: bool,
 }
 
@@ -27,11 +28,11 @@ impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
     fn new(install: &'a Install<'a, OpenStack>, facts: &'a Facts, report: &mut Report) -> Self {
         let mut platform = deprecated::upconvert(install.platform, report);
         control_plane_port::require_uuids(&mut platform.control_plane_port, report);
-        let port_network_id = install::check(install, &platform, facts, report);
+        let subnets = install::check(install, &platform, facts, report);
         platform.default_machine_platform.value = pool::read_layer(&platform.default_machine_platform, report);
         let makes_trunks = install.release < defaults::NO_TRUNKS
             && report.optional_fact(facts.trunks.get(), "whether the machines' ports are trunks") == Some(&true);
-        Self { install, platform, port_network_id, makes_trunks }
+        Self { install, facts, platform, subnets, makes_trunks }
     }
 
     fn control_plane(&mut self, pool: &MachinePool<OpenStack>, report: &mut Report) -> ControlPlanePlan<OpenStack> {
@@ -60,14 +61,19 @@ impl<'a> Planner<'a, OpenStack> for PoolPlanner<'a> {
         self,
         control_plane: ControlPlanePlan<OpenStack>,
         sets: Vec<PlannedMachineSet<Spec>>,
-        _: &mut Report,
+        report: &mut Report,
     ) -> Plan<OpenStack> {
+        let masters = &self.install.config.control_plane.replicas;
+        addresses::check_install(&self.platform, &self.subnets, masters, &sets, self.facts, report);
+        server_groups::check_install(masters, &sets, self.facts, report);
+        let mut quota_uses = self.quota_uses();
+        quota_uses.push(server_groups::made_by_install(&sets));
         let mut creates = BTreeSet::from(["master", "worker", "nodes"].map(|name| self.install.name(name)));
         creates.insert(self.cluster_tag());
         if self.uploads_image() {
             creates.insert(self.install.name("rhcos"));
         }
-        Plan { control_plane, sets, creates, quota_uses: self.quota_uses(), lacks_boot_image: false }
+        Plan { control_plane, sets, creates, quota_uses, lacks_boot_image: false }
     }
 }
 
@@ -158,7 +164,7 @@ impl PoolPlanner<'_> {
         // Without a network, two subnets would make two ports.
         if port.network.is_blank()
             && port.fixed_ips.len() == 2
-            && let Some(id) = &self.port_network_id
+            && let Some(id) = self.subnets.first().map(|subnet| &subnet.network)
         {
             network = Field::derived(Filter { id: Text::derived(id), ..Filter::default() });
         }

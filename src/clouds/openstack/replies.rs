@@ -20,7 +20,11 @@ pub struct Flavor {
 
 impl From<Flavor> for facts::Flavor {
     fn from(flavor: Flavor) -> Self {
+        let specs = flavor.extra_specs.clone().unwrap_or_default();
+        let takes_no_vcpus = specs["hw:cpu_policy"] == "dedicated" || specs["resources:VCPU"] == "0";
+        let uncounted = [("cores", takes_no_vcpus), ("ram", specs["resources:MEMORY_MB"] == "0")];
         Self {
+            uncounted: uncounted.iter().filter(|(_, holds)| *holds).map(|(quota, _)| quota.to_string()).collect(),
             name: flavor.name,
             id: flavor.id,
             vcpus: number(&flavor.vcpus).unwrap_or(0),
@@ -50,6 +54,30 @@ impl From<Zone> for facts::Zone {
     fn from(zone: Zone) -> Self {
         Self { name: zone.zone_name, available: zone.zone_state["available"] == true }
     }
+}
+
+#[derive(Deserialize)]
+pub struct ServerGroup {
+    id: String,
+    name: String,
+    members: Option<Vec<String>>,
+}
+
+impl From<ServerGroup> for facts::ServerGroup {
+    fn from(group: ServerGroup) -> Self {
+        Self { name: group.name, id: group.id, members: group.members.map(|members| members.len() as i64) }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Port {
+    pub fixed_ips: Vec<FixedIp>,
+}
+
+#[derive(Deserialize)]
+pub struct FixedIp {
+    pub subnet_id: String,
+    pub ip_address: IpAddr,
 }
 
 #[derive(Deserialize)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use openstack::auth::AuthType;
 use openstack::{EndpointFilters, Error, ErrorKind};
 use reqwest::header::HeaderValue;
-use reqwest::{Certificate, Client, Identity, RequestBuilder, Url};
+use reqwest::{Client, RequestBuilder, Url};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,11 +15,9 @@ use super::catalog::{Catalog, ListedService};
 use super::clouds_yaml::CloudEntry;
 use super::clouds_yaml::settings::{Auth, Settings};
 use super::credentials::sign_in_body;
-use crate::files::read_input;
 use crate::net::http;
 use crate::net::retry::{Failure, retry};
-use crate::yaml::Scalar;
-use crate::yaml::credentials::{remember, remember_user_info, shown_path};
+use crate::yaml::credentials::{remember, remember_user_info};
 
 /// What to do about a certificate that is not trusted.
 pub const TRUST_HELP: &str = "set `cacert` in clouds.yaml to your cloud's CA file";
@@ -27,39 +25,6 @@ pub const TRUST_HELP: &str = "set `cacert` in clouds.yaml to your cloud's CA fil
 pub struct Token {
     secret: HeaderValue,
     pub catalog: Catalog,
-}
-
-/// A client with the cloud's TLS settings.
-pub fn http_client(settings: &Settings) -> Result<Client, String> {
-    let skips_verification = settings.verify.as_deref().map(Scalar::resolve) == Some(Scalar::Bool(false));
-    let mut builder = http::client().danger_accept_invalid_certs(skips_verification);
-    if let Some(path) = &settings.cacert {
-        let certificates = Certificate::from_pem_bundle(&read_pem(path)?).unwrap_or_default();
-        if certificates.is_empty() {
-            return Err(format!("`cacert` {path} holds no PEM certificate"));
-        }
-        for certificate in certificates {
-            builder = builder.add_root_certificate(certificate);
-        }
-    }
-    if let Some(path) = &settings.cert {
-        builder = builder.identity(client_identity(path, settings.key.as_deref())?);
-    }
-    builder.build().map_err(|cause| format!("cannot set up TLS from clouds.yaml: {cause}"))
-}
-
-/// Without a file of its own, the key is in the certificate's.
-fn client_identity(certificate_path: &str, key_path: Option<&str>) -> Result<Identity, String> {
-    let key = match key_path {
-        Some(path) => read_pem(path)?,
-        None => Vec::new(),
-    };
-    let pem = [read_pem(certificate_path)?, key].join(&b'\n');
-    Identity::from_pem(&pem).map_err(|_| "`cert` and `key` are not a PEM certificate and key".to_owned())
-}
-
-fn read_pem(path: &str) -> Result<Vec<u8>, String> {
-    read_input(path).map_err(|cause| format!("cannot read {}, named in clouds.yaml: {cause}", shown_path(path)))
 }
 
 pub async fn sign_in(entry: &CloudEntry, client: &Client, timeout: Duration) -> Result<Token, String> {

@@ -118,6 +118,12 @@ fn what_keeps_a_cluster_running_always_passes() {
     by("machine-api-controllers").warns("m9.vast");
     by("control-plane-machine-set-operator").warns("m9.vast");
     by("default").refuses("m9.vast");
+    let dry_run_by = |account: &str| {
+        let user = json!({"username": format!("system:serviceaccount:openshift-machine-api:{account}")});
+        webhook.review("10s", json!({"operation": "CREATE", "object": bad, "userInfo": user, "dryRun": true}))
+    };
+    dry_run_by("control-plane-machine-set-operator").passes();
+    dry_run_by("default").refuses("m9.vast");
 }
 
 #[test]

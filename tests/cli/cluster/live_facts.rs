@@ -55,6 +55,7 @@ fn answer(call: &Call, state: &State) -> (u16, Value) {
             "network_id": "33333333-3333-4333-8333-333333333333", "allocation_pools": []}],
         "security_groups": [{"id": "5", "name": "demo-x7k2p-worker"}],
         "server_groups": [],
+        "quota_set": {"server_groups": {"limit": 10, "in_use": 0}},
     });
     (200, lists)
 }
@@ -167,6 +168,20 @@ fn a_cloud_that_hangs_does_not_hold_the_answer_back() {
     webhook.update(&bad, &with(&bad, "/spec", "replicas", 0)).passes();
     cloud.change(|state| state.hung = None);
     webhook.create(&bad).refuses("hall-z");
+}
+
+#[test]
+fn a_slow_cloud_is_judged_by_its_last_sizes_and_zones() {
+    let cloud = Cloud::new();
+    let (webhook, good) = (cloud.webhook(""), cloud.set_in("hall-a"));
+    assert!(webhook.create(&good).allowed);
+    cloud.change(|state| state.hung = Some(""));
+    let create = |object: &Value| webhook.review("1s", json!({"operation": "CREATE", "object": object}));
+    create(&with(&good, SET, "flavor", "general.vast")).refuses("general.vast");
+    create(&cloud.set_in("hall-z")).refuses("hall-z");
+    // An image may have been made a moment ago.
+    create(&with(&good, SET, "image", "newer")).warns("did not answer in time");
+    cloud.change(|state| state.hung = None);
 }
 
 #[test]

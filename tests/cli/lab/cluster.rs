@@ -12,6 +12,7 @@ use crate::cluster::harness::{
 };
 use crate::support::{ROOT, Run, Sandbox};
 
+const OPERATOR: &str = "openshift-cloud-credential-operator";
 const NO_SUCH_ID: &str = "0badc0de-0000-4000-8000-000000000000";
 
 /// The sole use of the namespace openshift-machine-api, which is emptied before and after.
@@ -27,8 +28,28 @@ impl Namespace {
         let namespace = Self { sandbox: sandbox(&["kube", "openstack"]), _turn };
         namespace.sandbox.write("cluster.yaml", std::fs::read(shared("cases/cluster/openstack.yaml")).unwrap());
         std::os::unix::fs::symlink(format!("{ROOT}/deploy"), namespace.sandbox.path("deploy")).unwrap();
+        namespace.serve_credentials_requests();
         namespace.empty();
         namespace
+    }
+
+    /// The lab lacks the Cloud Credential Operator, so this stands in for its namespace and its CRD, without a schema.
+    fn serve_credentials_requests(&self) {
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let crd = json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": "credentialsrequests.cloudcredential.openshift.io"},
+            "spec": {
+                "group": "cloudcredential.openshift.io",
+                "scope": "Namespaced",
+                "names": {"kind": "CredentialsRequest", "plural": "credentialsrequests"},
+                "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+            },
+        });
+        self.apply(&crd).exits(0);
+        self.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": OPERATOR}})).exits(0);
+        self.oc("wait --for condition=Established -f -", &crd.to_string()).exits(0);
     }
 
     fn oc(&self, arguments: &str, input: &str) -> Run {
@@ -44,7 +65,7 @@ impl Namespace {
     }
 
     fn empty(&self) {
-        self.oc("delete -k deploy --ignore-not-found --wait=false", "");
+        oc(&self.sandbox, "delete -k deploy --ignore-not-found --wait=false", "");
         self.oc("delete controlplanemachinesets,machinesets,machines,events --all --wait=false", "");
     }
 
@@ -153,9 +174,11 @@ fn the_audit_records_events_with_the_rights_that_deploy_gives_it() {
     cluster
         .oc("label --overwrite namespace openshift-machine-api pod-security.kubernetes.io/warn=restricted", "")
         .exits(0);
-    let applied = cluster.oc("apply -k deploy --validate=strict", "");
+    let applied = oc(&cluster.sandbox, "apply -k deploy --validate=strict", "");
     cluster.oc("label namespace openshift-machine-api pod-security.kubernetes.io/warn-", "").exits(0);
     assert_eq!(applied.exits(0).stderr, "");
+    let requests = oc(&cluster.sandbox, &format!("-n {OPERATOR} get credentialsrequests -o name"), "").exits(0);
+    assert_eq!(requests.stdout.lines().count(), 4);
 
     let token = cluster.oc("create token shiftvet-audit", "").exits(0).stdout;
     let config = cluster.oc("config view --minify --flatten -o json", "").exits(0).json();

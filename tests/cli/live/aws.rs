@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::assert_clean;
-use crate::support::mock::{Mock, PASSWORD};
+use crate::support::mock::{Mock, PASSWORD, Request};
 use crate::support::pools::{prepare, set_fact, summary};
 
 fn without_variables() -> Mock {
@@ -28,6 +28,11 @@ fn profiles_choose_the_key() {
         assert!(mock.server.requests().iter().all(|request| request.header("authorization").contains(&signed)));
     }
     assert_eq!(mock.sandbox.read("runs"), "ran\n");
+    for (profile, meant) in [("default", "default"), ("", "work")] {
+        mock.sandbox.env("AWS_PROFILE", profile).env("AWS_DEFAULT_PROFILE", "work");
+        assert_clean(mock.check("existing-network"));
+        assert!(mock.server.requests()[0].header("authorization").contains(&format!("Credential={meant}-key/")));
+    }
 }
 
 #[test]
@@ -61,8 +66,24 @@ fn service_endpoints_take_their_own_service_only() {
     let host = own.server.url.trim_start_matches("https://");
     prepare(&usual.sandbox, "aws", &format!("platform serviceEndpoints: [{{name: EC2, url: '{host}'}}]"));
     assert_clean(usual.run("check case.yaml --format json"));
-    assert!(own.server.requests().iter().all(|request| request.call().starts_with("Describe")));
-    assert_eq!(usual.server.requests().iter().map(|request| request.call()).collect::<Vec<_>>(), ["GetServiceQuota"]);
+    let is_for_ec2 = |request: &Request| request.header("authorization").contains("/ec2/");
+    assert!(own.server.requests().iter().all(is_for_ec2));
+    assert!(!usual.server.requests().iter().any(is_for_ec2));
+}
+
+#[test]
+fn an_endpoint_is_used_whatever_the_switches_and_a_global_service_is_signed_for_its_own_region() {
+    let mut mock = Mock::with_tls("aws", "127.0.0.1");
+    mock.sandbox
+        .env("AWS_CA_BUNDLE", "ca.pem")
+        .env("AWS_USE_FIPS_ENDPOINT", "true")
+        .env("AWS_USE_DUALSTACK_ENDPOINT", "true");
+    let services = ["ec2", "iam", "route53", "servicequotas", "sts"];
+    let endpoints = services.map(|name| json!({"name": name, "url": mock.server.url}));
+    prepare(&mock.sandbox, "aws", &format!("platform serviceEndpoints: {}", json!(endpoints)));
+    assert_clean(mock.run("check case.yaml --format json"));
+    let signatures: String = mock.server.requests().iter().map(|it| it.header("authorization").to_owned()).collect();
+    assert!(signatures.contains("/us-east-1/iam/") && !signatures.contains("/eu-west-1/iam/"));
 }
 
 #[test]

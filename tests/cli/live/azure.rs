@@ -114,7 +114,7 @@ fn the_replies_are_read_as_azure_writes_them() {
         ("platform resourceGroupName: dns", "passes"),
         (
             "default osImage: {publisher: example, offer: rhcos, sku: gen2, version: latest, plan: NoPurchasePlan}",
-            "passes",
+            "azure-image-unusable version",
         ),
         ("facts sizes>found>standard_d4as_v5>restricted true", "azure-size-restricted type"),
         (
@@ -137,6 +137,7 @@ fn an_empty_reply_or_a_strangers_404_is_not_an_answer() {
     let subscription = json!({"error": {"code": "SubscriptionNotFound"}});
     for reply in [Reply::new(200, "{}"), Reply::new(404, "<html>Not found</html>"), Reply::new(404, subscription)] {
         for (call, expected) in [("/versions", "blocked"), ("/resources", "unchecked")] {
+            let expected = format!("azure-image-unusable version, {expected}");
             let spoilt = reply.clone();
             mock.intercept(move |request, reply| if request.call().ends_with(call) { spoilt.clone() } else { reply });
             assert_eq!(summary(&mock.run("check case.yaml --format json")), expected, "{call}");

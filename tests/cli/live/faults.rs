@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::mock::{Delivery, Mock, Reply, Request, Server, refusal};
+use crate::support::pools::{example_set, prepare, set_fact};
 use crate::support::{CLOUDS, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +37,13 @@ const PASSING: [Fault; 7] = [Throttled, ServerError, Hang, Reset, CutOff, Trunca
 const LASTING: [Fault; 6] = [Unauthorised, Denied, EmptyObject, Redirect, LinkLoops, LinkLeadsAway];
 
 /// Calls without which a run may pass, provided that it says what went unchecked.
-const ADVISORY: &str = "Quota|quota|DescribeInstances|DescribeVpcs|/usages|/resources|/resourcegroups/dns|/rrsets|/compute/v1/projects/[^/]+(/regions/[^/]+)?$";
+const ADVISORY: [&str; 5] = [
+    "PublicIpv4Pools|DescribeKey|/features/|/galleries/.*/versions$",
+    "Quota|Describe(Instances|Vpcs|VpcAttribute|Addresses|InternetGateways|NatGateways)|HostedZone|RecordSets|GetCaller|Simulate|DefaultKms",
+    "/usages|/resources|/resourcegroups/dns|/checkpolicyrestrictions|/providers/microsoft.[a-z]+$",
+    "/rrsets|/services$|:testIamPermissions|/compute/v1/projects/[^/]+(/regions/[^/]+)?$",
+    "quota|/ports$",
+];
 
 /// The calls that a finding of the broken inputs rests on, besides the sign-in.
 const GROUNDS: [(&str, &[&str]); 6] = [
@@ -51,8 +58,11 @@ const GROUNDS: [(&str, &[&str]); 6] = [
 impl Fault {
     fn applies_to(self, request: &Request) -> bool {
         match self {
-            // Where XML is due, this is the same fault as HTML. To Cloud DNS it is a list without records.
-            EmptyObject => request.parameter("Action").is_empty() && !request.call().ends_with("/rrsets"),
+            // Where XML is due, this is the same fault as HTML. To two of Google's calls it is an empty list.
+            EmptyObject => {
+                let is_xml = !request.call().starts_with('/') && request.header("x-amz-target").is_empty();
+                !is_xml && !["/rrsets", ":testIamPermissions"].iter().any(|end| request.call().ends_with(end))
+            }
             LinkLoops => request.is_later_page(),
             // AWS and GCP page by token, so they have no link to lead anywhere.
             LinkLeadsAway => {
@@ -76,6 +86,9 @@ impl Fault {
             Reset => reply.delivery = Delivery::Dropped,
             CutOff => reply.delivery = Delivery::Half,
             Truncated => reply.body.truncate(reply.body.floor_char_boundary(reply.body.len() / 2)),
+            LinkLoops if !request.parameter("Marker").is_empty() => {
+                reply.body = reply.body.replace("<IsTruncated>false", "<Marker>2</Marker><IsTruncated>true");
+            }
             LinkLoops if request.method == "POST" => {
                 let token = format!("<nextToken>{}</nextToken>", request.parameter("NextToken"));
                 reply.body.insert_str(reply.body.rfind("</").unwrap(), &token);
@@ -143,7 +156,7 @@ impl Case {
         };
         let unverified = run.json()["unverified"].as_array().unwrap().clone();
         let named = unverified.iter().any(|entry| entry["why"].as_str().unwrap().contains(&call));
-        let for_advice = regex::Regex::new(ADVISORY).unwrap().is_match(&call);
+        let for_advice = regex::Regex::new(&ADVISORY.join("|")).unwrap().is_match(&call);
         let expected_code = if now.is_empty() { if for_advice { 0 } else { 3 } } else { 1 };
         let checks = [
             (now.is_subset(&before), "a finding was invented"),
@@ -157,10 +170,22 @@ impl Case {
 
 /// Runs the cases that `keep` selects by their number, and returns how many that was.
 pub fn matrix(new: impl Fn() -> Mock + Sync, inputs: [String; 2], keep: impl Fn(usize) -> bool) -> usize {
+    matrix_of_calls(new, inputs, "", keep)
+}
+
+/// Only for the calls that match a pattern.
+fn matrix_of_calls(
+    new: impl Fn() -> Mock + Sync,
+    inputs: [String; 2],
+    calls: &str,
+    keep: impl Fn(usize) -> bool,
+) -> usize {
+    let calls = regex::Regex::new(calls).unwrap();
     let (mock, mut cases) = (new(), Vec::new());
     for (input, code) in inputs.into_iter().zip([0, 1]) {
         let unspoilt = Arc::new(mock.run(&format!("check {input} --format json")).exits(code));
         let mut requests = mock.server.requests();
+        requests.retain(|request| calls.is_match(&request.call()));
         requests.sort_by_key(Request::question);
         for target in requests {
             for fault in PASSING.into_iter().chain(LASTING).filter(|fault| fault.applies_to(&target)) {
@@ -207,8 +232,44 @@ fn against_stand_in(cloud: &'static str, keep: impl Fn(usize) -> bool) -> usize 
     matrix(
         || Mock::new(cloud),
         ["existing-network", "broken"].map(|name| format!("examples/{cloud}/{name}.yaml")),
-        keep,
-    )
+        &keep,
+    ) + rarer_calls(cloud, keep)
+}
+
+/// The look-ups that the examples do not need, with a good and a broken input that do.
+fn rarer_calls(cloud: &'static str, keep: impl Fn(usize) -> bool) -> usize {
+    let subnets = "platform vpc: {subnets: [{id: subnet-0aaaaaaaaaaaaaaa1}, {id: subnet-0bbbbbbbbbbbbbbb1}]}";
+    let (calls, good, broken) = match cloud {
+        "aws" => (
+            "GetHostedZone|PublicIpv4Pools|DescribeKey|AllowedImages|VpcAssociations",
+            format!(
+                r#"{subnets}, hostedZone: Z9, publicIpv4Pool: p | facts addressPools {{"found": {{"p": 99, "q": 1}}}} | facts hostedZones {{"Z9": {{"found": {{"domain": "example.com", "vpcs": ["vpc-0123456789abcdef0"]}}}}}} | facts defaultKey>found "k" | facts keys {{"k": {{"found": "Enabled"}}}}"#
+            ),
+            format!(
+                r#"{subnets} | worker amiID: ami-0000000000000000a, additionalSecurityGroupIDs: [sg-0ccccccccccccccc4] | facts securityGroups>found>3>vpc "vpc-2""#
+            ),
+        ),
+        "azure" => {
+            ("/features/|/galleries/.*/versions$", "worker encryptionAtHost: true".into(), "worker type: none".into())
+        }
+        _ => return 0,
+    };
+    let new = || {
+        let mock = Mock::new(cloud);
+        for (name, changes) in [("good.yaml", &good), ("broken.yaml", &broken)] {
+            prepare(&mock.sandbox, cloud, changes);
+            mock.sandbox.write(name, mock.sandbox.read("case.yaml"));
+        }
+        if cloud == "azure" {
+            let id = "/resourcegroups/g/providers/microsoft.compute/galleries/a/images/b";
+            set_fact(&mock.sandbox, cloud, &format!("images>{id}"), json!({"found": {"regions": ["westeurope"]}}));
+            let mut set = example_set(&mock.sandbox, cloud);
+            set["spec"]["template"]["spec"]["providerSpec"]["value"]["image"] = json!({"resourceID": id});
+            mock.sandbox.write("good.yaml", format!("{}---\n{set}", mock.sandbox.read("good.yaml")));
+        }
+        mock
+    };
+    matrix_of_calls(new, ["good.yaml".into(), "broken.yaml".into()], calls, keep)
 }
 
 #[test]

@@ -182,11 +182,13 @@ fn the_role_grants_what_is_asked_and_nothing_else() {
         ("/effectiveTags$", "resourcemanager.hierarchyNodes.listEffectiveTags"),
         ("/tagValues/namespaced$", "resourcemanager.tagValues.get"),
         ("/consumerQuotaMetrics/[^/]+$", "serviceusage.quotas.get"),
+        ("/services$", "serviceusage.services.list"),
     ];
     let needed = |request: &Request| {
         let fitting = permissions.iter().find(|(path, _)| regex::Regex::new(path).unwrap().is_match(&request.call()));
         fitting.unwrap_or_else(|| panic!("no permission for {}", request.call())).1.to_owned()
     };
-    let used = mock.server.requests().iter().filter(|request| !request.is_sign_in()).map(needed).collect();
+    let needs_none = |request: &Request| request.is_sign_in() || request.call().ends_with(":testIamPermissions");
+    let used = mock.server.requests().iter().filter(|request| !needs_none(request)).map(needed).collect();
     assert_eq!(super::permissions::granted("/includedPermissions"), used);
 }

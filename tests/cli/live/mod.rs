@@ -5,6 +5,7 @@ mod azure;
 mod echoes;
 pub mod faults;
 mod gcp;
+mod look_ups;
 mod openstack;
 mod permissions;
 mod recording;

@@ -1,9 +1,11 @@
 //! clouds.yaml, sign-in and the catalog.
 
+use std::io::{Read, Write};
+
 use serde_json::{Value, json};
 
 use super::assert_clean;
-use crate::support::mock::{Mock, PASSWORD, Reply};
+use crate::support::mock::{Mock, PASSWORD, Reply, self_signed};
 
 const USER: &str = "username: me, password: pw, project_name: ours";
 
@@ -111,6 +113,36 @@ fn verify_false_skips_the_certificate_check() {
     let mock = Mock::with_tls("openstack", "other.test");
     mock.write_clouds("clouds.yaml", USER, "verify: false");
     assert_clean(mock.check("install-config"));
+}
+
+#[test]
+fn a_servers_own_certificate_in_cacert_is_trusted_within_its_name_and_dates() {
+    let check = |host: &str, last_year: i32, trusted: &str| {
+        let mock = Mock::with_certificate("openstack", self_signed(host, last_year));
+        mock.sandbox.write("another.pem", self_signed(host, last_year).0);
+        mock.write_clouds("clouds.yaml", USER, &format!("cacert: {trusted}"));
+        mock.check("install-config")
+    };
+    assert_clean(check("127.0.0.1", 3000, "ca.pem"));
+    check("other.test", 3000, "ca.pem").exits(3).says("use a host name that it lists");
+    check("127.0.0.1", 2001, "ca.pem").exits(3).says("renew it");
+    check("127.0.0.1", 3000, "another.pem").exits(3).says("is not trusted");
+}
+
+/// A server with a P-521 key finds no signature scheme in common, and answers the client's hello with this alert.
+#[test]
+fn a_refused_handshake_names_its_likely_cause() {
+    const HANDSHAKE_FAILURE: [u8; 7] = [21, 3, 3, 0, 2, 2, 40];
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mock = Mock::new("openstack");
+    mock.sandbox.edit("clouds.yaml", &mock.server.url, &format!("https://{}", listener.local_addr().unwrap()));
+    let server = std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        stream.write_all(&HANDSHAKE_FAILURE).unwrap();
+        stream.read_to_end(&mut Vec::new()).ok();
+    });
+    mock.check("install-config").exits(3).says("P-521");
+    server.join().unwrap();
 }
 
 #[test]

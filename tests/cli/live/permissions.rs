@@ -22,6 +22,8 @@ pub fn granted(pointer: &str) -> BTreeSet<String> {
 fn in_source(cloud: &str, pattern: &str) -> BTreeSet<String> {
     let pattern = Regex::new(pattern).unwrap();
     let files = walkdir::WalkDir::new(format!("{ROOT}/src/clouds/{cloud}")).into_iter().flatten();
+    // That file names what an installer does, not what shiftvet calls.
+    let files = files.filter(|entry| entry.file_name() != "permissions.rs");
     let source: String = files.filter_map(|entry| std::fs::read_to_string(entry.path()).ok()).collect();
     let joined = |found: regex::Captures| {
         found.iter().skip(1).flatten().map(|group| group.as_str()).collect::<Vec<_>>().join("/")
@@ -31,11 +33,13 @@ fn in_source(cloud: &str, pattern: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_aws_policy_lists_exactly_the_calls() {
-    let mut named = in_source("aws", r#""([a-z0-9]+:[A-Z][A-Za-z]+)""#);
+    let mut named = in_source("aws", r#""([a-z0-9]+:[A-Z][A-Za-z0-9]+)""#);
     named.remove("tag:Name");
     // A call is named in messages as IAM names it, so no SDK method may go without a name.
     let plain = |name: &str| name.rsplit(':').next().unwrap().replace('_', "").to_lowercase();
-    let methods = in_source("aws", r"\.((?:describe|get)_(?:[a-z_]+))\(\)").into_iter().map(|method| plain(&method));
+    let methods = in_source("aws", r"\.((?:describe|get|list|simulate)_(?:[a-z0-9_]+))\(\)")
+        .into_iter()
+        .map(|method| plain(&method));
     assert_eq!(methods.collect::<BTreeSet<_>>(), named.iter().map(|name| plain(name)).collect());
     // This one needs no permission.
     named.remove("sts:GetCallerIdentity");
@@ -53,6 +57,14 @@ fn the_azure_role_lists_exactly_the_reads() {
         "Microsoft.Compute/locations/publishers/artifacttypes/offers/skus/versions",
         "Microsoft.Compute/locations/usages",
         "Microsoft.Compute/skus",
+        "Microsoft.Features/providers/features",
+        "Microsoft.Network/dnszones",
+        "Microsoft.Network/dnszones/A",
+        "Microsoft.Network/dnszones/AAAA",
+        "Microsoft.Network/dnszones/CNAME",
+        "Microsoft.Network/locations/usages",
+        "Microsoft.PolicyInsights/checkPolicyRestrictions",
+        "Microsoft.Resources/subscriptions/providers",
         "Microsoft.MarketplaceOrdering/offerTypes/publishers/offers/plans/agreements",
         "Microsoft.Resources/subscriptions/locations",
         "Microsoft.Resources/subscriptions/resourceGroups",
@@ -71,8 +83,32 @@ fn the_azure_role_lists_exactly_the_reads() {
         let path = request.url.path();
         let (provider, rest) = path
             .rsplit_once("/providers/")
-            .map_or(("microsoft.resources", &path[1..]), |(_, rest)| rest.split_once('/').unwrap());
+            .and_then(|(_, rest)| rest.split_once('/'))
+            .unwrap_or(("microsoft.resources", &path[1..]));
         let action = format!("{provider}/{}/read", rest.split('/').step_by(2).collect::<Vec<_>>().join("/"));
         assert!(role.iter().any(|granted| granted.eq_ignore_ascii_case(&action)), "{action}");
+    }
+}
+
+#[test]
+fn deploy_asks_for_those_roles_and_mounts_no_other_secret() {
+    let requests = std::fs::read_to_string(format!("{ROOT}/deploy/credentials.yaml")).unwrap();
+    let requests: Vec<Value> = requests.split("---\n").map(|text| serde_yaml::from_str(text).unwrap()).collect();
+    let roles = [
+        ("/statementEntries/0/action", "/Statement/0/Action"),
+        ("/permissions", "/Actions"),
+        ("/permissions", "/includedPermissions"),
+    ];
+    for (request, (asked, documented)) in requests.iter().zip(roles) {
+        let asked = request["spec"]["providerSpec"].pointer(asked).unwrap().clone();
+        assert_eq!(serde_json::from_value::<BTreeSet<String>>(asked).unwrap(), granted(documented));
+    }
+    for name in ["webhook", "audit"] {
+        let pod = std::fs::read_to_string(format!("{ROOT}/deploy/{name}.yaml")).unwrap();
+        assert_eq!(pod.matches("-cloud-credentials").count(), 1);
+        for spec in requests.iter().map(|request| &request["spec"]) {
+            assert!(pod.contains(spec["secretRef"]["name"].as_str().unwrap()));
+            assert!(spec["serviceAccountNames"].as_array().unwrap().contains(&format!("shiftvet-{name}").into()));
+        }
     }
 }

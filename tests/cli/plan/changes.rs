@@ -1,6 +1,7 @@
 //! Which machines come and go.
 
 use super::*;
+use crate::support::pools::set_fact;
 
 #[test]
 fn a_file_that_is_moved_or_respelt_is_no_change() {
@@ -80,6 +81,29 @@ fn an_install_config_takes_quota_only_when_it_is_new() {
     let run = repository.change("install-config.yaml", "example.com", "example.org").plan().exits(0);
     assert_eq!((run.changes(), run.quota(STANDARD)), (vec!["demo retemplate 0".to_owned()], [8, 0, 0]));
     run.says("nothing reads after the install");
+}
+
+#[test]
+fn the_base_shows_that_a_clusters_dns_records_are_its_own() {
+    let repository = Repository::of(&[("a.yaml", &set("a", 1))]);
+    repository.put("install-config.yaml", &repository.read("examples/aws/install-config.yaml"));
+    set_fact(&repository, "aws", "records>Z0123456789EXAMPLE/demo.example.com>found>+", "api.demo.example.com".into());
+    assert_eq!(repository.plan().exits(1).verdicts(), ["error aws-dns-record-exists"]);
+    repository.commit();
+    let run = repository.change("install-config.yaml", "pullSecret:", "fips: true\npullSecret:").plan();
+    assert_eq!(run.exits(0).verdicts(), ["warning aws-dns-record-exists"]);
+}
+
+#[test]
+fn what_is_new_has_to_fit_the_free_addresses_of_its_subnet() {
+    let repository = Repository::of(&[("a.yaml", &set("a", 5))]);
+    set_fact(&repository, "aws", "subnets>found>0>freeAddresses", 2.into());
+    repository.change("a.yaml", "replicas: 5", "replicas: 7").plan().exits(0);
+    repository
+        .change("a.yaml", "replicas: 7", "replicas: 8")
+        .plan()
+        .exits(1)
+        .says("3 needed for this change, and 2 of");
 }
 
 #[test]

@@ -128,6 +128,12 @@ pub fn assert_table(cloud: &str, words: &[(&str, &str)], table: &str) {
     assert!(wrong.is_empty(), "{wrong}");
 }
 
+/// The example cluster's MachineSet.
+pub fn example_set(sandbox: &Sandbox, cloud: &str) -> Value {
+    let cluster = sandbox.read(format!("examples/{cloud}/cluster.yaml"));
+    serde_yaml::from_str(cluster.split("---\n").find(|text| text.contains("\nkind: MachineSet\n")).unwrap()).unwrap()
+}
+
 /// What is reported for the example cluster's MachineSet, with each `old` text replaced by its `new`.
 pub fn machine_set(cloud: &str, edits: &[(&str, &str)]) -> String {
     let sandbox = Sandbox::new();

@@ -74,6 +74,10 @@ pub fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     let fresh = fixture("openstack/facts.json").replace("2020-01-01T00:00:00Z", &jiff::Timestamp::now().to_string());
     sandbox.write("examples/openstack/facts.json", fresh);
+    for quota in ["server_groups", "server_group_members"] {
+        let figures = serde_json::json!({"limit": 10, "used": 0});
+        super::pools::set_fact(&sandbox, "openstack", &format!("computeQuota>found>{quota}"), figures);
+    }
     sandbox
 }
 

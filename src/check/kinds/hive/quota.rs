@@ -62,7 +62,7 @@ fn check_deployment<C: Listed>(
     let balance = |bound, when, report: &mut Report| {
         let mut ledger = Ledger::default();
         claim_clusters(&mut ledger, 1, install.as_deref(), pools, bound, None, facts);
-        ledger.balance(when, facts, report);
+        ledger.balance_install(when, facts, report);
     };
     balance(Bound::Least, "for the cluster with its pools", report);
     report.as_warnings("", |report| balance(Bound::Most, "with every pool at its maximum", report));
@@ -108,7 +108,7 @@ fn check_cluster_pool<C: Listed>(
             suggest::count(clusters as usize, "cluster"),
             suggest::count(installs as usize, "bootstrap")
         );
-        ledger.balance(&when, facts, report);
+        ledger.balance_install(&when, facts, report);
     };
     balance(most.map_or(spec.size.value, |most| most.min(spec.size.value)), &spec.size, report);
     match most {

@@ -4,15 +4,15 @@ use super::image;
 use super::zones::open_zones;
 use crate::clouds::aws::Spec;
 use crate::clouds::aws::facts::{Facts, Image, InstanceType};
-use crate::clouds::aws::provider_spec::{ConfidentialCompute, Tenancy};
-use crate::finding::{Report, rules, suggest};
+use crate::clouds::aws::provider_spec::{ConfidentialCompute, InterfaceType, MarketType, Tenancy};
+use crate::finding::{Reason, Report, rules, suggest};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
 use crate::openshift::install_config::rules::check_disk_size;
 use crate::openshift::machine_api::rules::machine::REFUSED;
 use crate::provider::sizes::{self, Needs};
 use crate::provider::{MachineRequest, MachineType, zones};
-use crate::yaml::Text;
+use crate::yaml::{Origin, Text};
 
 rules! {
     TYPE_NOT_FOUND = Error "aws-instance-type-not-found" {
@@ -35,6 +35,11 @@ rules! {
         finds: "An instance type, AMI and pool that are not of one architecture, or confidential computing that one of them lacks.",
         breaks: "The launch is refused, or the machine cannot run the release.",
         fix: "Make them agree.",
+    }
+    LACKS_FEATURE = Error "aws-instance-type-unsupported" {
+        finds: "EFA, IPv6, spot or a Capacity Block on an instance type that does not have it.",
+        breaks: "The launch is refused.",
+        fix: "Use a type that has it, or do without.",
     }
 }
 
@@ -68,6 +73,37 @@ pub fn check(machine: &MachineRequest<Spec>, zones: &[Text], facts: &Facts, repo
     }
     type_check.check_offered(found, zones, report);
     check_sev_snp(spec, found, image, report);
+    check_features(spec, found, report);
+}
+
+fn check_features(spec: &Spec, found: &InstanceType, report: &mut Report) {
+    let is_sold_as = |class: &str| found.usage_classes.as_ref().map(|all| all.iter().any(|one| one == class));
+    let (interface, market, spot) = (&spec.network_interface_type, &spec.market_type, &spec.spot_market_options);
+    if matches!(interface.value, InterfaceType::Efa) {
+        require_feature(&spec.instance_type, "EFA", found.efa, interface.origin, report);
+    }
+    if market.value == MarketType::CapacityBlock {
+        require_feature(&spec.instance_type, "Capacity Blocks", is_sold_as("capacity-block"), market.origin, report);
+    } else if market.value == MarketType::Spot || spot.is_present() {
+        let at = if spot.is_present() { spot.origin } else { market.origin };
+        require_feature(&spec.instance_type, "spot", is_sold_as("spot"), at, report);
+    }
+}
+
+/// For a type of a dual-stack cluster, unless it is unknown or has been reported.
+pub fn check_ipv6(name: &Text, facts: &Facts, report: &mut Report) {
+    if let Ok(Some(found)) = facts.instance_type(name) {
+        require_feature(name, "IPv6", found.ipv6, name.origin, report);
+    }
+}
+
+fn require_feature(name: &Text, feature: &str, has_it: Option<bool>, at: Origin, report: &mut Report) {
+    let lookup = has_it.ok_or(Reason::Limitation("the facts do not say"));
+    if report.optional_fact(lookup, format_args!("that instance type {name} supports {feature}")) == Some(false) {
+        report
+            .add(&LACKS_FEATURE, at, format!("instance type {name} does not support {feature}"))
+            .related(name, "the type");
+    }
 }
 
 fn check_image_architecture(
@@ -132,6 +168,11 @@ impl TypeCheck<'_> {
     }
 
     fn check_offered(&self, found: &InstanceType, zones: &[Text], report: &mut Report) {
+        if let Some(why) = &found.why_no_zones {
+            let name = &self.machine.spec.instance_type;
+            report.unverified(format!("the zones of instance type {name}"), Reason::Failed(why.as_str().into()), name);
+            return;
+        }
         if found.zones.is_empty() {
             let name = &self.machine.spec.instance_type;
             let text = format!("instance type {name} is offered in no zone of {}", self.machine.spec.region());
@@ -176,7 +217,9 @@ impl TypeCheck<'_> {
         let spec = self.machine.spec;
         let zone_exists = |zone: &Text| self.facts.peek_zone(zone).is_some();
         let needs = Needs { architecture: self.architecture, ..Needs::of(self.machine, zone_exists) };
-        let is_eligible = |other: &InstanceType| !other.zones.is_empty() && (other.sev_snp || !needs_sev_snp(spec));
+        let is_eligible = |other: &InstanceType| {
+            (!other.zones.is_empty() || other.why_no_zones.is_some()) && (other.sev_snp || !needs_sev_snp(spec))
+        };
         let fitting = needs.types_that_fit(self.facts, is_eligible);
         let type_exists = self.facts.all_types.peek()?.contains_key(&spec.instance_type.value);
         let dimensions = match sized_like {

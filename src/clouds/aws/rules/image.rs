@@ -10,7 +10,7 @@ use crate::yaml::Text;
 rules! {
     AMI_NOT_FOUND = Error "aws-ami-not-found" {
         class: Reference,
-        finds: "An AMI that does not exist in the region, is not shared with the account, or is not available. For the release's own AMI this is a warning.",
+        finds: "An AMI that does not exist in the region, is not shared with the account, or is not available. A warning for one that Allowed AMIs would hide, while that is in audit mode.",
         breaks: "The instance is never launched.",
         fix: "Use an AMI of this region, or leave `amiID` out.",
     }
@@ -28,20 +28,34 @@ pub fn check<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut 
         check_by_filters(machine, report);
     }
     let id = machine.spec.ami.id.if_non_empty()?;
-    // The release's own image is the installer's word, and a recording need not have it.
+    // The release's own image is the installer's word, so a recording need not have it.
     let is_the_releases = !id.is_written();
     let found = if is_the_releases {
         report.optional_fact(facts.images.get(id), format_args!("the release's AMI {id}"))?
     } else {
         report.require_fact(facts.images.get(id), "AMI", id)?
     };
-    let fault = match found {
-        Some(image) if image.state == "available" => return Some(image),
-        Some(image) => format!("is {}, not available", image.state),
-        None => format!("does not exist in {}, or is not shared with this account", machine.spec.region()),
+    let Some(image) = found else {
+        let settings = report.optional_fact(facts.allowed_images.get(), "whether Allowed AMIs hides an AMI");
+        let text = format!("AMI {id} does not exist in {}, or is not shared with this account", machine.spec.region());
+        let cause =
+            "Allowed AMIs is enabled, and hides every image that does not meet its criteria; add the AMI's owner";
+        report
+            .add(&AMI_NOT_FOUND, id, text)
+            .maybe_help(settings.filter(|state| *state == "enabled").map(|_| cause.into()));
+        return None;
     };
-    report.add(&AMI_NOT_FOUND, id, format!("AMI {id} {fault}")).warning_if(is_the_releases);
-    None
+    if image.state != "available" {
+        report.add(&AMI_NOT_FOUND, id, format!("AMI {id} is {}, not available", image.state));
+        return None;
+    }
+    // With the setting enabled, such an image is not listed at all.
+    if image.allowed == Some(false) {
+        let text =
+            format!("AMI {id} does not meet the criteria of Allowed AMIs, and cannot be used once that is enabled");
+        report.add(&AMI_NOT_FOUND, id, text).warning();
+    }
+    Some(image)
 }
 
 pub fn warn_of_copy(region: &Text, report: &mut Report) {

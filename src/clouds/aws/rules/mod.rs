@@ -1,18 +1,24 @@
 //! AWS's rules.
 
+pub mod account;
 pub mod admission;
 pub mod compute;
+pub mod dns;
 pub mod image;
 pub mod install;
 pub mod layout;
 pub mod network;
 pub mod new_vpc;
+pub mod permissions;
+pub mod places;
 pub mod pool;
 pub mod quota;
 pub mod resources;
 pub mod selection;
 pub mod subnets;
+pub mod tenancy;
 pub mod volume;
+pub mod vpc_quota;
 pub mod zones;
 
 use super::Spec;
@@ -32,7 +38,10 @@ pub const ALL: &[&[&Rule]] = &[
     subnets::RULES,
     new_vpc::RULES,
     resources::RULES,
+    tenancy::RULES,
     install::RULES,
+    dns::RULES,
+    permissions::RULES,
     quota::RULES,
 ];
 
@@ -49,10 +58,15 @@ impl MachineRules for Spec {
         compute::check(&MachineRequest { pool_zones, ..*machine }, &usable_zones, facts, report);
         let named_zone = if names_its_zone { usable_zones.first() } else { None };
         network::check(machine, named_zone, facts, report);
-        resources::check(machine, facts, report);
+        resources::check(machine, &usable_zones, facts, report);
+        tenancy::check(machine.spec, named_zone, facts, report);
     }
 
     fn quota_uses(&self, facts: &Facts) -> Vec<QuotaUse> {
         quota::uses(self, facts)
+    }
+
+    fn places(&self, facts: &Facts) -> Vec<QuotaUse> {
+        places::taken_by(self, facts)
     }
 }

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::selection::{Selectable, select};
+use super::selection::{Selectable, select, selected_at_hand};
 use crate::clouds::aws::Spec;
-use crate::clouds::aws::defaults::CLUSTER_TAG;
+use crate::clouds::aws::defaults::{self, CLUSTER_TAG};
 use crate::clouds::aws::facts::{Facts, SecurityGroup, Subnet, Tags};
+use crate::clouds::aws::provider_spec::Reference;
 use crate::facts::{Fact, Table};
 use crate::finding::{Report, Rule, rules, suggest};
 use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
+use crate::openshift::{Release, Role};
 use crate::provider::MachineRequest;
-use crate::yaml::Text;
+use crate::yaml::{List, Text};
 
 rules! {
     SUBNET_NOT_FOUND = Error "aws-subnet-not-found" {
@@ -26,7 +28,7 @@ rules! {
     }
     GROUP_NOT_FOUND = Error "aws-security-group-not-found" {
         class: Existence,
-        finds: "A security group that does not exist, filters that match none, or a group in another VPC than the subnet.",
+        finds: "A security group that does not exist, filters that match none, a group that is not for the subnet's VPC, or no group at all. A warning for a generated name of another release, beside those that are found.",
         breaks: "The launch is refused, or the Node is cut off.",
         fix: "Use a group of the subnet's VPC.",
     }
@@ -180,8 +182,21 @@ struct ForeignGroup<'a> {
 }
 
 fn check_security_groups(machine: &MachineRequest<Spec>, subnet_vpc: Option<&str>, facts: &Facts, report: &mut Report) {
+    let references = &machine.spec.security_groups;
+    if references.is_blank() {
+        report.missing(
+            &GROUP_NOT_FOUND,
+            references.origin,
+            "to list a security group; the controller launches nothing without",
+        );
+    }
     let mut foreign = Vec::new();
-    for reference in machine.spec.security_groups.iter() {
+    for reference in references.iter() {
+        if let Some(name) = name_of_other_scheme(reference, references, facts) {
+            let text = format!("no security group is named {name}; the cluster's are named in another release's way");
+            report.add(&GROUP_NOT_FOUND, name, text).help("the controller skips it, so it can be removed").warning();
+            continue;
+        }
         if reference.id.is_blank() && reference.filters.is_blank() {
             let at = if reference.id.is_written() { reference.id.origin } else { reference.origin };
             report.add(&INEFFECTIVE, at, "selects no security group; give `id` or `filters`");
@@ -190,6 +205,7 @@ fn check_security_groups(machine: &MachineRequest<Spec>, subnet_vpc: Option<&str
         if groups.iter().all(|group| Some(group.vpc()) != subnet_vpc)
             && let Some(group) = groups.first()
             && let Some(name) = reference.identifier()
+            && !subnet_vpc.is_some_and(|vpc| may_be_lent_to(vpc, &groups, facts, report))
         {
             foreign.push(ForeignGroup { name, vpc: &group.vpc });
         }
@@ -197,6 +213,35 @@ fn check_security_groups(machine: &MachineRequest<Spec>, subnet_vpc: Option<&str
     if let Some(subnet_vpc) = subnet_vpc {
         report_foreign_groups(machine.spec, subnet_vpc, &foreign, report);
     }
+}
+
+/// An answer that is still to come counts as no, since the rules run again with it.
+fn may_be_lent_to(vpc: &str, groups: &[&SecurityGroup], facts: &Facts, report: &mut Report) -> bool {
+    let mut is_lent = false;
+    for SecurityGroup { id, .. } in groups {
+        let vpcs = report.optional_fact(facts.group_associations.get(id), format_args!("the other VPCs of {id}"));
+        is_lent |= vpcs.flatten().is_some_and(|vpcs| vpcs.iter().any(|other| other == vpc));
+    }
+    is_lent
+}
+
+/// Some installers wrote the groups' names both from before 4.16 and from after. Returns such a name if it finds
+/// nothing, while the other scheme's groups are all listed and found.
+fn name_of_other_scheme<'r>(reference: &'r Reference, all: &List<Reference>, facts: &Facts) -> Option<&'r Text> {
+    let is_found = |reference: &Reference| !selected_at_hand::<SecurityGroup>(reference, facts).is_empty();
+    let name = reference.identifier().filter(|_| reference.id.is_blank() && !is_found(reference))?;
+    let is_listed_and_found = |wanted: String| {
+        all.iter().any(|other| other.identifier().is_some_and(|name| name.value == wanted) && is_found(other))
+    };
+    let is_replaced = |own: &[&str], others: &[&str]| {
+        let infra_id = own.iter().find_map(|suffix| name.strip_suffix(suffix)?.strip_suffix('-'));
+        infra_id.is_some_and(|infra_id| others.iter().all(|suffix| is_listed_and_found(format!("{infra_id}-{suffix}"))))
+    };
+    let has_stand_in = [Role::Master, Role::Worker].into_iter().any(|role| {
+        let [old, new] = [Release::OLDEST, Release::NEWEST].map(|release| defaults::security_groups(release, role));
+        is_replaced(old, new) || is_replaced(new, old)
+    });
+    has_stand_in.then_some(name)
 }
 
 fn report_foreign_groups(spec: &Spec, subnet_vpc: &str, foreign: &[ForeignGroup], report: &mut Report) {

@@ -15,6 +15,11 @@ rules! {
         breaks: "AWS refuses a subnet under /28, and a VPC over /16.",
         fix: "Use the size that the message gives, or list fewer zones in every pool.",
     }
+    ADDRESS_POOL = Error "aws-address-pool" {
+        finds: "A `publicIpv4Pool` that does not exist, or has fewer free addresses than one, and three for each zone of the region.",
+        breaks: "The installer refuses it.",
+        fix: "Use a pool from `aws ec2 describe-public-ipv4-pools`, or free some of its addresses.",
+    }
 }
 
 const WIDEST_VPC: u32 = 16;
@@ -39,6 +44,15 @@ impl NewVpc {
         }
     }
 
+    /// Those that get subnets and a NAT gateway, as far as they are known.
+    pub fn zones<'z>(&'z self, placer: &Placer<'z>) -> BTreeSet<&'z str> {
+        let mut zones: BTreeSet<&str> = self.listed_zones.iter().map(String::as_str).collect();
+        if self.takes_whole_region {
+            zones.extend(placer.zones_for_new_subnets(placer.facts.zones.peek().map_or(&[], Vec::as_slice)));
+        }
+        zones
+    }
+
     /// With zones that are not known, it goes by the least that there can be.
     pub fn check_range(&self, placer: &Placer, report: &mut Report) {
         let install = placer.install;
@@ -50,11 +64,7 @@ impl NewVpc {
             report.add(&RANGE, range, text).help(format!("use a /{WIDEST_VPC} or less"));
             return;
         }
-        let mut zones: BTreeSet<&str> = self.listed_zones.iter().map(String::as_str).collect();
-        if self.takes_whole_region {
-            zones.extend(placer.zones_for_new_subnets(placer.facts.zones.peek().map_or(&[], Vec::as_slice)));
-        }
-        let zone_count = zones.len().max(1);
+        let zone_count = self.zones(placer).len().max(1);
         let publish = &install.config.publish;
         let is_external = publish.value == Publish::External && !publish.is_unread();
         let bits = self.subnet_bits(install.release, zone_count, is_external);
@@ -81,6 +91,34 @@ impl NewVpc {
         // A block for each private subnet, a spare one, one for all public subnets, and one for the edge.
         let blocks = zone_count + 1 + usize::from(is_external) + usize::from(self.has_edge_zones);
         bits_for(blocks) + if is_external { bits_for(zone_count) } else { 0 }
+    }
+}
+
+/// The bootstrap takes one address, and each zone one for NAT, for the API and for ingress.
+pub fn check_address_pool(placer: &Placer, report: &mut Report) {
+    let Placer { install, facts, .. } = placer;
+    let Some(id) = install
+        .platform
+        .public_ipv4_pool
+        .if_non_empty()
+        .filter(|_| install.config.is_external() && install.release >= defaults::OWN_ADDRESS_POOL)
+    else {
+        return;
+    };
+    let Some(pools) = report.optional_fact(facts.address_pools.get(), format_args!("address pool {id}")) else {
+        return;
+    };
+    let Some(&free) = pools.get(id.as_str()) else {
+        report.not_found(&ADDRESS_POOL, "address pool", id, pools.keys().map(String::as_str));
+        return;
+    };
+    let Some(zones) = report.optional_fact(facts.zones.get(), format_args!("the size of address pool {id}")) else {
+        return;
+    };
+    let needed = 1 + 3 * placer.zones_for_new_subnets(zones).len() as i64;
+    if free < needed {
+        let text = format!("address pool {id} has {free} free addresses, and the installer asks for {needed}");
+        report.add(&ADDRESS_POOL, id, text).may_be_own();
     }
 }
 

@@ -9,8 +9,8 @@ use crate::provider::quota::{Quota, QuotaUse};
 rules! {
     EXCEEDED = Error "aws-quota" {
         class: Quota,
-        finds: "More vCPUs of an instance family than are free at the peak, on demand or as spot. A warning if only the autoscalers would need them.",
-        breaks: "Launches fail with VcpuLimitExceeded part of the way through.",
+        finds: "More vCPUs of an instance family, VPCs, gateways or Elastic IPs than are free at the peak, or more machines than their subnet or reservation has room for. A warning for a reservation, or if only the autoscalers would need them.",
+        breaks: "The install or the launches fail part of the way through.",
         fix: "Request the quota and number in the message from Service Quotas.",
     }
 }
@@ -101,20 +101,20 @@ fn describe(code: &str) -> Lookup<(String, Market)> {
     })
 }
 
-fn most_vcpus(code: &str, facts: &Facts) -> Lookup<i64> {
+pub(super) fn limit_of(code: &str, facts: &Facts) -> Lookup<i64> {
     facts.quotas.get(code)?.copied().ok_or(Reason::Limitation("Service Quotas has no such quota"))
 }
 
 pub fn limit(code: &str, facts: &Facts) -> Lookup<Quota> {
     let (label, _) = describe(code)?;
-    Ok(Quota::limit_only(label, most_vcpus(code, facts)?))
+    Ok(Quota::limit_only(label, limit_of(code, facts)?))
 }
 
 pub fn find(code: &str, facts: &Facts) -> Lookup<Quota> {
     let (label, market) = describe(code)?;
     // It is asked for beside the limit, not after it.
     facts.running.want();
-    Ok(Quota::new(label, most_vcpus(code, facts)?, running_vcpus(code, market, facts)?))
+    Ok(Quota::new(label, limit_of(code, facts)?, running_vcpus(code, market, facts)?))
 }
 
 fn running_vcpus(code: &str, market: Market, facts: &Facts) -> Lookup<i64> {

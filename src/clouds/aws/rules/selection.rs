@@ -71,6 +71,15 @@ pub fn select<'f, T: Selectable>(
     }
 }
 
+/// What a reference selects, as far as the answers at hand tell. It asks and reports nothing.
+pub fn selected_at_hand<'f, T: Selectable>(reference: &Reference, facts: &'f Facts) -> Vec<&'f T> {
+    let is_selected = |object: &&T| match reference.id.if_non_empty() {
+        Some(id) => object.id() == id.as_str(),
+        None => !reference.filters.is_empty() && reference.filters.iter().all(|filter| object.passes(filter)),
+    };
+    T::all(facts).peek().into_iter().flatten().filter(is_selected).collect()
+}
+
 /// Reports each filter that lacks a name or values. Returns whether all of them can be evaluated.
 pub fn check_filters(rule: &'static Rule, noun: &str, reference: &Reference, report: &mut Report) -> bool {
     for filter in reference.filters.iter() {

@@ -30,6 +30,9 @@ rules! {
     }
 }
 
+/// Elastic Load Balancing refuses a subnet with fewer.
+const FREE_FOR_A_BALANCER: i64 = 8;
+
 pub enum Network<'f> {
     /// The installer will create a VPC.
     Created,
@@ -255,13 +258,20 @@ pub fn check_free_addresses(vpc: &ExistingVpc, plan: &Plan<Aws>, master_count: i
         let total = count_by_subnet.entry(spec.subnet.id.as_str()).or_default();
         *total = total.saturating_add(count);
     }
-    for ListedSubnet { id, facts, .. } in &vpc.subnets {
-        let needed = count_by_subnet.get(id.as_str()).copied().unwrap_or(0);
+    let balancer_roles = [Use::ControlPlaneInternalLB, Use::ControlPlaneExternalLB, Use::IngressControllerLB];
+    let balancer_roles =
+        balancer_roles.into_iter().filter(|role| vpc.is_external || *role != Use::ControlPlaneExternalLB);
+    for subnet @ ListedSubnet { id, facts, .. } in &vpc.subnets {
+        let machines = count_by_subnet.get(id.as_str()).copied().unwrap_or(0);
+        let has_balancer = balancer_roles.clone().any(|role| vpc.is_used_as(role, subnet));
+        let needed = machines.saturating_add(if has_balancer { FREE_FOR_A_BALANCER } else { 0 });
         if let Some(free) = facts.free_addresses
             && i64::from(free) < needed
         {
-            let text = format!("subnet {id} has {free} free addresses, and {needed} machines need one");
-            report.add(&RANGE, id, text).about("free");
+            let balancer = format!(", and a load balancer needs {FREE_FOR_A_BALANCER}");
+            let balancer = if has_balancer { balancer.as_str() } else { "" };
+            let text = format!("subnet {id} has {free} free addresses; {machines} machines need one{balancer}");
+            report.add(&RANGE, id, text).about("free").may_be_own_if(facts.usable_addresses() >= Some(needed));
         }
     }
 }

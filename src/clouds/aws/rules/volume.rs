@@ -15,6 +15,9 @@ rules! {
 }
 
 const TYPES: [&str; 7] = ["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"];
+/// EC2 has these too. The installer refuses them, and the machine controller passes on no IOPS for them.
+const TYPE_WITHOUT_ITS_IOPS: &str = "gp3a";
+const TYPE_THAT_NEEDS_IOPS: &str = "io2a";
 const UNBOOTABLE_TYPES: [&str; 2] = ["sc1", "st1"];
 const GP3_BASELINE_IOPS: i64 = 3000;
 const LEAST_IOPS: i64 = 100;
@@ -48,6 +51,10 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
     let root_index = machine.spec.root_device();
     for (index, device) in machine.spec.block_devices.iter().enumerate() {
         let Some(kind) = device.ebs.volume_type.if_non_empty() else { continue };
+        if [TYPE_WITHOUT_ITS_IOPS, TYPE_THAT_NEEDS_IOPS].contains(&kind.as_str()) {
+            check_newer_type(&device.ebs, machine.is_planned(), report);
+            continue;
+        }
         if !TYPES.contains(&kind.as_str()) {
             let draft = report_unknown_type(kind, report);
             // Their limits depend on the type.
@@ -62,6 +69,19 @@ pub fn check(machine: &MachineRequest<Spec>, report: &mut Report) {
         check_size(&device.ebs, report);
         check_iops(&device.ebs, report);
         check_throughput(&device.ebs, report);
+    }
+}
+
+fn check_newer_type(ebs: &Ebs, is_planned: bool, report: &mut Report) {
+    let Ebs { volume_type: kind, iops, .. } = ebs;
+    if is_planned {
+        report.add(&INVALID, kind, format!("{kind} is refused by the installer")).help("use gp3 or io2");
+    } else if kind.as_str() == TYPE_THAT_NEEDS_IOPS {
+        report
+            .add(&INVALID, kind, format!("{kind} needs IOPS, and the controller passes on none for it"))
+            .help("use io2");
+    } else if iops.is_non_empty() {
+        report.add(&INVALID, iops, format!("is dropped by the controller for a {} volume", kind.value)).warning();
     }
 }
 

@@ -24,6 +24,8 @@ pub enum Feature<'a> {
     UltraDisks { needs_zones: bool },
     ConfidentialVm,
     TrustedLaunch,
+    EphemeralDisk { gib: i64 },
+    Spot,
 }
 
 impl Feature<'_> {
@@ -46,6 +48,9 @@ impl Feature<'_> {
                 let is_barred = size.flag("TrustedLaunchDisabled") == Some(true) || size.is_confidential();
                 if is_barred { Some(false) } else { size.boots("V2") }
             }
+            Self::EphemeralDisk { .. } if !size.flag("EphemeralOSDiskSupported")? => Some(false),
+            Self::EphemeralDisk { gib } => Some(room_for_ephemeral_disk(size)? >= gib as f64),
+            Self::Spot => size.flag("LowPriorityCapable"),
         }
     }
 
@@ -57,6 +62,12 @@ impl Feature<'_> {
             _ => true,
         }
     }
+}
+
+/// In GiB: its cache, or without one its temporary disk. `None` for a size whose local disks are NVMe.
+fn room_for_ephemeral_disk(size: &Size) -> Option<f64> {
+    let in_gib = |name: &str, per_gib: f64| size.number(name).filter(|room| *room > 0.0).map(|room| room / per_gib);
+    in_gib("CachedDiskBytes", f64::from(1 << 30)).or(in_gib("MaxResourceVolumeMB", 1024.0))
 }
 
 /// What follows "does not support" in a message.
@@ -72,6 +83,8 @@ impl fmt::Display for Feature<'_> {
             Self::UltraDisks { .. } => f.write_str("Ultra disks"),
             Self::ConfidentialVm => f.write_str("confidential VMs"),
             Self::TrustedLaunch => f.write_str("trusted launch"),
+            Self::EphemeralDisk { gib } => write!(f, "an ephemeral OS disk of {gib} GiB"),
+            Self::Spot => f.write_str("spot"),
         }
     }
 }
@@ -111,6 +124,12 @@ pub fn required<'a>(machine: &MachineRequest<'a, Spec>, sizes: &BTreeMap<String,
     }
     if let Some(at_host) = spec.security_profile.encryption_at_host.if_non_empty() {
         require(Feature::EncryptionAtHost, at_host.origin);
+    }
+    if let Some(location) = spec.os_disk.disk_settings.ephemeral_storage_location.if_non_empty() {
+        require(Feature::EphemeralDisk { gib: spec.os_disk.size.value }, location.origin);
+    }
+    if spec.spot_vm_options.is_present() {
+        require(Feature::Spot, spec.spot_vm_options.origin);
     }
     if !spec.data_disks.is_empty() {
         require(Feature::DataDisks(spec.data_disks.len()), spec.data_disks.origin);

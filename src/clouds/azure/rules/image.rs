@@ -6,11 +6,11 @@ use crate::clouds::azure::defaults::short_name;
 use crate::clouds::azure::facts::{self, Facts, Size, path};
 use crate::clouds::azure::provider_spec::{Image, ImageKind};
 use crate::finding::schema_rules::REQUIRED;
-use crate::finding::{Reason, Report, rules};
+use crate::finding::{Reason, Report, rules, suggest};
 use crate::openshift::install_config::Architecture;
 use crate::openshift::install_config::rules::check_disk_size;
 use crate::provider::MachineRequest;
-use crate::yaml::{Field, Text};
+use crate::yaml::Text;
 
 rules! {
     NOT_FOUND = Error "azure-image-not-found" {
@@ -20,7 +20,7 @@ rules! {
         fix: "Use one from `az vm image list --all`.",
     }
     UNUSABLE = Error "azure-image-unusable" {
-        finds: "An image of a generation or architecture that the size cannot boot, or whose purchase plan is misdeclared or not accepted.",
+        finds: "An image of a generation or architecture that the size cannot boot, whose purchase plan is misdeclared, misspelt or not accepted, that is specialized or does not serve the region, or that is named in a way that the controller or the installer cannot use.",
         breaks: "The VM is never created.",
         fix: "Use the matching image or size; accept terms with `az vm image terms accept`.",
     }
@@ -121,6 +121,10 @@ fn check_boots(machine: &MachineRequest<Spec>, size: Option<&Size>, found: &Foun
 
 fn find_by_id<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut Report) -> Option<FoundImage<'f>> {
     let id = machine.existing(&machine.spec.image.resource_id)?;
+    if !id.to_ascii_lowercase().starts_with("/resourcegroups/") {
+        report_start_of_id(id, facts, report);
+        return None;
+    }
     let address = path(id.split('/').filter(|part| !part.is_empty()));
     if !address.contains("/providers/microsoft.compute/") {
         let why = Reason::Limitation("shiftvet looks up managed and gallery images only");
@@ -131,7 +135,54 @@ fn find_by_id<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut
         report.add(&NOT_FOUND, id, format!("image {id} does not exist"));
         return None;
     };
+    check_own_image(id, image, &machine.spec.location, report);
     Some(FoundImage { name: id.clone(), image })
+}
+
+fn report_start_of_id(id: &Text, facts: &Facts, report: &mut Report) {
+    let text = "must start with /resourceGroups/, since the controller puts the cluster's subscription in front";
+    let draft = report.add(&UNUSABLE, id, text).unresolved();
+    let parts: Vec<&str> = id.trim_start_matches('/').splitn(3, '/').collect();
+    let [kind, name, rest] = parts[..] else { return };
+    if kind.eq_ignore_ascii_case("resourceGroups") {
+        draft.fix(format!("/{}", id.trim_start_matches('/')));
+    } else if kind.eq_ignore_ascii_case("subscriptions") {
+        draft.help(format!("write /{rest}; an image of another subscription has to be copied first"));
+        if facts.subscription.get().is_ok_and(|own| own.eq_ignore_ascii_case(name)) {
+            draft.fix(format!("/{rest}"));
+        }
+    }
+}
+
+/// A managed or gallery image.
+fn check_own_image(id: &Text, image: &facts::Image, location: &Text, report: &mut Report) {
+    let regions = image.regions.as_ref().ok_or(Reason::Limitation("the facts do not say"));
+    let regions = report.optional_fact(regions, format_args!("the regions that image {id} serves"));
+    let fault = match regions {
+        _ if image.specialized => "is specialized, and the controller always sends an OS profile".to_owned(),
+        _ if image.plan.is_some() => {
+            "has a purchase plan, and the controller sends none with a `resourceID`".to_owned()
+        }
+        Some(regions) if regions.is_empty() => {
+            "has no version to use: none that has not failed, or been excluded from latest".to_owned()
+        }
+        Some(regions) if location.is_non_empty() && !regions.contains(&short_name(location)) => {
+            format!("is in {} only, and has no replica in {}", suggest::list(regions), location.value)
+        }
+        _ => return,
+    };
+    report.add(&UNUSABLE, id, format!("image {id} {fault}"));
+}
+
+/// The installer asks Azure for the version as it is written, and Azure knows no `latest` in that call.
+pub fn refuse_latest(spec: &Spec, facts: &Facts, report: &mut Report) {
+    let version = &spec.image.version;
+    if version.is_written() && version.eq_ignore_ascii_case("latest") {
+        let newest =
+            facts.images.peek(&marketplace_path(&spec.image, &spec.location)).and_then(|it| it.newest.as_ref());
+        let help = newest.map_or("name a version".to_owned(), |newest| format!("the newest version is {newest}"));
+        report.add(&UNUSABLE, version, "`latest` is refused by the installer").help(help);
+    }
 }
 
 fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -> Option<FoundImage<'f>> {
@@ -147,6 +198,14 @@ fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -
         return None;
     }
     let name = image.version.with(parts.map(|part| part.as_str()).join(":"));
+    if spec.location.is_blank() {
+        report.unverified(
+            format!("image {name}"),
+            Reason::Limitation("its region is not known; set `location`"),
+            &name,
+        );
+        return None;
+    }
     let lookup = facts.images.get(&marketplace_path(image, &spec.location));
     let is_release_image = !name.is_written();
     // The release's own image is the installer's word, and a recording need not have it.
@@ -169,11 +228,12 @@ fn find_in_marketplace<'f>(spec: &Spec, facts: &'f Facts, report: &mut Report) -
         return None;
     };
     let found = FoundImage { name, image: listed };
-    check_purchase_plan(&image.kind, &found, facts, report);
+    check_purchase_plan(image, &found, facts, report);
     Some(found)
 }
 
-fn check_purchase_plan(kind: &Field<ImageKind>, found: &FoundImage, facts: &Facts, report: &mut Report) {
+fn check_purchase_plan(written: &Image, found: &FoundImage, facts: &Facts, report: &mut Report) {
+    let kind = &written.kind;
     if kind.is_unknown() {
         return;
     }
@@ -188,6 +248,13 @@ fn check_purchase_plan(kind: &Field<ImageKind>, found: &FoundImage, facts: &Fact
     if !declares_plan {
         report.add(&UNUSABLE, kind, format!("image {name} has a purchase plan, and is declared without one"));
         return;
+    }
+    // The controller sends these as the plan, in which letter case matters.
+    for (part, spelling) in [&written.publisher, &written.offer, &written.sku].into_iter().zip(plan) {
+        if part.value != *spelling && part.eq_ignore_ascii_case(spelling) {
+            let text = format!("the image's purchase plan spells it {spelling:?}, and Azure refuses {part}");
+            report.add(&UNUSABLE, part, text).about("spelling").fix(spelling.as_str());
+        }
     }
     let lookup = facts.agreements.get(&agreement_path(plan));
     let Some(accepted) = report.require_fact(lookup, "the terms of image", name) else { return };

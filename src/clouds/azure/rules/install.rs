@@ -1,6 +1,7 @@
 //! `platform.azure`: the cloud, the resource groups, the network and the tags.
 
 use super::resources::{GROUP, Group, REGION, check_region, find_group, find_network, find_subnet, group_path};
+use super::{dns, subscription};
 use crate::clouds::azure::config::{Outbound, StorageKey, SubnetRole};
 use crate::clouds::azure::defaults::{self, CloudName, Environment, short_name};
 use crate::clouds::azure::facts::Facts;
@@ -16,7 +17,7 @@ use crate::yaml::{Field, Text};
 
 rules! {
     SUBNET = Error "azure-subnet-unusable" {
-        finds: "A subnet outside `machineNetwork`, without IPv6 in a dual-stack cluster, or with a NAT gateway when the installer is to add its own.",
+        finds: "A subnet outside `machineNetwork`, without IPv6 in a dual-stack cluster, with too few free addresses, or with a NAT gateway when the installer is to add its own.",
         breaks: "The installer refuses it.",
         fix: "Widen `machineNetwork`, or use another subnet.",
     }
@@ -55,8 +56,9 @@ pub fn check(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
         return;
     }
     if has_public_dns && dns_group.is_non_empty() {
-        check_dns_group(dns_group, facts, report);
+        dns::check(install, dns_group, facts, report);
     }
+    subscription::check_providers(region, facts, report);
     if platform.resource_group_name.is_non_empty() {
         check_own_group(&platform.resource_group_name, &short_name(region), facts, report);
     }
@@ -215,17 +217,9 @@ fn check_subnets(install: &Install<Azure>, facts: &Facts, report: &mut Report) {
                 && role == SubnetRole::Node
                 && platform.outbound_type.value == Outbound::NATGatewaySingleZone
             {
-                report.add(&SUBNET, name, format!("subnet {name} already has a NAT gateway")).about("nat");
+                report.add(&SUBNET, name, format!("subnet {name} already has a NAT gateway")).about("nat").may_be_own();
             }
         }
-    }
-}
-
-fn check_dns_group(name: &Text, facts: &Facts, report: &mut Report) {
-    let lookup = facts.resources.get(&group_path(name));
-    let Some(group) = report.optional_fact(lookup, format_args!("resource group {name}")) else { return };
-    if group.is_none() {
-        report.add(&GROUP, name, format!("resource group {name} does not exist")).nonexistent();
     }
 }
 
@@ -241,7 +235,7 @@ fn check_own_group(name: &Text, region: &str, facts: &Facts, report: &mut Report
     } else {
         return;
     };
-    report.add(&GROUP, name, format!("resource group {name} {fault}"));
+    report.add(&GROUP, name, format!("resource group {name} {fault}")).may_be_own_if(group.location == region);
 }
 
 fn is_known_to_be_in_use(group: &Text, facts: &Facts, report: &mut Report) -> bool {

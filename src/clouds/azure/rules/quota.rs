@@ -1,18 +1,22 @@
 //! What a machine takes from the subscription's compute quotas.
 
-use crate::clouds::azure::Spec;
+use crate::clouds::azure::config::Outbound;
 use crate::clouds::azure::facts::Facts;
+use crate::clouds::azure::{Azure, Spec};
 use crate::finding::{Lookup, Reason, rules};
+use crate::provider::Install;
 use crate::provider::quota::{Quota, QuotaUse};
 
 rules! {
     EXCEEDED = Error "azure-quota" {
         class: Quota,
-        finds: "More vCPUs than are free at the peak, in a size's family, as spot or in the region as a whole; or too many VMs or disks. A warning if only the autoscalers would need them.",
+        finds: "More vCPUs than are free at the peak, in a size's family, as spot or in the region as a whole; too many VMs, disks or public addresses; or more machines than their subnet has room for. A warning if only the autoscalers would need them.",
         breaks: "The installer checks no quota, so the install fails part of the way through, or workers never appear.",
         fix: "Request the quota and number in the message, in the portal's Quotas page.",
     }
 }
+
+const ADDRESS_QUOTAS: [&str; 2] = ["PublicIPAddresses", "StandardSkuPublicIpAddresses"];
 
 /// How many managed disks of each type a region may hold.
 const DISK_QUOTAS: [(&str, &str); 4] = [
@@ -53,8 +57,18 @@ fn disk_uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     quotas.map(|quota| QuotaUse::new(quota, 1)).collect()
 }
 
+/// The API, ingress and the bootstrap machine take one each; a private cluster at most one, for its way out.
+pub fn public_addresses(install: &Install<Azure>, facts: &Facts) -> Vec<QuotaUse> {
+    let has_own_route = install.platform.outbound_type.value == Outbound::UserDefinedRouting;
+    let count = if install.config.is_external() { 3 } else { i64::from(!has_own_route) };
+    let is_unlimited =
+        |quota: &str| facts.network_usages.peek().is_some_and(|all| !all.contains_key(&quota.to_ascii_lowercase()));
+    ADDRESS_QUOTAS.into_iter().filter(|quota| !is_unlimited(quota)).map(|quota| QuotaUse::new(quota, count)).collect()
+}
+
 pub fn find(quota: &str, facts: &Facts) -> Lookup<Quota> {
-    let Some(usage) = facts.usages.get()?.get(&quota.to_ascii_lowercase()) else {
+    let usages = if ADDRESS_QUOTAS.contains(&quota) { &facts.network_usages } else { &facts.usages };
+    let Some(usage) = usages.get()?.get(&quota.to_ascii_lowercase()) else {
         return Err(Reason::Limitation("Azure's list of quotas has no such row"));
     };
     Ok(Quota::new(format!("{} ({})", usage.name, usage.label), usage.limit, usage.used))

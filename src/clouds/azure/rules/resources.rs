@@ -168,6 +168,13 @@ pub fn in_group(group: &str, provider: &str, kind: &str, name: &str) -> String {
     path(["resourceGroups", group, "providers", provider, kind, name])
 }
 
+/// `None` if the machine does not say which network it is in.
+pub fn network_path(spec: &Spec) -> Option<String> {
+    let group =
+        if spec.network_resource_group.is_blank() { &spec.resource_group } else { &spec.network_resource_group };
+    Some(in_group(group.if_non_empty()?, "Microsoft.Network", "virtualNetworks", spec.vnet.if_non_empty()?))
+}
+
 pub fn find_network<'f>(group: &Text, name: &Text, facts: &'f Facts, report: &mut Report) -> Option<&'f Network> {
     let address = in_group(group, "Microsoft.Network", "virtualNetworks", name);
     if let Some(network) = report.require_fact(facts.networks.get(&address), "virtual network", name)? {

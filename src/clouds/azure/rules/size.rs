@@ -29,7 +29,7 @@ rules! {
         fix: "Use a size that the message suggests.",
     }
     INCAPABLE = Error "azure-size-capability" {
-        finds: "A size that lacks what is asked of it: the architecture, premium or Ultra disks, accelerated networking, encryption at host, trusted launch or confidential computing.",
+        finds: "A size that lacks what is asked of it: the architecture, premium or Ultra disks, accelerated networking, encryption at host, trusted launch, confidential computing, spot, or room for an ephemeral OS disk.",
         breaks: "The VM is never created, or cannot run the release.",
         fix: "Use a size that the message suggests, or drop the feature.",
     }

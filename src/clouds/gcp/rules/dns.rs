@@ -3,8 +3,6 @@
 use crate::clouds::gcp::Gcp;
 use crate::clouds::gcp::facts::Facts;
 use crate::finding::{Report, rules, suggest};
-use crate::openshift::install_config::Toggle;
-use crate::openshift::machine_api::names::is_subdomain;
 use crate::provider::Install;
 
 rules! {
@@ -17,19 +15,13 @@ rules! {
     RECORD_EXISTS = Error "gcp-dns-record-exists" {
         finds: "A cluster whose `api` record is already in the public zone.",
         breaks: "The installer refuses it, since a cluster of that name exists or was not fully destroyed.",
-        fix: "Use another name, or delete the record. For the config of a running cluster, suppress this rule.",
+        fix: "Use another name, or delete the record. For a cluster that runs, set `installed: true` in the settings.",
     }
 }
 
 pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
-    let Install { config, platform, .. } = install;
-    let own_dns = &platform.user_provisioned_dns;
-    let is_needed = config.is_external() && own_dns.value == Toggle::Disabled && !install.makes_dns_zone;
-    let base_domain = &config.base_domain;
-    let domain = base_domain.trim_end_matches('.');
-    if !is_needed || own_dns.is_unread() || config.publish.is_unread() || !is_subdomain(domain) {
-        return;
-    }
+    let Some(base_domain) = &install.public_domain(&install.platform.user_provisioned_dns) else { return };
+    let domain = base_domain.as_str();
     let Some(zones) = report.require_fact(facts.public_dns_zones.get(), "the DNS zone of", base_domain) else { return };
     let Some(zone) = zones.get(domain) else {
         let help = suggest::choices(domain, "it has zones for", zones.keys().map(String::as_str));
@@ -37,11 +29,14 @@ pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
         report.add(&ZONE_NOT_FOUND, base_domain, text).help(help);
         return;
     };
-    let Some(name) = config.metadata.name.if_non_empty() else { return };
-    let host = name.with(format!("api.{}.{domain}", name.value));
+    let Some(own_domain) = install.cluster_domain() else { return };
+    let host = own_domain.with(format!("api.{}", own_domain.value));
     let lookup = facts.dns_records.get(&format!("{zone}/{}", host.value));
     if let Some(Some(_)) = report.optional_fact(lookup, format_args!("that the DNS name {host} is free")) {
         let text = format!("DNS zone {zone} already has a record for {host}");
-        report.add(&RECORD_EXISTS, name, text).help("use another name, or destroy the cluster that has this one");
+        report
+            .add(&RECORD_EXISTS, &host, text)
+            .help("use another name, or destroy the cluster that has this one")
+            .may_be_own();
     }
 }

@@ -1,7 +1,7 @@
 //! `platform.gcp`: the project, the network's fields, labels and tags.
 
 use super::resources::{TAG, check_tags};
-use super::{dns, labels, project};
+use super::{dns, enablement, labels, project};
 use crate::clouds::gcp::config::FirewallRules;
 use crate::clouds::gcp::facts::Facts;
 use crate::clouds::gcp::{Gcp, PlatformConfig, defaults};
@@ -25,6 +25,7 @@ pub fn check(install: &Install<Gcp>, facts: &Facts, report: &mut Report) {
     // The rest asks the cloud.
     if has_project && has_region && project::check(&platform.project, &platform.region, facts, report) {
         dns::check(install, facts, report);
+        enablement::check(install, facts, report);
         check_tags(&platform.user_tags, facts, report);
         check_tags_are_new(platform, facts, report);
     }

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod disk;
 pub mod dns;
+pub mod enablement;
 pub mod features;
 pub mod image;
 pub mod install;
@@ -31,6 +32,7 @@ pub const ALL: &[&[&Rule]] = &[
     network::RULES,
     resources::RULES,
     dns::RULES,
+    enablement::RULES,
     labels::RULES,
     pool::RULES,
     quota::RULES,
@@ -58,5 +60,9 @@ impl MachineRules for Spec {
 
     fn quota_uses(&self, facts: &Facts) -> Vec<QuotaUse> {
         quota::uses(self, facts)
+    }
+
+    fn places(&self, facts: &Facts) -> Vec<QuotaUse> {
+        network::places(self, facts)
     }
 }

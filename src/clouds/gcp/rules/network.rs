@@ -1,5 +1,7 @@
 //! Networks and subnets, in the machine's own project or in the host of a shared VPC.
 
+use ipnet::IpNet;
+
 use super::project;
 use crate::clouds::gcp::facts::{Attachment, Facts, Subnet};
 use crate::clouds::gcp::names::regional_name;
@@ -7,6 +9,7 @@ use crate::clouds::gcp::provider_spec::Interface;
 use crate::clouds::gcp::{Gcp, PlatformConfig, Spec};
 use crate::finding::{Report, rules, suggest};
 use crate::openshift::install_config::rules::check_in_machine_network;
+use crate::provider::quota::{LimitKind, Quota, QuotaUse};
 use crate::provider::{Install, MachineRequest, PlannedMachineSet};
 use crate::yaml::{Int, Text};
 
@@ -157,11 +160,33 @@ pub fn check_room(install: &Install<Gcp>, sets: &[PlannedMachineSet<Spec>], fact
     for (name, machines) in demands {
         let Some(range) = own_subnet(install.platform, name, facts).and_then(|subnet| subnet.range) else { continue };
         check_in_machine_network(&SUBNET_UNUSABLE, install.config, name, range, report);
-        let host_bits = u32::from(range.max_prefix_len() - range.prefix_len());
-        let addresses = 2_i64.saturating_pow(host_bits) - RESERVED_ADDRESSES;
+        let addresses = usable_addresses(range);
         if machines > addresses {
             let text = format!("subnet {name} ({range}) has {addresses} addresses for {machines} machines");
             report.add(&SUBNET_UNUSABLE, name, text).about("room").help("use a larger subnet");
         }
     }
+}
+
+fn usable_addresses(range: IpNet) -> i64 {
+    2_i64.saturating_pow(u32::from(range.max_prefix_len() - range.prefix_len())) - RESERVED_ADDRESSES
+}
+
+/// A subnet's id is `PROJECT/NAME`.
+pub fn places(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
+    let ids = spec.network_interfaces.iter().map(|it| format!("{}/{}", it.project.value, it.subnetwork.value));
+    ids.filter(|id| range_of(id, facts).is_some()).map(|id| QuotaUse::one_place_in(LimitKind::Subnet, &id)).collect()
+}
+
+/// Compute Engine does not say how many of its addresses are taken.
+pub fn room(id: &str, facts: &Facts) -> Quota {
+    Quota::limit_only(
+        format!("subnet {}", id.trim_start_matches('/')),
+        range_of(id, facts).map_or(-1, usable_addresses),
+    )
+}
+
+fn range_of(id: &str, facts: &Facts) -> Option<IpNet> {
+    let (project, name) = id.split_once('/')?;
+    facts.subnets.peek(project)?.get(name)?.range
 }

@@ -1,17 +1,21 @@
 //! What a machine takes from the project's quotas, in its region and in all regions together.
 
+use std::collections::BTreeMap;
+
 use super::disk::{LEAST_GIB, MOST_GIB};
-use crate::clouds::gcp::Spec;
-use crate::clouds::gcp::facts::{Facts, Type};
+use crate::clouds::gcp::facts::{Facts, Type, Usage};
 use crate::clouds::gcp::names::out_of_reach;
 use crate::clouds::gcp::series::{CpuQuota, HYPERDISK, PD_BALANCED, PD_SSD, PD_STANDARD, Series};
+use crate::clouds::gcp::{Gcp, Spec};
+use crate::facts::Fact;
 use crate::finding::{Lookup, Reason, rules};
+use crate::provider::Install;
 use crate::provider::quota::{Quota, QuotaUse};
 
 rules! {
     EXCEEDED = Error "gcp-quota" {
         class: Quota,
-        finds: "More vCPUs, GPUs, disk space or instances than are free at the peak, in the region or in all regions together. A warning if only the autoscalers would need them.",
+        finds: "More vCPUs, GPUs, disk space, instances, addresses or parts of a network than are free at the peak, in the region or in all regions together; or more machines than their subnet has room for. A warning if only the autoscalers would need them.",
         breaks: "The installer leaves the bootstrap, disks and GPUs out of its own count, so the install fails part of the way through, or workers never appear.",
         fix: "Request the quota and number in the message, on the console's Quotas page.",
     }
@@ -19,6 +23,7 @@ rules! {
 
 const CPUS_ALL_REGIONS: &str = "CPUS_ALL_REGIONS";
 const GPUS_ALL_REGIONS: &str = "GPUS_ALL_REGIONS";
+const OF_A_NEW_NETWORK: [(&str, i64); 4] = [("NETWORKS", 1), ("SUBNETWORKS", 2), ("ROUTERS", 1), ("FIREWALLS", 6)];
 /// The series follows, in capitals.
 const PER_FAMILY: &str = "CPUS_PER_VM_FAMILY ";
 
@@ -43,8 +48,27 @@ pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     uses
 }
 
+/// What an install takes besides its machines, at the least.
+pub fn of_install(install: &Install<Gcp>, facts: &Facts) -> Vec<QuotaUse> {
+    let mut uses = Vec::new();
+    if install.platform.network.is_blank() {
+        uses.extend(OF_A_NEW_NETWORK.map(|(quota, amount)| QuotaUse::new(quota, amount)));
+    }
+    if install.config.is_external() {
+        // Those of the bootstrap machine and of ingress.
+        uses.push(QuotaUse::new("IN_USE_ADDRESSES", 2));
+    }
+    // If the list could not be read, the machines' own quotas say so.
+    uses.retain(|taken| list_of(&taken.quota, facts).peek().is_some_and(|quotas| quotas.contains_key(&taken.quota)));
+    uses
+}
+
+fn list_of<'f>(quota: &str, facts: &'f Facts) -> &'f Fact<BTreeMap<String, Usage>> {
+    if is_across_regions(quota) { &facts.project_quotas } else { &facts.region_quotas }
+}
+
 pub fn is_across_regions(quota: &str) -> bool {
-    [CPUS_ALL_REGIONS, GPUS_ALL_REGIONS].contains(&quota)
+    [CPUS_ALL_REGIONS, GPUS_ALL_REGIONS].contains(&quota) || OF_A_NEW_NETWORK.iter().any(|(name, _)| *name == quota)
 }
 
 fn disk_quota(disk_type: &str) -> Option<&'static str> {
@@ -97,8 +121,7 @@ pub fn find(name: &str, facts: &Facts) -> Lookup<Quota> {
     if let Some(family) = name.strip_prefix(PER_FAMILY) {
         return Ok(Quota::limit_only(name, *facts.family_limits.get()?.get(family).ok_or(NOT_LISTED)?));
     }
-    let quotas = if is_across_regions(name) { &facts.project_quotas } else { &facts.region_quotas };
-    let usage = quotas.get()?.get(name).ok_or(NOT_LISTED)?;
+    let usage = list_of(name, facts).get()?.get(name).ok_or(NOT_LISTED)?;
     Ok(Quota::new(name, usage.limit, usage.used))
 }
 

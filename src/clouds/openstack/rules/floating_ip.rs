@@ -35,7 +35,10 @@ pub fn check_for_install(platform: &PlatformConfig, external: Option<&Network>, 
         } else {
             continue;
         };
-        report.add(&FLOATING_IP, field, format!("floating IP {field} {fault}")).help(list_unused(facts));
+        report
+            .add(&FLOATING_IP, field, format!("floating IP {field} {fault}"))
+            .help(list_unused(facts))
+            .may_be_own_if(floating_ip.in_use);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::selection::Selection;
 use super::{control_plane_port, floating_ip, vips};
 use crate::clouds::openstack::config::{DnsRecords, LoadBalancerKind};
-use crate::clouds::openstack::facts::{Facts, Network};
+use crate::clouds::openstack::facts::{Facts, Network, Subnet};
 use crate::clouds::openstack::provider_spec::Filter;
 use crate::clouds::openstack::{OpenStack, PlatformConfig, defaults};
 use crate::finding::schema_rules::NOT_ALLOWED;
@@ -23,13 +23,13 @@ rules! {
     }
 }
 
-/// Returns the id of the network of the control-plane port's first subnet.
-pub fn check(
+/// Returns the subnets of the control-plane port that were found.
+pub fn check<'f>(
     install: &Install<OpenStack>,
     platform: &PlatformConfig,
-    facts: &Facts,
+    facts: &'f Facts,
     report: &mut Report,
-) -> Option<String> {
+) -> Vec<&'f Subnet> {
     let config = install.config;
     let external_network = check_external_network(&platform.external_network, facts, report);
     floating_ip::check_for_install(platform, external_network, facts, report);
@@ -47,7 +47,7 @@ pub fn check(
     check_release(install, report);
     check_load_balancer(platform, report);
     vips::check(install, platform, &subnets, report);
-    subnets.first().map(|subnet| subnet.network.clone())
+    subnets
 }
 
 fn check_release(install: &Install<OpenStack>, report: &mut Report) {

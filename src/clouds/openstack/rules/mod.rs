@@ -1,5 +1,6 @@
 //! OpenStack's rules.
 
+pub mod addresses;
 mod admission;
 pub mod compute;
 pub mod control_plane_port;
@@ -10,6 +11,7 @@ mod network;
 pub mod pool;
 pub mod quota;
 mod selection;
+pub mod server_groups;
 mod storage;
 mod vips;
 
@@ -33,11 +35,16 @@ pub const ALL: &[&[&Rule]] = &[
 impl MachineRules for Spec {
     fn check_machine(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
         compute::check(machine, facts, report);
+        server_groups::check_new(machine, facts, report);
         storage::check(machine, facts, report);
         network::check(machine, facts, report);
     }
 
     fn quota_uses(&self, facts: &Facts) -> Vec<QuotaUse> {
         quota::uses(self, facts)
+    }
+
+    fn places(&self, facts: &Facts) -> Vec<QuotaUse> {
+        addresses::taken_by(self, facts).into_iter().chain(server_groups::taken_by(self, facts)).collect()
     }
 }

@@ -75,7 +75,7 @@ fn check_network<'f>(
     port_networks
 }
 
-fn select_subnet(subnet: &spec::Subnet) -> Selection<'_> {
+pub fn select_subnet(subnet: &spec::Subnet) -> Selection<'_> {
     Selection::new(&subnet.filter).with_id(&subnet.uuid)
 }
 

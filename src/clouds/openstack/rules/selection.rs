@@ -157,6 +157,13 @@ impl<'a> Selection<'a> {
             && object.fits(filter)
     }
 
+    /// The one object that it selects, if the answers at hand tell. It asks and reports nothing.
+    pub fn only_at_hand<'f, T: Selectable>(&self, facts: &'f Facts) -> Option<&'f T> {
+        let is_known = !self.is_empty() && self.terms().all(Text::is_present);
+        let mut found = T::listed(facts).peek().filter(|_| is_known)?.iter().filter(|object| self.selects(*object));
+        found.next().filter(|_| found.next().is_none())
+    }
+
     /// Everything that it selects. Empty when that has been reported, or could not be found out.
     pub fn find<'f, T: Selectable>(&self, facts: &'f Facts, report: &mut Report) -> Vec<&'f T> {
         let Some(main_term) = self.main_term() else { return Vec::new() };

@@ -1,6 +1,7 @@
 //! Volume types and volume zones.
 
 use super::compute::check_zone;
+use super::quota::check_volume_size;
 use crate::clouds::openstack::Spec;
 use crate::clouds::openstack::facts::{Facts, VolumeType};
 use crate::finding::{Report, rules, suggest};
@@ -26,10 +27,12 @@ pub fn check(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report)
     let spec = machine.spec;
     if let Some(root) = spec.root_volume.if_present() {
         check_volume(machine, &root.volume_type, &root.availability_zone, facts, report);
+        check_volume_size(&root.disk_size, facts, report);
     }
     for device in spec.volume_devices() {
         let volume = &device.storage.volume;
         check_volume(machine, &volume.volume_type, &volume.availability_zone, facts, report);
+        check_volume_size(&device.size, facts, report);
     }
 }
 

@@ -15,7 +15,9 @@ pub fn answer(request: &Request, facts: &Value) -> Reply {
     }
     // A service account signs its own token.
     let bearer = request.header("authorization").strip_prefix("Bearer ").unwrap_or_default();
-    if request.method != "GET" || !(bearer == TOKEN || bearer.starts_with("eyJ")) {
+    if (request.method != "GET" && !request.url.path().ends_with(":testIamPermissions"))
+        || !(bearer == TOKEN || bearer.starts_with("eyJ"))
+    {
         return refusal(request, 401);
     }
     let parts = request
@@ -143,6 +145,15 @@ fn other_service(request: &Request, path: &[&str], facts: &Value) -> Option<Valu
         }
         ["v1", "projects", _, "locations", ..] => {
             json!({"name": "key", "primary": {"state": facts["keys"][path[1..].join("/")].get("found")?}})
+        }
+        ["v1beta1", "projects", _, "services"] => {
+            let service = |name: &Value| json!({"config": {"name": format!("{}.googleapis.com", name.as_str().unwrap())}, "state": "ENABLED"});
+            let (listed, more) = page(request, items(&facts["services"]["found"]).map(service));
+            json!({"services": listed, "nextPageToken": more.then_some("2")})
+        }
+        ["v3", "projects", _] => {
+            let is_held = |name: &&Value| facts["permissions"]["found"][name.as_str().unwrap()] == true;
+            json!({"permissions": items(&request.json()["permissions"]).filter(is_held).collect::<Vec<_>>()})
         }
         ["v3", "tagValues", "namespaced"] => json!({"name": facts["tags"][request.parameter("name")].get("found")?}),
         ["v1beta1", .., "compute.googleapis.com/cpus_per_vm_family"] => {

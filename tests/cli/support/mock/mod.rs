@@ -10,7 +10,7 @@ mod server;
 use std::sync::{Arc, RwLock};
 
 use serde_json::{Value, json};
-pub use server::{Delivery, Reply, Request, Server, certified};
+pub use server::{Delivery, Reply, Request, Server, certified, self_signed};
 
 use super::{Run, Sandbox};
 
@@ -37,7 +37,10 @@ impl Mock {
 
     /// Over TLS, with a certificate for `host` from the authority in `ca.pem`, which nothing trusts yet.
     pub fn with_tls(cloud: &'static str, host: &str) -> Self {
-        let (authority, tls) = certified(host);
+        Self::with_certificate(cloud, certified(host))
+    }
+
+    pub fn with_certificate(cloud: &'static str, (authority, tls): (String, rustls::ServerConfig)) -> Self {
         let mock = Self::start(cloud, Some(tls));
         mock.sandbox.write("ca.pem", authority);
         mock

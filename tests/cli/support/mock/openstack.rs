@@ -39,10 +39,22 @@ pub fn answer(request: &Request, facts: &Value) -> Reply {
         "compute/v2.1/flavors/detail" => paged(
             "flavors",
             "flavors",
-            |it| json!({"id": it["id"], "name": it["name"], "vcpus": it["vcpus"], "ram": it["ramMib"], "disk": it["diskGib"], "extra_specs": {}}),
+            |it| json!({"id": it["id"], "name": it["name"], "vcpus": it["vcpus"], "ram": it["ramMib"], "disk": it["diskGib"], "extra_specs": it.get("extraSpecs").unwrap_or(&json!({}))}),
         ),
         "compute/v2.1/os-availability-zone" => whole("availabilityZoneInfo", "computeZones", zone),
-        "compute/v2.1/os-server-groups" => whole("server_groups", "serverGroups", Value::clone),
+        "compute/v2.1/os-server-groups" => whole(
+            "server_groups",
+            "serverGroups",
+            |it| json!({"id": it["id"], "name": it["name"], "members": vec!["server"; it["members"].as_u64().unwrap_or(0) as usize]}),
+        ),
+        "network/v2.0/ports" => {
+            let subnet = request.parameter("fixed_ips").replace("subnet_id=", "");
+            let port = |address| json!({"fixed_ips": [{"subnet_id": subnet, "ip_address": address}]});
+            Reply::new(
+                200,
+                json!({"ports": items(&facts["portAddresses"][&subnet]["found"]).map(port).collect::<Value>()}),
+            )
+        }
         "compute/v2.1/os-quota-sets/{}/detail" => quota("quota_set", "computeQuota", "in_use"),
         "volumev3/v3/{}/os-availability-zone" => whole("availabilityZoneInfo", "volumeZones", zone),
         "volumev3/v3/{}/types" => paged("volume_types", "volumeTypes", Value::clone),

@@ -45,12 +45,19 @@ impl Request {
     /// AWS's name for the action, or else the path.
     pub fn call(&self) -> String {
         let target = self.header("x-amz-target").rsplit_once('.').map(|(_, action)| action.to_owned());
-        target.or(self.parameters().remove("Action")).unwrap_or_else(|| self.url.path().to_owned())
+        let of_route53 = self.url.path().strip_prefix("/2013-04-01/").map(|path| match path.rsplit('/').next() {
+            Some("hostedzonesbyname") => "ListHostedZonesByName".to_owned(),
+            Some("rrset") => "ListResourceRecordSets".to_owned(),
+            _ => "GetHostedZone".to_owned(),
+        });
+        target.or(of_route53).or(self.parameters().remove("Action")).unwrap_or_else(|| self.url.path().to_owned())
     }
 
     /// Equal for two requests that ask the same.
     pub fn question(&self) -> String {
-        format!("{} {} {}", self.call(), self.url.query().unwrap_or_default(), self.body)
+        let (call, path) = (self.call(), self.url.path());
+        let path = if call == path || path == "/" { "" } else { path };
+        format!("{call}{path} {} {}", self.url.query().unwrap_or_default(), self.body)
     }
 
     pub fn is_sign_in(&self) -> bool {
@@ -159,11 +166,25 @@ pub fn certified(host: &str) -> (String, ServerConfig) {
     let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
     let key = rcgen::KeyPair::generate().unwrap();
     let certificate = rcgen::CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+    (authority.pem(), serving(&certificate, &key))
+}
+
+/// As `openssl req -x509` makes it: the server's own certificate is marked as a CA. It ends in `last_year`.
+pub fn self_signed(host: &str, last_year: i32) -> (String, ServerConfig) {
+    let mut settings = rcgen::CertificateParams::new([host.to_owned()]).unwrap();
+    settings.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    settings.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+    let key = rcgen::KeyPair::generate().unwrap();
+    let certificate = settings.self_signed(&key).unwrap();
+    (certificate.pem(), serving(&certificate, &key))
+}
+
+fn serving(certificate: &rcgen::Certificate, key: &rcgen::KeyPair) -> ServerConfig {
     #[expect(deprecated, reason = "ring is the one provider that the project builds")]
     let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
     let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let key = key.serialize_der().try_into().unwrap();
-    (authority.pem(), builder.with_single_cert(vec![certificate.der().clone()], key).unwrap())
+    builder.with_single_cert(vec![certificate.der().clone()], key).unwrap()
 }
 
 fn serve(stream: impl Read + Write, base: &Url, state: &Shared) -> io::Result<()> {

@@ -14,7 +14,12 @@ resources:
 - admission.yaml
 - audit.yaml
 - network.yaml
-- credentials.yaml
+# Read-only credentials: the roles of docs/credentials.md. The Cloud Credential Operator acts on the request for its
+# cluster's own cloud, and passes over the others. ccoctl does not, so each has a folder.
+- credentials/aws/request.yaml
+- credentials/azure/request.yaml
+- credentials/gcp/request.yaml
+- credentials/openstack/request.yaml
 transformers:
 # The operator reads requests in its own namespace only. Unlike `patches`, this runs after `namespace`.
 - |

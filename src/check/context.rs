@@ -38,7 +38,15 @@ pub enum Stage {
     Ahead,
     /// It is one of a fleet, and the settings do not say.
     Unsaid,
-    Running,
+    /// The settings have a kubeconfig context for it.
+    Reachable,
+    Installed,
+}
+
+impl Stage {
+    pub fn runs(self) -> bool {
+        matches!(self, Self::Reachable | Self::Installed)
+    }
 }
 
 #[derive(Clone)]
@@ -79,6 +87,12 @@ impl Context {
     /// Whether an object of this kind that is not in sight does not exist.
     pub fn sees_every(&self, kind: Kind) -> bool {
         self.sight == Sight::Cluster && !self.unread_kinds.contains(&kind)
+    }
+
+    /// That a hub runs says nothing about the clusters that it installs. In a comparison, the base tells.
+    pub fn for_hive(&self) -> Self {
+        let is_said = self.stage == Stage::Installed && self.counting != Counting::Changes;
+        Self { stage: if is_said { Stage::Installed } else { Stage::Ahead }, ..self.clone() }
     }
 
     pub fn named_release(&self) -> Option<Release> {

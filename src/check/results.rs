@@ -199,7 +199,7 @@ impl Results {
 /// A cluster that runs has its own records, and has taken its own quota. Where revisions are compared, the base tells.
 fn unless_own(mut finding: Finding, context: &Context) -> Option<Finding> {
     match context.stage {
-        Stage::Running if finding.may_be_own => return None,
+        stage if stage.runs() && finding.may_be_own => return None,
         Stage::Unsaid if finding.may_be_own && context.counting != Counting::Changes => {
             finding.severity = Severity::Warning;
             finding

@@ -202,10 +202,11 @@ impl<'a> Run<'a> {
 
         let mut context = Context { offline: self.offline, takes_other_platforms: true, ..shared.context(settings) };
         context.name_release(release);
-        context.stage = match cluster.map(|cluster| cluster.is_installed) {
-            None | Some(Some(false)) => Stage::Ahead,
-            Some(None) => Stage::Unsaid,
-            Some(Some(true)) => Stage::Running,
+        context.stage = match cluster {
+            None | Some(Cluster { is_installed: Some(false), .. }) => Stage::Ahead,
+            Some(Cluster { is_installed: Some(true), .. }) => Stage::Installed,
+            Some(Cluster { context: Some(_), .. }) => Stage::Reachable,
+            Some(_) => Stage::Unsaid,
         };
         context.counting = match self.tree {
             Tree::Alone if self.offline => Counting::Off,

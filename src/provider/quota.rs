@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Offerings;
 use crate::facts::Account;
-use crate::finding::{Reason, Report};
+use crate::finding::{Lookup, Reason, Report};
 use crate::yaml::{NodeId, Origin};
 
 /// An amount of one quota, named as its cloud names it, or of the room in one place, named by its id.
@@ -50,6 +50,8 @@ pub struct Quota {
     limit: Option<i64>,
     /// `None` where the cloud tells the limit alone.
     used: Option<i64>,
+    /// The look-up that failed to tell `used`.
+    why_no_usage: Option<Reason>,
     /// The cloud may not enforce it.
     is_doubtful: bool,
 }
@@ -57,7 +59,13 @@ pub struct Quota {
 impl Quota {
     /// The clouds give a negative `limit` where there is none.
     pub fn new(label: impl Into<String>, limit: i64, used: i64) -> Self {
-        Self { label: label.into(), limit: (limit >= 0).then_some(limit), used: Some(used), is_doubtful: false }
+        let limit = (limit >= 0).then_some(limit);
+        Self { label: label.into(), limit, used: Some(used), why_no_usage: None, is_doubtful: false }
+    }
+
+    /// The limit holds even if `used` could not be looked up.
+    pub fn with_usage(label: impl Into<String>, limit: i64, used: Lookup<i64>) -> Self {
+        Self { used: used.as_ref().ok().copied(), why_no_usage: used.err(), ..Self::new(label, limit, 0) }
     }
 
     pub fn unlimited(label: impl Into<String>) -> Self {
@@ -326,7 +334,8 @@ fn look_up<F: Offerings>(name: &str, on_top_of: OnTopOf, facts: &F) -> (Quota, O
     }
     match facts.quota(name) {
         Ok(quota) if quota.limit.is_some() && quota.used.is_none() => {
-            (quota, usage_gap(Reason::Limitation("the cloud tells its limit only")))
+            let why = quota.why_no_usage.clone().unwrap_or(Reason::Limitation("the cloud tells its limit only"));
+            (quota, usage_gap(why))
         }
         Ok(quota) => (quota, None),
         Err(why) if on_top_of == OnTopOf::Usage => unknown(why),

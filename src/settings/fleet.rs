@@ -85,6 +85,8 @@ pub struct Cluster {
     pub release: Option<Release>,
     /// `None` if the settings do not tell.
     pub is_installed: Option<bool>,
+    /// The entry of the kubeconfig that reaches it.
+    pub context: Option<String>,
     pub vars: Vars,
     pub expand: bool,
     pub helm_values: Vec<PathBuf>,
@@ -142,7 +144,8 @@ impl Fleet {
                 paths: entry.paths.iter().map(|path| self.path(path)).collect(),
                 account: account.map(|account| account.value.clone()),
                 release,
-                is_installed: said_installed.or(entry.context.is_non_empty().then_some(true)),
+                is_installed: said_installed,
+                context: entry.context.if_non_empty().map(|context| context.value.clone()),
                 vars: read_vars(&entry.vars, report),
                 expand: entry.expand.value,
                 helm_values: entry.helm_values.iter().map(|path| self.path(path)).collect(),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Sides;
+use crate::check::Context;
 use crate::check::census::Census;
 use crate::check::declaration::Declaration;
 use crate::check::quota::Tenant;
@@ -22,6 +23,21 @@ impl<'c> HivesConfigs<'c> {
     }
 }
 
+/// Whether it is an install-config that is committed after its install.
+pub(super) fn has_run(one: &Declaration, context: &Context) -> bool {
+    one.name.kind == Kind::InstallConfig && context.stage.runs()
+}
+
+/// Those whose cluster is another one than the base's, though it has the same name.
+fn in_another_domain(before: &Census, after: &Census) -> HashSet<DefinitionId> {
+    let with_domain = |census: &Census| -> HashSet<(DefinitionId, String)> {
+        let configs = census.0.iter().filter(|one| one.name.kind == Kind::InstallConfig);
+        let domain = |one: &Declaration| Some(one.written.as_ref()?.object()["baseDomain"].as_str()?.to_lowercase());
+        configs.map(|one| (one.name.id(), domain(one).unwrap_or_default())).collect()
+    };
+    with_domain(after).difference(&with_domain(before)).map(|(id, _)| *id).collect()
+}
+
 /// `check` holds each install alone against what is free. One that the base had takes nothing more, so an
 /// install-config's finding is an old one, and Hive's gives way to the ledger. So is one about its own DNS
 /// records, and the like. Returns those about the quota of the new installs.
@@ -32,10 +48,11 @@ pub(super) fn take_findings_about_quota(sides: &mut Sides, after: &Census) -> Ve
     let (configs, mut of_hive) = (ids_of(|kind| kind == Kind::InstallConfig), ids_of(Kind::is_of_hive));
     let hives_configs = HivesConfigs::of(sides.before);
     of_hive.extend(after.0.iter().filter(|one| hives_configs.include(one)).map(|one| one.name.id()));
+    let moved = in_another_domain(sides.before, after);
     for finding in sides.head.findings.iter_mut().filter(|finding| finding.may_be_own && finding.class != Class::Quota)
     {
         let definition = finding.fingerprint.map(|print| print.definition);
-        if definition.is_some_and(|id| configs.contains(&id) || of_hive.contains(&id)) {
+        if definition.is_some_and(|id| (configs.contains(&id) && !moved.contains(&id)) || of_hive.contains(&id)) {
             (finding.severity, finding.existed_before) = (Severity::Warning, true);
         }
     }

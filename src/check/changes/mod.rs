@@ -235,7 +235,7 @@ fn compare_cluster<'c>(
         let declaration = pair.either();
         let is_no_change = match pair {
             Pair::Gone(gone) => unread.may_hold(&gone.name),
-            Pair::New(new) => hives_configs.include(new),
+            Pair::New(new) => hives_configs.include(new) || installs::has_run(new, sides.context),
             Pair::SwitchedOn(..) | Pair::Kept(..) => false,
         };
         if is_no_change || owners.stand_for(declaration) {

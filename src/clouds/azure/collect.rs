@@ -228,7 +228,7 @@ impl Regional<'_> {
         let Some(image) = body?.as_ref().map(replies::image) else { return Ok(None) };
         Ok(match regions {
             // That `latest` has a version is advice.
-            Err(_) if version == "latest" => Some(image),
+            Err(why) if version == "latest" => Some(Image { why_no_regions: Some(why), ..image }),
             regions => regions?.map(|regions| Image { regions: Some(regions), ..image }),
         })
     }

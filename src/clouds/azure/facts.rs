@@ -196,6 +196,9 @@ pub struct Image {
     pub plan: Option<[String; 3]>,
     /// Where a managed or gallery image can be used. Empty if no version of it can.
     pub regions: Option<Vec<String>>,
+    /// The call that failed to tell them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why_no_regions: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub specialized: bool,
     /// The version that a marketplace image's `latest` stands for.

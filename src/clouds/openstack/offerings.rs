@@ -31,6 +31,7 @@ impl AccountFacts for Facts {
         self.compute_quota.want();
         self.volume_quota.want();
         self.network_quota.want();
+        addresses::want_usage(self);
     }
 
     /// The input names no region; clouds.yaml does, where there is one.

@@ -31,8 +31,11 @@ fn the_schema_rules_agree_with_every_create_case() {
 #[ignore = "needs the lab"]
 fn files_from_the_field_give_their_real_errors_and_no_others() {
     // The last column says that today's API server refuses the file too.
-    let wrong: [(&str, &[&str], bool); 7] = [
-        ("config-openstack-2020-public-cloud/install-config.yaml", &["key-misplaced"], false),
+    let wrong: [(&str, &[&str], bool); 10] = [
+        ("config-azure-2020-uaenorth/install-config.yaml", &["config-network-plugin"], false),
+        ("config-azure-2021-udr/install-config.yaml", &["config-network-plugin"], false),
+        ("gcp-install-config.yaml", &["config-network-plugin"], false),
+        ("config-openstack-2020-public-cloud/install-config.yaml", &["config-network-plugin", "key-misplaced"], false),
         ("cpms-gcp.yaml", &["provider-spec-refused"], false),
         ("mhc-BAD-duplicate-key.yaml", &["key-duplicate"], false),
         ("mhc-BAD-no-conditions.yaml", &["schema-required", "schema-invalid-value"], true),

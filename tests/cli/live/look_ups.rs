@@ -88,6 +88,7 @@ fn a_new_vpc_on_aws() {
         facts elasticIps>found 3 | master zones: [eu-west-1a] => aws-quota platform
         facts elasticIps>found 5 | $OWN => passes
         facts elasticIps>found 5 | deny DescribeAddresses => unchecked
+        facts quotas>L-0263D0A3>found 2 | deny DescribeAddresses | says the limit is 2 => aws-quota platform, unchecked
         facts quotas>L-F678F1CE>found 1 => aws-quota platform
         facts quotas>L-F678F1CE>found 1 | facts vpcOwners>found>$VPC "999999999999" => passes
         facts quotas>L-A4707A72>found 1 | says internet gateways => aws-quota platform
@@ -249,9 +250,10 @@ fn installs_on_azure() {
         $NET | $SUBNETS>0>addressesInUse 246 => passes
         $NET | $SUBNETS>0>addressesInUse 247 => azure-subnet-unusable controlPlaneSubnet
         $NET | $SUBNETS>1>addressesInUse 249 => azure-subnet-unusable computeSubnet
+        default osDisk: {diskType: ''} => passes
         worker type: Standard_D4s_v3 | $POLICY [{"policy": "sizes", "of": "size"}] => azure-policy type
         worker type: Standard_D4s_v3 | $POLICY [{"policy": "places", "of": "location"}] | says VMs in => azure-policy region
-        worker type: Standard_D4s_v3 | $POLICY [{"policy": "tags", "of": "machine"}] => azure-policy region
+        worker type: Standard_D4s_v3 | $POLICY [{"policy": "tags", "of": "machine"}] => warning azure-policy region
         facts registrations>/providers/microsoft.storage>found "NotRegistered" => warning azure-not-registered region
         worker encryptionAtHost: true => passes
         worker encryptionAtHost: true | facts registrations>/providers/microsoft.features/providers/microsoft.compute/features/encryptionathost>found "Pending" => azure-not-registered encryptionAtHost

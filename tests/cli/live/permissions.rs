@@ -92,8 +92,9 @@ fn the_azure_role_lists_exactly_the_reads() {
 
 #[test]
 fn deploy_asks_for_those_roles_and_mounts_no_other_secret() {
-    let requests = std::fs::read_to_string(format!("{ROOT}/deploy/credentials.yaml")).unwrap();
-    let requests: Vec<Value> = requests.split("---\n").map(|text| serde_yaml::from_str(text).unwrap()).collect();
+    let read = |cloud| std::fs::read_to_string(format!("{ROOT}/deploy/credentials/{cloud}/request.yaml")).unwrap();
+    let requests: [Value; 4] =
+        ["aws", "azure", "gcp", "openstack"].map(|cloud| serde_yaml::from_str(&read(cloud)).unwrap());
     let roles = [
         ("/statementEntries/0/action", "/Statement/0/Action"),
         ("/permissions", "/Actions"),

@@ -5,6 +5,7 @@ mod changes;
 mod control_plane;
 mod fleet;
 mod git;
+mod installed;
 mod old_faults;
 mod output;
 mod quota;

@@ -59,6 +59,7 @@ pub fn check_linked(
     context: &Context,
     facts: &Facts,
 ) -> Results {
+    let context = &context.for_hive();
     let definitions: Vec<Definition> =
         definitions.into_iter().map(|one| whole_must_have(&one).unwrap_or(one)).collect();
     let of_kind = |kind: Kind| definitions.iter().filter(move |definition| definition.kind == kind);

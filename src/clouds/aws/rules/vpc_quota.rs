@@ -45,7 +45,7 @@ pub fn find(name: &str, facts: &Facts) -> Option<Lookup<Quota>> {
         NAT_GATEWAYS => (format!("NAT gateways in {zone}"), count_nat_gateways(zone, facts)),
         _ => return None,
     };
-    Some(limit_of(code, facts).and_then(|limit| Ok(Quota::new(format!("{code} ({things})"), limit, used?))))
+    Some(limit_of(code, facts).map(|limit| Quota::with_usage(format!("{code} ({things})"), limit, used)))
 }
 
 fn count_own(owners: &Fact<BTreeMap<String, String>>, facts: &Facts) -> Lookup<i64> {

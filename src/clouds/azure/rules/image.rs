@@ -156,7 +156,8 @@ fn report_start_of_id(id: &Text, facts: &Facts, report: &mut Report) {
 
 /// A managed or gallery image.
 fn check_own_image(id: &Text, image: &facts::Image, location: &Text, report: &mut Report) {
-    let regions = image.regions.as_ref().ok_or(Reason::Limitation("the facts do not say"));
+    let failure = image.why_no_regions.as_deref().map(|why| Reason::Failed(why.into()));
+    let regions = image.regions.as_ref().ok_or(failure.unwrap_or(Reason::Limitation("the facts do not say")));
     let regions = report.optional_fact(regions, format_args!("the regions that image {id} serves"));
     let fault = match regions {
         _ if image.specialized => "is specialized, and the controller always sends an OS profile".to_owned(),

@@ -80,6 +80,9 @@ fn check_disk_setup(pool: &Pool, disks: &List<DataDisk>, report: &mut Report) {
 
 /// A type that is refused is marked invalid, so that the machine's rules pass over it.
 pub(super) fn check_disk_type(install: &Install<Azure>, role: Role, disk_type: &mut Text, report: &mut Report) {
+    if disk_type.is_blank() {
+        return;
+    }
     let is_inherited = *disk_type == install.platform.default_machine_platform.os_disk.disk_type;
     let is_allowed = match disk_type.as_str() {
         "Premium_LRS" | "StandardSSD_LRS" => true,

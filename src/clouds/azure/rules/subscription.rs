@@ -11,7 +11,7 @@ use crate::yaml::Text;
 
 rules! {
     POLICY = Error "azure-policy" {
-        finds: "A VM whose size, region or tags Azure Policy denies. In a manifest it is a warning unless the size or the region is the cause, since the controller adds tags of its own.",
+        finds: "A VM that Azure Policy denies. It is a warning unless the size or the region is the cause, since Azure is asked about a VM with only a size, a region and tags.",
         breaks: "RequestDisallowedByPolicy, and the VM is never created.",
         fix: "Meet the assignment that the message names, or ask for an exemption.",
     }
@@ -60,7 +60,6 @@ fn check_encryption_at_host(spec: &Spec, facts: &Facts, report: &mut Report) {
 
 fn check_policy(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Report) {
     let Spec { vm_size: size, location, tags, resource_group: group, .. } = machine.spec;
-    let has_unknown_tags = tags.is_unread() || tags.values().any(Text::is_unread) || report.may_have_more_keys(tags);
     let is_listed = facts.size(size).is_some();
     if !is_listed
         || !location.is_non_empty()
@@ -81,10 +80,9 @@ fn check_policy(machine: &MachineRequest<Spec>, facts: &Facts, report: &mut Repo
         let (at, what) = match of {
             Denied::Size => (size, format!("size {size}")),
             Denied::Location => (location, format!("VMs in {location}")),
-            Denied::Machine => (location, "a VM with these tags and settings".to_owned()),
+            Denied::Machine => (location, "a VM with these tags and no further settings".to_owned()),
         };
-        let may_pass = *of == Denied::Machine && (!machine.is_planned() || has_unknown_tags);
         let text = format!("Azure Policy denies {what}, by the assignment {policy:?}");
-        report.add(&POLICY, at, text).about(policy).warning_if(may_pass);
+        report.add(&POLICY, at, text).about(policy).warning_if(*of == Denied::Machine);
     }
 }

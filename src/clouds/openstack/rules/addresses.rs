@@ -27,6 +27,15 @@ fn in_use(subnet: &Subnet, facts: &Facts) -> Lookup<i64> {
     Ok(facts.port_addresses.get(&subnet.tagged.id)?.into_iter().flatten().filter(is_of_a_pool).count() as i64)
 }
 
+/// For a recording. Each subnet takes a request, so a project that sees many records only those that are asked about.
+pub fn want_usage(facts: &Facts) {
+    const MOST_SUBNETS: usize = 50;
+    let subnets = facts.subnets.peek().filter(|subnets| subnets.len() <= MOST_SUBNETS);
+    for subnet in subnets.into_iter().flatten().filter(|subnet| pool_size(subnet).is_some()) {
+        let _ = in_use(subnet, facts);
+    }
+}
+
 pub fn taken_by(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     let mut subnets: Vec<&Subnet> = Vec::new();
     for entry in spec.networks.iter() {

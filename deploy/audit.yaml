@@ -16,7 +16,7 @@ rules:
   verbs: [list]
 - apiGroups: [""]
   resources: [events]
-  verbs: [create, patch]
+  verbs: [create, patch, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -33,6 +33,10 @@ metadata:
 rules:
 - apiGroups: [autoscaling.openshift.io]
   resources: [clusterautoscalers]
+  verbs: [list]
+# A request that is pending may be why a Machine has no Node.
+- apiGroups: [certificates.k8s.io]
+  resources: [certificatesigningrequests]
   verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

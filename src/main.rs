@@ -1,7 +1,6 @@
 //! shiftvet checks that every machine of an OpenShift cluster can be created, before anything is built.
 //! The command line is the only public interface; docs/architecture.md describes the rest.
 
-#[cfg(feature = "cluster")]
 mod audit;
 mod check;
 mod cli;
@@ -16,6 +15,7 @@ mod fix;
 mod generate;
 mod input;
 mod install_dir;
+mod make;
 #[cfg(feature = "net")]
 mod net;
 mod openshift;

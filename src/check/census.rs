@@ -28,6 +28,12 @@ impl Census {
         Self(declarations)
     }
 
+    /// The objects of a kind that are whole, as their files have them. It takes [`super::Counting::Changes`].
+    pub fn objects(&self, kind: Kind) -> impl Iterator<Item = serde_json::Value> {
+        let whole = self.0.iter().filter(move |one| one.name.kind == kind && !one.is_partial());
+        whole.filter_map(|one| Some(one.written.as_ref()?.object()))
+    }
+
     /// Those that stand for running machines, in their order. Of two definitions of one object, the enforced
     /// one counts, or else the larger.
     pub(super) fn running(&self) -> Vec<&Declaration> {

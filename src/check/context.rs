@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Observed;
 use crate::input::Vars;
 use crate::openshift::install_config::{Architecture, InstallerRun, TargetInstaller};
 use crate::openshift::{Kind, Release};
@@ -52,6 +53,8 @@ impl Stage {
 #[derive(Clone)]
 pub struct Context {
     pub stage: Stage,
+    /// Only in an audit.
+    pub observed: Option<Arc<Observed>>,
     pub counting: Counting,
     pub sight: Sight,
     pub unread_kinds: Vec<Kind>,
@@ -114,6 +117,7 @@ impl Context {
     pub fn new(release: Release) -> Self {
         Self {
             stage: Stage::Ahead,
+            observed: None,
             counting: Counting::Off,
             is_release_named: false,
             installer_run: InstallerRun::Later,

@@ -77,7 +77,6 @@ pub fn hold_against_limits(account: Option<&str>, tenants: &mut [Tenant], facts:
 
 /// What a cluster holds has its quota already, so only the autoscalers can want more. A hub does not know how far its
 /// pools have grown.
-#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub fn hold_autoscalers_against_what_is_free(results: &mut Results, facts: &Facts) {
     let census = Census::take_from(results);
     let mut accounting = Accounting::new(None, facts);

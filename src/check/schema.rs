@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::clouds::on_cloud;
 use crate::decode::Decode;
-use crate::decode::schema::{SchemaParts, accept_coercion};
+use crate::decode::schema::{SchemaParts, accept_blank_choices, accept_coercion};
 use crate::openshift::autoscaling::{ClusterAutoscalerSpec, MachineAutoscalerSpec};
 use crate::openshift::hive::{ClusterPoolSpec, DeploymentSpec, MachinePoolSpec};
 use crate::openshift::install_config::InstallConfig;
@@ -82,5 +82,7 @@ fn object<Spec: Decode>(kind: Kind) -> Value {
 
 fn provider_spec<C: Cloud>(parts: &mut SchemaParts) -> Value {
     let has_its_kind = json!({"properties": {"kind": {"const": C::Spec::KIND}}, "x-required": ["kind"]});
-    json!({"if": has_its_kind, "then": parts.part::<C::Spec>()})
+    let mut spec = parts.part::<C::Spec>();
+    accept_blank_choices(&mut spec);
+    json!({"if": has_its_kind, "then": spec})
 }

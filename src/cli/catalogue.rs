@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::check::{changes, cpms_update, fleet, neighbours, results, suppress};
+use crate::check::{changes, cpms_update, fleet, neighbours, results, stuck, suppress};
 use crate::clouds::{on_cloud, recording};
 use crate::decode::{keys, reader};
 use crate::finding::{Catalogue, Rule, Topic, schema_rules};
@@ -36,6 +36,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
                 health_check::RULES,
             ],
         ),
+        topic("Machines in a cluster", &[stuck::RULES]),
         topic("Autoscalers", &[autoscaling::rules::RULES, autoscaling::capacity::RULES]),
         topic("Hive", &[hive::rules::RULES]),
         topic("Control-plane changes", &[cpms_update::RULES, change::RULES]),

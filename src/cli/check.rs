@@ -1,10 +1,9 @@
 //! `shiftvet check`
 
-use super::correct::{self, Action};
+use super::correct::{self, Action, FactSources};
 use super::fleet::{FleetFlags, Judgement, Run, SourceFlags, by_account};
 use super::shared::Shared;
 use crate::check::Status;
-use crate::clouds::FactSource;
 use crate::error::Result;
 use crate::input::Strictly;
 
@@ -35,14 +34,21 @@ impl Check {
         let run = Run { named_files, offline: self.source.offline, ..Run::new(&self.fleet, shared, &settings) };
         let mut parts = run.read(&run.chosen_clusters()?)?;
         // Before any file is corrected, since a facts file may be missing.
-        let accounts = by_account(&parts).into_keys();
-        let sources: Vec<FactSource> =
-            accounts.map(|account| self.source.fact_source(&run, account)).collect::<Result<_>>()?;
+        let mut sources = FactSources::new();
+        for account in by_account(&parts).into_keys() {
+            sources.insert(account.map(str::to_owned), self.source.fact_source(&run, account)?);
+        }
         if self.fix || self.diff {
-            correct::run(&mut parts, if self.diff { Action::Show } else { Action::Write }, &settings, shared)?;
+            correct::run(
+                &mut parts,
+                &mut sources,
+                if self.diff { Action::Show } else { Action::Write },
+                &settings,
+                shared,
+            )?;
         }
         let mut whole = Judgement::default();
-        for (parts, mut source) in by_account(&parts).into_values().zip(sources) {
+        for (parts, mut source) in by_account(&parts).into_values().zip(sources.into_values()) {
             let judgement = run.judge(&parts, &mut source, |_| {})?;
             whole.outcomes.extend(judgement.outcomes);
             whole.skipped += judgement.skipped;

@@ -9,7 +9,7 @@ use crate::input::cluster::Target;
 pub struct ClusterFlags {
     /// The namespace that holds the machine objects
     #[arg(long, short, default_value = "openshift-machine-api", value_name = "NAME")]
-    namespace: String,
+    pub namespace: String,
     /// The kubeconfig context [default: the current one]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,

@@ -1,11 +1,12 @@
 //! `check --fix` and `check --diff`
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::fleet::Part;
 use super::shared::{Shared, lock_folder, policy};
 use super::terminal;
+use crate::clouds::FactSource;
 use crate::error::{Error, Result};
 use crate::files::{self, Allowed, Changes, FileId};
 use crate::fix;
@@ -13,6 +14,9 @@ use crate::input::Role;
 use crate::settings::Settings;
 use crate::yaml::SourceFile;
 use crate::yaml::secrets::one_line;
+
+/// By account.
+pub type FactSources = BTreeMap<Option<String>, FactSource>;
 
 pub enum Action {
     Show,
@@ -26,7 +30,13 @@ struct Corrected {
 }
 
 /// What is written is put into `parts` too, since they are checked next.
-pub fn run(parts: &mut [Part], action: Action, settings: &Settings, shared: &Shared) -> Result<()> {
+pub fn run(
+    parts: &mut [Part],
+    sources: &mut FactSources,
+    action: Action,
+    settings: &Settings,
+    shared: &Shared,
+) -> Result<()> {
     if parts.iter().any(|part| !part.inputs.directories.is_empty()) {
         terminal::note(
             "An install directory is not fixed file by file; `shiftvet render --install-dir` mends it. \
@@ -39,22 +49,23 @@ pub fn run(parts: &mut [Part], action: Action, settings: &Settings, shared: &Sha
             "What kustomize or Helm has built is not fixed. Without --expand, resources that nothing patches are.\n",
         );
     }
-    let corrected = agreed_corrections(parts, settings);
+    let corrected = agreed_corrections(parts, sources, settings);
     match action {
         Action::Write => write(corrected, parts, shared),
         Action::Show => corrected
             .iter()
-            .try_for_each(|file| shared.say(fix::diff(&file.was.name, &file.was.text, &file.text).trim_end())),
+            .try_for_each(|file| shared.show(fix::diff(&file.was.name, &file.was.text, &file.text).trim_end())),
     }
 }
 
 /// A file that clusters share is corrected only if each of them would correct it in the same way.
-fn agreed_corrections(parts: &[Part], settings: &Settings) -> Vec<Corrected> {
+fn agreed_corrections(parts: &[Part], fact_sources: &mut FactSources, settings: &Settings) -> Vec<Corrected> {
     let mut corrected: Vec<Corrected> = Vec::new();
     let mut texts_by_file: HashMap<Option<FileId>, Vec<Option<String>>> = HashMap::new();
     for part in parts {
         let sources = &part.inputs.repository.sources;
-        let corrections = fix::corrections(sources, &part.context, &policy(settings));
+        let Some(facts) = fact_sources.get_mut(&part.account) else { continue };
+        let corrections = fix::corrections(sources, &part.context, &policy(settings), facts);
         let mut texts: HashMap<usize, String> = corrections.into_iter().map(|fix| (fix.file, fix.text)).collect();
         for (index, source) in sources.iter().enumerate() {
             let Some(path) = &source.path else { continue };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::cluster::ClusterFlags;
-use super::shared::{Format, Shared, lock_folder, policy};
+use super::shared::{Format, Shared, lock_folder, parse_name, policy};
 use super::terminal;
 use crate::check::{Context, Outcome, Results, Status};
 use crate::cpms::input::{self, Input, Objects, Provenance};
@@ -71,14 +71,6 @@ pub struct Cpms {
     out: Option<PathBuf>,
     #[command(flatten)]
     cluster: ClusterFlags,
-}
-
-fn parse_name(text: &str) -> Result<String, &'static str> {
-    let name = text.trim();
-    if name.is_empty() || name.contains(char::is_control) {
-        return Err("expected a name");
-    }
-    Ok(name.to_owned())
 }
 
 fn parse_strategy(text: &str) -> Result<StrategyKind, &'static str> {
@@ -171,6 +163,9 @@ impl Cpms {
     ) -> Result<Status> {
         let status = outcome.status();
         let result = match (proposal, outcome.verified()) {
+            (Some(proposal), Some(verified)) if matches!(allowed, Allowed::Edit { .. }) => {
+                Some(proposal.in_its_file(verified))
+            }
             (Some(proposal), Some(verified)) => Some(proposal.result(verified, self.patch)),
             _ => None,
         };
@@ -206,6 +201,10 @@ impl Cpms {
                     Delivery::ToPrint(patch) if self.patch => terminal::print_json(patch)?,
                     Delivery::ToPrint(manifest) => terminal::print_verbatim(manifest)?,
                     Delivery::Withheld | Delivery::Written(_) => {}
+                }
+                if shared.quiet {
+                    terminal::note(&text::findings_only(outcome));
+                    return Ok(());
                 }
                 let problems = text::problems(outcome);
                 let summary = text::summary(outcome);

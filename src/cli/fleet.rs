@@ -46,7 +46,7 @@ pub struct SourceFlags {
     pub offline: bool,
     /// Ask the cloud even for an account that has a facts file in shiftvet.yaml
     #[arg(long, conflicts_with_all = ["facts", "offline"])]
-    live: bool,
+    pub live: bool,
 }
 
 impl SourceFlags {

@@ -10,7 +10,11 @@ mod example;
 mod explain;
 mod facts;
 mod fleet;
+mod init;
 mod inputs;
+mod list;
+mod machineset;
+mod made;
 mod plan;
 mod prepare;
 mod render;
@@ -27,6 +31,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::check::Status;
 use crate::error::Result;
 use crate::files::standby;
+use crate::output::table;
 use crate::yaml::secrets::{printable, scrub};
 
 const EXIT_CODES: &str = "\
@@ -56,6 +61,10 @@ enum Command {
     Webhook(webhook::Webhook),
     Audit(audit::Audit),
     Cpms(cpms::Cpms),
+    #[command(name = "machineset")]
+    MachineSet(machineset::MachineSet),
+    Init(init::Init),
+    List(list::List),
     Explain(explain::Explain),
     Example(example::Example),
     /// Print a JSON Schema, for editors and other tools
@@ -74,6 +83,9 @@ enum Command {
 pub fn run() -> ExitCode {
     if let Some(folder) = standby::assigned_folder() {
         return if standby::watch(&folder).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
+    if let Some(columns) = terminal::width() {
+        table::set_width(columns);
     }
     let result = match Cli::try_parse() {
         Ok(cli) => cli.run(),
@@ -109,6 +121,9 @@ impl Cli {
             Command::Webhook(command) => return command.run(&self.shared),
             Command::Audit(command) => return command.run(&self.shared),
             Command::Cpms(command) => return command.run(&self.shared),
+            Command::MachineSet(command) => return command.run(&self.shared),
+            Command::Init(command) => return command.run(&self.shared),
+            Command::List(command) => return command.run(&self.shared),
             Command::Explain(command) => command.text(self.shared.format)?,
             Command::Schema { kind } => kind.text(),
             Command::Completions { shell } => {

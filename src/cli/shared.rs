@@ -10,7 +10,8 @@ use crate::clouds::FactSource;
 use crate::error::Result;
 use crate::facts::{Access, Logins};
 use crate::files::FolderLock;
-use crate::openshift::Release;
+use crate::finding::suggest;
+use crate::openshift::{Platform, Release};
 use crate::output::{github, json, markdown, plan, sarif, text};
 use crate::settings::Settings;
 use crate::yaml::secrets::{one_line, printable};
@@ -30,6 +31,9 @@ pub struct Shared {
     /// How to report
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
+    /// In text, print only the findings and what could not be verified
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
     /// Fail on warnings too
     #[arg(long, global = true, aliases = ["deny-warnings", "fail-on-warnings"])]
     strict: bool,
@@ -52,6 +56,20 @@ pub enum Format {
     Sarif,
     Github,
     Markdown,
+}
+
+pub fn parse_name(text: &str) -> Result<String, &'static str> {
+    let name = text.trim();
+    if name.is_empty() || name.contains(char::is_control) {
+        return Err("expected a name");
+    }
+    Ok(name.to_owned())
+}
+
+pub fn parse_cloud(text: &str) -> Result<Platform, String> {
+    let known = || Platform::all().map(Platform::key);
+    let found = Platform::all().find(|platform| platform.key().eq_ignore_ascii_case(text));
+    found.ok_or_else(|| format!("expected {}", suggest::alternatives(known())))
 }
 
 fn parse_timeout(text: &str) -> Result<Duration, String> {
@@ -90,6 +108,7 @@ impl Shared {
 
     pub fn report(&self, outcome: &Outcome) -> Result<Status> {
         match self.format {
+            Format::Text if self.quiet => terminal::print(&text::findings_only(outcome))?,
             Format::Text if outcome.base().is_some() => terminal::print(&plan::render(outcome))?,
             Format::Markdown => terminal::print(&markdown::render(outcome))?,
             Format::Text => terminal::print(&text::render(outcome))?,
@@ -107,6 +126,11 @@ impl Shared {
 
     /// Tells what was done, without spoiling a report that a program reads.
     pub fn say(&self, text: &str) -> Result<()> {
+        if self.quiet { Ok(()) } else { self.show(text) }
+    }
+
+    /// Like [`Self::say`], for what was asked for, and so is printed even with `--quiet`.
+    pub fn show(&self, text: &str) -> Result<()> {
         let text = printable(text) + "\n";
         if self.format != Format::Text {
             terminal::note(&text);
@@ -114,6 +138,11 @@ impl Shared {
         }
         terminal::print(&text)
     }
+}
+
+/// `None` for standard output.
+pub fn file_to_write(out: Option<&Path>) -> Option<&Path> {
+    out.filter(|out| out.as_os_str() != "-")
 }
 
 pub fn lock_folder(folder: &Path) -> Result<FolderLock> {

@@ -8,6 +8,16 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::yaml::{credentials, inert};
 
+/// `COLUMNS`, or else the terminal's. `None` in a pipe.
+pub fn width() -> Option<usize> {
+    let of_terminal = || terminal_size::terminal_size_of(io::stdout()).map(|(columns, _)| columns.0.into());
+    std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok())
+        .or_else(of_terminal)
+        .filter(|width| *width >= 20)
+}
+
 /// Text for people.
 pub fn print(text: &str) -> Result<()> {
     write(anstream::stdout().lock(), &guarded(text))

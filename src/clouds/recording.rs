@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Facts, Listed, on_cloud};
 use crate::error::{Error, Result, refuse};
 use crate::facts::file::{self, RecordedAccount, Replies, describe};
-use crate::facts::{Account, AccountInfo};
+use crate::facts::{Account, AccountInfo, Scope};
 use crate::finding::{Finding, rules, suggest};
 use crate::openshift::Platform;
 use crate::provider::AccountFacts;
@@ -68,6 +68,19 @@ impl Facts {
             });
         }
         accounts
+    }
+
+    /// The accounts that rules have asked for.
+    pub fn scopes(&self) -> Vec<(Platform, Scope)> {
+        let of_cloud = |platform| on_cloud!(platform, C => C::accounts(self).in_use().into_keys().map(|scope| (platform, scope)).collect::<Vec<_>>());
+        Platform::all().flat_map(of_cloud).collect()
+    }
+
+    pub fn recorded_scopes(&self) -> Vec<(Platform, Scope)> {
+        let scope =
+            |info: &AccountInfo| Scope { name: info.name.clone(), region: info.region.clone(), ..Scope::default() };
+        let of_cloud = |platform| on_cloud!(platform, C => C::accounts(self).recordings().iter().map(|one| (platform, scope(&one.info))).collect::<Vec<_>>());
+        Platform::all().flat_map(of_cloud).collect()
     }
 
     /// Marks the catalogues of every account in use as wanted, so that a later change can be checked from the file.

@@ -74,6 +74,18 @@ impl FactSource {
         Ok(())
     }
 
+    /// Says better why a question is still open, once the facts are settled.
+    pub fn why_unanswered(&self, why: Reason) -> Reason {
+        if why == Reason::NotRecorded && matches!(self.source, Source::Live(_)) { Reason::NoClient } else { why }
+    }
+
+    /// Those about the recordings that were used.
+    pub fn warnings(&self) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        self.review(&mut findings, &mut [])?;
+        Ok(findings)
+    }
+
     pub fn basis(&self) -> Basis {
         match self.source {
             Source::Live(_) => self.live_basis(),

@@ -174,6 +174,6 @@ impl<'d> Input<'d> {
 
     /// Whether writing the result over the file `name` loses nothing but the set that it replaces.
     pub fn can_overwrite(&self, name: &str) -> bool {
-        self.set_to_change().is_some_and(|set| set.is_whole_file() && *set.file == *name)
+        self.set_to_change().is_some_and(|set| set.is_a_document() && *set.file == *name)
     }
 }

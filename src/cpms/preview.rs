@@ -25,6 +25,8 @@ pub struct Proposal {
     /// The current set, if there is one.
     pub before: Option<String>,
     pub manifest: String,
+    /// The file that the set came from, with the manifest in its place.
+    whole_file: String,
     /// A merge patch for the current set.
     pub patch: Option<Value>,
     pub forecast: Forecast,
@@ -32,6 +34,10 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    pub fn in_its_file(&self, _: Verified) -> String {
+        self.whole_file.clone()
+    }
+
     /// What the user is to apply.
     pub fn result(&self, _: Verified, as_patch: bool) -> String {
         match &self.patch {
@@ -193,19 +199,20 @@ impl Preview<'_> {
         if self.input.set_to_change().is_none() {
             notes.push("There was no ControlPlaneMachineSet, so this one is generated from the Machines.".into());
         }
-        let manifest = result.without_server_fields()?.text();
+        let cleaned = result.without_server_fields()?;
+        let (manifest, whole_file) = (cleaned.text(), cleaned.whole_file());
         let lost = edit::lost_comments(&start.source(), &manifest);
         if !lost.is_empty() {
             notes.push(format!("Comments cannot be kept where their entries go: see line {}.", suggest::list(lost)));
         }
         let Some(current) = &self.input.current else {
-            return Ok(Proposal { before: None, manifest, patch: None, forecast, notes });
+            return Ok(Proposal { before: None, manifest, whole_file, patch: None, forecast, notes });
         };
         let patch = patch::between(&current.value()?, &result.value()?);
         if patch::removes_a_key(&patch) {
             notes.push("The change removes a key, which `oc apply` may leave. Use `oc replace`, or --patch.".into());
         }
         let before = current.without_server_fields()?.text();
-        Ok(Proposal { before: Some(before), manifest, patch: Some(patch), forecast, notes })
+        Ok(Proposal { before: Some(before), manifest, whole_file, patch: Some(patch), forecast, notes })
     }
 }

@@ -28,15 +28,16 @@ pub struct CpmsText {
     /// Where `body` stands in the file.
     embedding: Embedding,
     body: String,
-    /// `None` unless the file holds no other object.
+    /// `None` unless it is a document of a file.
     surroundings: Option<Surroundings>,
 }
 
-/// The rest of a file: comments and document markers.
+/// The rest of a file.
 #[derive(Clone)]
 struct Surroundings {
     before: String,
     after: String,
+    has_other_objects: bool,
 }
 
 impl CpmsText {
@@ -71,11 +72,8 @@ impl CpmsText {
             embedding.lines_before += 1;
         }
         let text = &document.file.text;
-        let surroundings = if objects_in_file == 1 {
-            Some(Surroundings { before: text[..start].to_owned(), after: text[end..].to_owned() })
-        } else {
-            None
-        };
+        let (before, after) = (text[..start].to_owned(), text[end..].to_owned());
+        let surroundings = Some(Surroundings { before, after, has_other_objects: objects_in_file > 1 });
         Self { file: document.file.name.clone(), embedding, body: text[start..end].to_owned(), surroundings }
     }
 
@@ -100,13 +98,19 @@ impl CpmsText {
         Self::of_value(file, &value)
     }
 
-    pub fn is_whole_file(&self) -> bool {
+    pub fn is_a_document(&self) -> bool {
         self.surroundings.is_some()
     }
 
+    /// With the comments around it, if it has its file to itself.
     pub fn text(&self) -> String {
+        let is_alone = self.surroundings.as_ref().is_some_and(|around| !around.has_other_objects);
+        if is_alone { self.whole_file() } else { self.body.clone() }
+    }
+
+    pub fn whole_file(&self) -> String {
         match &self.surroundings {
-            Some(Surroundings { before, after }) => format!("{before}{}{after}", self.body),
+            Some(Surroundings { before, after, .. }) => format!("{before}{}{after}", self.body),
             None => self.body.clone(),
         }
     }

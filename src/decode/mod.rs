@@ -120,17 +120,17 @@ mod tests {
         for (text, message, help) in [
             (
                 "replicas: '0120'",
-                "replicas: must be a whole number, but is the text \"0120\"",
+                "`replicas` must be a whole number, but is the text \"0120\"",
                 "write 120, without quotes",
             ),
             (
                 "replicas: !!str 3",
-                "replicas: must be a whole number, but is the text \"3\"",
+                "`replicas` must be a whole number, but is the text \"3\"",
                 "remove the tag, and any quotes",
             ),
-            ("spot: 'yes'", "spot: must be true or false, but is the text \"yes\"", "remove the quotes"),
-            ("zones: 1", "zones: must be a list, but is 1", "put it in brackets, or after a dash"),
-            ("name: no", "name: must be text, but unquoted no is a boolean", "write \"no\""),
+            ("spot: 'yes'", "`spot` must be true or false, but is the text \"yes\"", "remove the quotes"),
+            ("zones: 1", "`zones` must be a list, but is 1", "put it in brackets, or after a dash"),
+            ("name: no", "`name` must be text, but unquoted no is a boolean", "write \"no\""),
         ] {
             let (_, findings) = Input::new(text, Kubernetes).decode::<Pool>();
             let told: Vec<_> =
@@ -155,7 +155,7 @@ mod tests {
         });
         assert_eq!(
             messages,
-            ["nmae: is not a known key; did you mean `name`?", "iops: has no effect here; it belongs at `disk.iops`"]
+            ["`nmae` is not a known key; did you mean `name`?", "`iops` has no effect here; it belongs at `disk.iops`"]
         );
     }
 

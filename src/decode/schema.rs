@@ -85,6 +85,16 @@ fn widen(schema: &mut Value, more: &[&str]) {
     *types = all.into();
 }
 
+/// Go writes a choice that was not made as empty text, so exports have it.
+pub fn accept_blank_choices(schema: &mut Value) {
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.push("".into());
+    }
+    if let Value::Object(keywords) = schema {
+        keywords.values_mut().for_each(accept_blank_choices);
+    }
+}
+
 /// The installer takes `zones: [1, 2]` for text.
 pub fn accept_coercion(schema: &mut Value) {
     if (schema["type"] == "string" || schema["type"][0] == "string") && schema.get("enum").is_none() {

@@ -6,6 +6,7 @@ mod report;
 mod require;
 mod rule;
 pub mod schema_rules;
+mod sentence;
 pub mod suggest;
 pub mod suppression;
 mod unverified;
@@ -69,10 +70,10 @@ pub struct Fix {
 }
 
 impl Finding {
-    /// The message opens with the name of the field that `location` points at.
+    /// `text` is a sentence, or goes on from the name of the field that `location` points at.
     pub fn new(rule: &'static Rule, location: Option<Location>, text: impl Into<String>) -> Self {
         let message = match &location {
-            Some(at) if !at.field.is_empty() => format!("{}: {}", at.field.name(), text.into()),
+            Some(at) if !at.field.is_empty() => sentence::about(&at.field.name(), text.into()),
             _ => text.into(),
         };
         let Rule { severity, class, .. } = *rule;

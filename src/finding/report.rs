@@ -59,7 +59,7 @@ impl<'d> Report<'d> {
         documents.find(|document| document.number == at.document)?.node(at.node)
     }
 
-    /// `text` follows the field's name in the message.
+    /// `text` is a sentence, or goes on from the field's name.
     pub fn add(&mut self, rule: &'static Rule, at: impl Into<Origin>, text: impl Into<String>) -> &mut Draft {
         self.drafts.push_mut(Draft {
             rule,
@@ -118,6 +118,15 @@ impl<'d> Report<'d> {
                 draft.text.push_str(suffix);
                 draft.warning();
                 self.drafts.push(draft);
+            }
+        }
+    }
+
+    /// Makes warnings of the errors at this path or below it, each with `help` in place of its own.
+    pub fn soften_errors_below(&mut self, above: &FieldPath, help: &str) {
+        for index in 0..self.drafts.len() {
+            if self.drafts[index].severity == Severity::Error && self.path(self.drafts[index].at).starts_with(above) {
+                self.drafts[index].warning().help(help);
             }
         }
     }

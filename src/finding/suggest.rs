@@ -24,6 +24,21 @@ pub fn misspelling_of<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
     scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, name)| name)
 }
 
+/// The one known name that `word` becomes when two neighbouring letters change places. Digits are no such slip.
+pub fn unswapped<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let is_swap_of = |name: &&str| {
+        let common = word.bytes().zip(name.bytes()).take_while(|(own, other)| own == other).count();
+        match (&word.as_bytes()[common..], &name.as_bytes()[common..]) {
+            ([a, b, rest @ ..], [c, d, same @ ..]) => {
+                (a, b, rest) == (d, c, same) && [a, b].iter().all(|letter| letter.is_ascii_alphabetic())
+            }
+            _ => false,
+        }
+    };
+    let mut meant = known.into_iter().filter(is_swap_of);
+    meant.next().filter(|_| meant.next().is_none())
+}
+
 /// Known names, the most alike first.
 pub fn by_likeness<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let scored: BTreeSet<_> = known.into_iter().map(|name| (distance(word, name), name)).collect();
@@ -97,6 +112,15 @@ mod tests {
         assert_eq!(choices("lagre", "it has", ["small", "large"]), "did you mean \"large\"? it has large and small");
         assert_eq!(choices("zone-c", "it has", ["zone-b", "zone-a"]), "it has zone-a and zone-b");
         assert_eq!(choices("any", "it has", [""]), "it has none");
+    }
+
+    #[test]
+    fn only_one_swap_of_letters_is_undone() {
+        let known = ["m6i.xlarge", "c5.12xlarge", "abc", "bca"];
+        assert_eq!(unswapped("m6i.xlrage", known), Some("m6i.xlarge"));
+        for word in ["m6i.xlarge", "mi6.xlarge", "c5.21xlarge", "m6i.lxrage", "m6i.xlarg", "bac", ""] {
+            assert_eq!(unswapped(word, known), None, "{word}");
+        }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! `--fix`: the corrections that have exactly one right answer. None needs the cloud.
+//! `--fix`: the corrections that have exactly one right answer.
 
 mod proof;
 
@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::check::fleet::DRIFT;
 use crate::check::{Context, Policy, check_sources};
-use crate::clouds::{FactSource, Facts};
+use crate::clouds::FactSource;
 use crate::finding::schema_rules::WRONG_TYPE;
 use crate::finding::{Finding, Fix};
 use crate::input::Source;
@@ -38,17 +38,17 @@ struct Checked {
     findings: Vec<Finding>,
 }
 
-pub fn corrections(sources: &[Source], context: &Context, policy: &Policy) -> Vec<Correction> {
-    let context = Context { offline: true, ..context.clone() };
-    let check = |files: Vec<SourceFile>| {
-        let in_their_roles = sources.iter().zip(&files).map(|(source, file)| source.with_text_of(file));
-        let results = check_sources(&in_their_roles.collect::<Vec<Source>>(), &context, &Facts::default());
-        let outcome = policy.apply(results, &context, &FactSource::offline());
+pub fn corrections(sources: &[Source], context: &Context, policy: &Policy, facts: &mut FactSource) -> Vec<Correction> {
+    let mut check = |files: Vec<SourceFile>| {
+        let in_their_roles: Vec<Source> =
+            sources.iter().zip(&files).map(|(source, file)| source.with_text_of(file)).collect();
+        let results = facts.settle(|facts| Ok(check_sources(&in_their_roles, context, facts)));
+        let outcome = results.and_then(|results| policy.apply(results, context, &FactSource::offline()));
         Checked { files, findings: outcome.map(|outcome| outcome.findings().to_vec()).unwrap_or_default() }
     };
     let mut current = check(sources.iter().map(|source| source.file.clone()).collect());
     for _ in 0..MAX_ROUNDS {
-        let Some(corrected) = correct_without_drift(&current, check) else { break };
+        let Some(corrected) = correct_without_drift(&current, &mut check) else { break };
         current = corrected;
     }
     let changed = current.files.into_iter().enumerate().filter(|(index, file)| file.text != sources[*index].file.text);
@@ -56,7 +56,7 @@ pub fn corrections(sources: &[Source], context: &Context, policy: &Policy) -> Ve
 }
 
 /// One round of corrections, unless each way of making it would have a control plane replace a further machine.
-fn correct_without_drift(before: &Checked, check: impl Fn(Vec<SourceFile>) -> Checked) -> Option<Checked> {
+fn correct_without_drift(before: &Checked, mut check: impl FnMut(Vec<SourceFile>) -> Checked) -> Option<Checked> {
     for machines in [Machines::Correct, Machines::Leave] {
         let after = check(correct_once(&before.files, &before.findings, machines)?);
         if drift(&after.findings).is_subset(&drift(&before.findings)) {

@@ -4,6 +4,7 @@ mod changes;
 mod definitions;
 pub mod forecast;
 pub mod github;
+pub mod inventory;
 pub mod json;
 pub mod markdown;
 pub mod plan;
@@ -33,13 +34,11 @@ fn in_cluster(message: &str, cluster: Option<&Arc<str>>) -> String {
 /// A finding on one line, for an event or an admission response.
 #[cfg(feature = "cluster")]
 pub fn sentence(finding: &Finding) -> String {
-    // The message opens with the field's name, which ends its path.
-    let above =
-        finding.location.as_ref().and_then(|at| Some(at.field.to_string().strip_suffix(&at.field.name())?.to_owned()));
+    let place = finding.location.as_ref().filter(|at| !at.field.is_empty()).map(|at| format!("at {}, ", at.field));
     let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
     crate::yaml::secrets::one_line(&format!(
         "{}{}{help} [{}]",
-        above.unwrap_or_default(),
+        place.unwrap_or_default(),
         finding.message,
         finding.rule.id
     ))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::table::table;
+use super::table::{table, wrapped};
 use super::{changes, definitions};
 use crate::check::{ClusterBasis, Outcome};
 use crate::finding::suggest::{count, list};
@@ -23,6 +23,24 @@ pub fn render(outcome: &Outcome) -> String {
         return format!("{}{not_whole}{plans}{}\n", problems(outcome), summary(outcome));
     }
     format!("{by_cluster}{plans}{}\n{}\n", cluster_table(outcome), summary(outcome))
+}
+
+/// For `--quiet`. What blocks the run is told too, so that no exit code comes without a word.
+pub fn findings_only(outcome: &Outcome) -> String {
+    let of_cluster = |cluster: Option<&Arc<str>>| {
+        let findings = outcome.findings().iter().filter(|finding| finding.cluster.as_ref() == cluster).map(finding);
+        let blocking = outcome.unverified().iter().filter(|entry| entry.blocking && entry.cluster.as_ref() == cluster);
+        let blocking: Vec<&Unverified> = blocking.collect();
+        findings.chain(blocking.chunk_by(|a, b| a.why == b.why).map(unverified)).map(|text| text + "\n\n").collect()
+    };
+    if outcome.clusters().is_empty() {
+        return of_cluster(None);
+    }
+    outcome
+        .clusters()
+        .iter()
+        .map(|cluster| under_cluster(cluster.name.as_ref(), of_cluster(cluster.name.as_ref())))
+        .collect()
 }
 
 /// The findings, then what could not be verified.
@@ -146,8 +164,9 @@ fn origins(machines: &[PlannedMachine]) -> String {
         let Some(from) = run.first().map(|machine| &machine.origins) else { continue };
         let mut roles: Vec<&str> = run.iter().map(|machine| machine.role.name()).collect();
         roles.dedup();
-        text +=
-            &format!("  {}: type from {}, zone from {}, disk from {}\n", list(roles), from.size, from.zone, from.disk);
+        let sources =
+            format!("{}: type from {}, zone from {}, disk from {}", list(roles), from.size, from.zone, from.disk);
+        text += &wrapped("  ", 4, &sources);
     }
     text
 }

@@ -1,10 +1,12 @@
 //! What a cloud has to provide, and all that is written once over that: sizes, zones, pools, quota and rollouts.
 
 pub mod compare;
+pub mod failure;
 pub mod hive;
 mod install;
 mod install_plan;
 pub mod installer_files;
+pub mod inventory;
 mod offerings;
 mod plan;
 pub mod quota;
@@ -12,13 +14,15 @@ mod request;
 pub mod rollout;
 pub mod sizes;
 mod spec;
+pub mod starter;
 pub mod stream;
+pub mod tailor;
 pub mod zones;
 
 pub use install::{Install, InstallerChoices, MachinePool, Mode, PlatformBlock, PoolChoices, Remedy};
 pub use install_plan::{InstallPlan, PlannedMachine, PoolPlan};
 use installer_files::InstallerFiles;
-pub use offerings::{AccountFacts, MachineType, Offerings};
+pub use offerings::{AccountFacts, Gpus, MachineType, Offerings};
 pub use plan::{ControlPlanePlan, Plan, PlannedMachineSet, Planner, share};
 pub use request::{MachineRequest, MachineRules};
 use rollout::change::Changeable;
@@ -57,9 +61,11 @@ pub trait Cloud: Sized + 'static {
         + Admission
         + MachineRules
         + Changeable
-        + InstallerFiles;
+        + InstallerFiles
+        + tailor::Tailor
+        + failure::Diagnosis;
     type FailureDomain: Decode + Clone + Serialize;
-    type Facts: AccountFacts + Offerings;
+    type Facts: AccountFacts + Offerings + inventory::Inventory + starter::Starter;
     #[cfg_attr(not(feature = "net"), allow(dead_code))]
     type Collector: Collect<Self::Facts>;
 }

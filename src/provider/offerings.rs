@@ -79,4 +79,27 @@ pub trait MachineType {
 
     /// Whether this account can have one in the zone.
     fn is_open_in(&self, zone: &str) -> bool;
+
+    fn gpus(&self) -> Option<Gpus>;
+
+    /// The account may not use it in any zone.
+    fn is_barred(&self) -> bool {
+        false
+    }
+
+    fn architecture(&self) -> Option<Architecture> {
+        [Architecture::Amd64, Architecture::Arm64].into_iter().find(|one| self.runs(*one) == Some(true))
+    }
+
+    fn has_gpu(&self) -> Option<bool> {
+        self.gpus().map(|gpus| gpus.count > 0 || gpus.model.is_some())
+    }
+}
+
+#[derive(Default)]
+pub struct Gpus {
+    /// 0 for a share of one, too.
+    pub count: i64,
+    /// In the cloud's words, such as `NVIDIA T4`.
+    pub model: Option<String>,
 }

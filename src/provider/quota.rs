@@ -46,10 +46,10 @@ impl QuotaUse {
 
 pub struct Quota {
     /// Its name as the cloud's console shows it.
-    label: String,
-    limit: Option<i64>,
+    pub label: String,
+    pub limit: Option<i64>,
     /// `None` where the cloud tells the limit alone.
-    used: Option<i64>,
+    pub used: Option<i64>,
     /// The look-up that failed to tell `used`.
     why_no_usage: Option<Reason>,
     /// The cloud may not enforce it.

@@ -36,24 +36,41 @@ pub fn check_minimum<'r, F: Offerings>(
     Some(report.add(F::TYPE_TOO_SMALL, name, format!("{} {name} {reason}", F::TYPE_NOUN)))
 }
 
+/// Gives the finding about a type that does not exist its fix, if two letters have merely changed places.
+pub fn mend_swap<F: Offerings>(name: &str, facts: &F, not_found: &mut Draft) {
+    let known = facts.machine_types().unwrap_or_default();
+    if let Some(meant) = suggest::unswapped(name, known.iter().map(|(name, _)| *name)) {
+        not_found.fix(meant);
+    }
+}
+
 /// What another type would need, to take the place of a machine's own.
 pub struct Needs<'a> {
     pub role: Role,
     pub architecture: Option<Architecture>,
     /// The pool's zones that exist.
     pub zones: Vec<&'a str>,
+    /// `None` if either will do.
+    pub has_gpu: Option<bool>,
 }
 
 impl<'a> Needs<'a> {
     /// `counts` says which of the pool's zones a type has to be open in.
     pub fn of<S>(machine: &MachineRequest<'a, S>, counts: impl Fn(&Text) -> bool) -> Self {
         let zones = machine.pool_zones.iter().filter(|zone| counts(zone)).map(|zone| zone.as_str()).collect();
-        Self { role: machine.role, architecture: None, zones }
+        Self { role: machine.role, architecture: None, zones, has_gpu: None }
+    }
+
+    /// Keeps what makes the machine's own type special: its GPU, or the lack of one, and its architecture.
+    pub fn like<T: MachineType>(self, own: Option<&T>) -> Self {
+        let architecture = self.architecture.or(own.and_then(T::architecture));
+        Self { architecture, has_gpu: own.and_then(T::has_gpu), ..self }
     }
 
     pub fn are_met_by<T: MachineType>(&self, machine_type: &T) -> bool {
         machine_type.dimensions().is_some_and(|has| has.meets(T::minimum(self.role)))
             && self.architecture.is_none_or(|wanted| machine_type.runs(wanted) != Some(false))
+            && self.has_gpu.zip(machine_type.has_gpu()).is_none_or(|(wanted, has)| wanted == has)
             && self.zones.iter().all(|zone| machine_type.is_open_in(zone))
     }
 
@@ -109,6 +126,10 @@ mod tests {
         fn is_open_in(&self, zone: &str) -> bool {
             zone != "closed"
         }
+
+        fn gpus(&self) -> Option<crate::provider::Gpus> {
+            None
+        }
     }
 
     fn sized(vcpus: i64, gib: i64) -> Type {
@@ -128,7 +149,8 @@ mod tests {
 
     #[test]
     fn only_a_known_lack_rules_a_type_out() {
-        let needs = Needs { role: Role::Worker, architecture: Some(Architecture::Arm64), zones: vec!["open"] };
+        let needs =
+            Needs { role: Role::Worker, architecture: Some(Architecture::Arm64), zones: vec!["open"], has_gpu: None };
         assert!(needs.are_met_by(&sized(2, 8)));
         assert!(!needs.are_met_by(&Type { architecture: Some(Architecture::Amd64), ..sized(2, 8) }));
         assert!(!Needs { zones: vec!["open", "closed"], ..needs }.are_met_by(&sized(2, 8)));

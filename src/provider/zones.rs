@@ -53,6 +53,10 @@ mod tests {
     struct OpenIn(&'static str);
 
     impl MachineType for OpenIn {
+        fn gpus(&self) -> Option<crate::provider::Gpus> {
+            None
+        }
+
         fn dimensions(&self) -> Option<Dimensions> {
             None
         }

@@ -232,7 +232,7 @@ fn a_rerun_completes_an_interrupted_one_and_removes_what_another_run_left() {
 #[test]
 fn bootstrap_type_changes_the_bootstrap_alone() {
     let sandbox = generated();
-    mend(&sandbox, "--bootstrap-type Standard_D4s_v99").exits(1).says("--bootstrap-type: size");
+    mend(&sandbox, "--bootstrap-type Standard_D4s_v99").exits(1).says("^ --bootstrap-type");
     mend(&sandbox, "--bootstrap-type Standard_D4s_v3").exits(0);
     assert_eq!(check(&sandbox).exits(0).rules(), ["install-dir-disagrees"]);
     sandbox.edit(&format!("dir/{BOOTSTRAP}"), "Standard_D4s_v3", "Standard_D8s_v3");

@@ -8,7 +8,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::support::table::{CONFIG, HEALTH_CHECK, MACHINE_SET, edited, names_its_field};
+use crate::support::table::{CONFIG, HEALTH_CHECK, MACHINE_SET, edited, is_a_sentence};
 use crate::support::{CLOUDS, Sandbox};
 
 const FORMATS: [&str; 4] = ["text", "json", "sarif", "github"];
@@ -138,7 +138,7 @@ fn no_input_panics_and_every_message_names_the_field_that_it_points_at() {
     let findings = sandbox.run(&format!("check in {ALL_FACTS} --format json")).findings();
     for finding in &findings {
         let lines = sandbox.read(finding["file"].as_str().unwrap()).split(['\n', '\r']).count() as u64;
-        assert!(names_its_field(finding) && (1..=lines).contains(&finding["line"].as_u64().unwrap()), "{finding}");
+        assert!(is_a_sentence(finding) && (1..=lines).contains(&finding["line"].as_u64().unwrap()), "{finding}");
     }
     let rules: BTreeSet<_> = findings.iter().map(|finding| finding["rule"].as_str()).collect();
     assert!(rules.len() > 30, "{rules:?}");

@@ -39,7 +39,8 @@ impl Finding {
 fn fault_of(finding: &Finding) -> u64 {
     static POSITIONS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\[\d+\]|\S+:\d+:\d+|line \d+").ok());
     let message = POSITIONS.as_ref().map(|positions| positions.replace_all(&finding.message, ""));
-    digest((finding.rule.id, finding.severity == Severity::Error, message.as_deref().unwrap_or(&finding.message)))
+    let key = finding.location.as_ref().and_then(|at| at.field.keys().last());
+    digest((finding.rule.id, finding.severity == Severity::Error, key, message.as_deref().unwrap_or(&finding.message)))
 }
 
 fn files_of(results: &Results) -> HashSet<Arc<str>> {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Checker;
 use super::provider_spec::{check_machines, check_written_kind, find_provider_spec};
+use crate::check::Observed;
 use crate::check::declaration::{MachineGroup, Makes, Owner};
 use crate::check::fleet::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
@@ -30,6 +31,18 @@ pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
         }
     });
     summary
+}
+
+/// A running or departing Machine that has a set is replaced from the set's template, so what has gone stale in its own
+/// providerSpec (an old image, say) cannot stop that.
+pub(super) fn excuse_if_replaceable(observed: &Observed, report: &mut Report) {
+    let machine = report.subject;
+    let is_running = machine.find("status.phase").is_some_and(|phase| phase.text() == "Running");
+    let was_created = is_running || machine.find("metadata.deletionTimestamp").is_some();
+    if let Some(owner) = observed.owner_of(machine).filter(|_| was_created) {
+        let help = format!("{owner} replaces this machine from its own template");
+        report.soften_errors_below(&machine.path().join("spec.providerSpec"), &help);
+    }
 }
 
 fn owner(labels: &StringMap) -> Owner {

@@ -9,6 +9,7 @@ mod install_config;
 mod machine;
 mod machine_set;
 mod provider_spec;
+pub mod stuck;
 
 pub use install_config::INSTALL_PEAK;
 pub(super) use provider_spec::account_for;
@@ -148,7 +149,13 @@ impl<'a> Judging<'a> {
                 let refusal = install_config::check(checker, report, results).err();
                 return self.finish_unless(refusal);
             }
-            Kind::Machine => results.objects.push(machine::check(checker, report)),
+            Kind::Machine => {
+                results.objects.push(machine::check(checker, report));
+                if let Some(observed) = &checker.context.observed {
+                    machine::excuse_if_replaceable(observed, report);
+                    stuck::check(checker, observed, report);
+                }
+            }
             Kind::MachineSet => results.objects.push(machine_set::check(checker, report)),
             Kind::Cpms => results.objects.push(cpms::check(checker, report)),
             Kind::HealthCheck => results.objects.push(check_health_check(checker, report)),

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use super::completions;
 use super::defaults;
 use super::provider_spec::{CpuOptions, MetadataService};
 use crate::facts::Scope;
@@ -17,6 +18,7 @@ use crate::yaml::{Field, Flag, Int, List, StringMap, Text};
 #[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct PlatformConfig {
     /// Such as `us-east-1`.
+    #[schemars(extend("examples" = completions::regions()))]
     pub region: Text,
     /// An existing VPC to install into, from 4.19. Default: the installer creates one.
     pub vpc: Field<Vpc>,
@@ -40,6 +42,7 @@ pub struct PlatformConfig {
     /// Settings for every pool, which a pool's own override.
     pub default_machine_platform: Field<PoolConfig>,
     /// `Classic` or `NLB`, for ingress.
+    #[schemars(extend("examples" = ["Classic", "NLB"]))]
     pub lb_type: Text,
     /// Carry on if the bootstrap's Ignition object cannot be deleted.
     pub best_effort_delete_ignition: Flag,
@@ -99,6 +102,7 @@ pub struct ServiceEndpoint {
 pub struct PoolConfig {
     /// The instance type. Default: the first of the installer's that every zone offers.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::types()))]
     pub instance_type: Text,
     /// Default: those of the subnets, else all of the region that offer the type.
     pub zones: List<String>,
@@ -128,6 +132,7 @@ pub struct RootVolume {
     pub size: Int,
     /// Default: gp3, or gp2 in the edge pool.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     pub kind: Text,
     /// For gp3, io1 and io2.
     pub iops: Int,

@@ -177,6 +177,8 @@ pub struct InstanceType {
     pub sev_snp: bool,
     /// Why `zones` says nothing, if the offerings could not be read.
     pub why_no_zones: Option<String>,
+    pub gpus: Option<i32>,
+    pub gpu_model: Option<String>,
     pub efa: Option<bool>,
     pub ipv6: Option<bool>,
     /// Of `on-demand`, `spot` and `capacity-block`.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::completions;
 use super::facts::{Facts, Subnet};
 use super::provider_spec::{BlockDevice, Ebs, Filter, MetadataService, Placement, Reference, Spec, SpotOptions, Tag};
 use super::rules::network::SUBNET_NOT_FOUND;
@@ -23,10 +24,14 @@ const EXTRA_GROUP_ANNOTATION: &str = "hive.openshift.io/extra-worker-security-gr
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["region"]))]
 pub struct Platform {
+    /// The same as the install-config's.
+    #[schemars(extend("examples" = completions::regions()))]
     region: Text,
+    /// The Secret with the credentials, in the same namespace.
     credentials_secret_ref: Field<Link>,
     /// Instead of `credentialsSecretRef`.
     credentials_assume_role: Field<Opaque>,
+    /// Tags for everything that is created.
     user_tags: StringMap,
     #[expect(dead_code, reason = "listed so that it counts as known")]
     private_link: Field<Opaque>,
@@ -36,17 +41,24 @@ pub struct Platform {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["type", "rootVolume"]))]
 pub struct Pool {
+    /// The instance type.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::types()))]
     instance_type: Text,
+    /// The root disk.
     root_volume: Field<RootVolume>,
     /// Default: every zone of the region, whether or not it offers the type or has a subnet.
     zones: List<String>,
     /// One private subnet for each zone, with or without a public one. An existing VPC needs them.
     subnets: List<String>,
+    /// Besides the cluster's own.
     #[serde(rename = "additionalSecurityGroupIDs")]
     additional_security_group_ids: List<String>,
+    /// `{}` asks for spot instances.
     spot_market_options: Field<SpotOptions>,
+    /// Whether IMDSv2 is required.
     metadata_service: Field<MetadataService>,
+    /// Tags for the instances.
     user_tags: StringMap,
     /// Default: the first master's.
     #[serde(rename = "amiID")]
@@ -58,9 +70,13 @@ pub struct Pool {
 struct RootVolume {
     /// GiB.
     size: Int,
+    /// The EBS volume type.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     kind: Text,
+    /// For gp3, io1 and io2.
     iops: Int,
+    /// The key that encrypts it.
     #[serde(rename = "kmsKeyARN")]
     kms_key_arn: Text,
 }

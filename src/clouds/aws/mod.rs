@@ -5,11 +5,14 @@ mod change;
 mod client;
 #[cfg(feature = "aws")]
 mod collect;
+mod completions;
 mod config;
 mod defaults;
 mod facts;
+mod failure;
 mod hive;
 mod installer_files;
+mod inventory;
 mod offerings;
 mod placement;
 mod plan;
@@ -19,6 +22,7 @@ mod replies;
 mod rules;
 #[cfg(feature = "aws")]
 mod sign_in;
+mod tailor;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

@@ -8,7 +8,7 @@ use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
 use crate::provider::quota::{LimitKind, Quota};
-use crate::provider::{AccountFacts, MachineType, Offerings};
+use crate::provider::{AccountFacts, Gpus, MachineType, Offerings};
 
 impl AccountFacts for Facts {
     fn borrow_catalogues(&mut self, other: &Self) {
@@ -87,5 +87,14 @@ impl MachineType for InstanceType {
 
     fn is_open_in(&self, zone: &str) -> bool {
         self.why_no_zones.is_some() || self.zones.iter().any(|offered| offered == zone)
+    }
+
+    fn gpus(&self) -> Option<Gpus> {
+        Some(Gpus { count: self.gpus?.into(), model: self.gpu_model.clone() })
+    }
+
+    /// EC2 describes types that the region does not offer, too.
+    fn is_barred(&self) -> bool {
+        self.zones.is_empty() && self.why_no_zones.is_none()
     }
 }

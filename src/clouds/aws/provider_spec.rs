@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::completions;
 use super::facts::Facts;
 use crate::facts::Scope;
 use crate::openshift::machine_api::{ObjectMeta, SecretReference};
@@ -59,6 +60,7 @@ pub struct Spec {
     /// The boot image, by `id`.
     pub ami: Field<Reference>,
     /// Such as `m6i.xlarge`.
+    #[schemars(extend("examples" = completions::types()))]
     pub instance_type: Text,
     /// Region, zone and tenancy.
     pub placement: Field<Placement>,
@@ -104,7 +106,9 @@ pub struct Spec {
 /// Names an AWS resource in one of three ways.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Reference {
+    /// The resource's id. Give one of `id`, `arn` and `filters`.
     pub id: Text,
+    /// The resource's ARN.
     pub arn: Text,
     /// EC2 filters, all of which must match.
     pub filters: List<Filter>,
@@ -122,6 +126,7 @@ pub struct Filter {
 #[serde(rename_all = "camelCase")]
 pub struct Placement {
     /// Default: the cluster's.
+    #[schemars(extend("examples" = completions::regions()))]
     pub region: Text,
     /// Such as `us-east-1a`.
     pub availability_zone: Text,
@@ -172,6 +177,7 @@ pub struct BlockDevice {
 #[serde(rename_all = "camelCase")]
 pub struct Ebs {
     /// Such as gp3.
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     pub volume_type: Text,
     /// GiB. Default: the snapshot's size.
     pub volume_size: Int,
@@ -179,6 +185,7 @@ pub struct Ebs {
     pub iops: Int,
     /// MiB/s, for gp3.
     pub throughput_mib: Int,
+    /// Whether the volume is encrypted.
     pub encrypted: Flag,
     /// By `arn` or `id`. Default: the account's key for EBS.
     pub kms_key: Field<Reference>,
@@ -188,7 +195,9 @@ pub struct Ebs {
 
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 pub struct Tag {
+    /// The tag's key.
     pub name: Text,
+    /// The tag's value.
     pub value: Text,
 }
 
@@ -283,8 +292,11 @@ pub struct DomainSubnet {
     /// Which one of the other keys is set.
     #[serde(rename = "type")]
     pub kind: Field<ReferenceKind>,
+    /// With type `ID`.
     pub id: Text,
+    /// With type `ARN`.
     pub arn: Text,
+    /// With type `Filters`.
     pub filters: List<Filter>,
 }
 

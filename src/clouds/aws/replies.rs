@@ -50,6 +50,7 @@ fn instance_type(info: &ec2::InstanceTypeInfo) -> InstanceType {
     let processor = info.processor_info();
     let architectures = processor.map(ec2::ProcessorInfo::supported_architectures).unwrap_or_default();
     let features = processor.map(ec2::ProcessorInfo::supported_features).unwrap_or_default();
+    let gpus = info.gpu_info().map(ec2::GpuInfo::gpus).unwrap_or_default();
     InstanceType {
         vcpus: info.v_cpu_info().and_then(|vcpus| vcpus.default_v_cpus).unwrap_or_default(),
         memory_mib: info.memory_info().and_then(|memory| memory.size_in_mib).unwrap_or_default(),
@@ -57,6 +58,8 @@ fn instance_type(info: &ec2::InstanceTypeInfo) -> InstanceType {
         zones: Vec::new(),
         sev_snp: features.iter().any(|feature| feature.as_str() == "amd-sev-snp"),
         why_no_zones: None,
+        gpus: Some(gpus.iter().filter_map(|gpu| gpu.count).fold(0, i32::saturating_add)),
+        gpu_model: gpus.first().map(|gpu| [gpu.manufacturer(), gpu.name()].map(Option::unwrap_or_default).join(" ")),
         efa: info.network_info().and_then(|network| network.efa_supported),
         ipv6: info.network_info().and_then(|network| network.ipv6_supported),
         usage_classes: info

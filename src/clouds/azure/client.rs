@@ -16,7 +16,7 @@ pub const TRUST: &str = "set SSL_CERT_FILE to a bundle that holds your CA";
 const API_VERSIONS: [(&str, &str); 11] = [
     ("/microsoft.features/", "2021-07-01"),
     ("/microsoft.policyinsights/", "2022-03-01"),
-    ("/dnszones/", "2018-05-01"),
+    ("/microsoft.network/dnszones", "2018-05-01"),
     ("/microsoft.compute/skus", "2021-07-01"),
     ("/diskencryptionsets/", "2022-07-02"),
     ("/galleries/", "2022-03-03"),

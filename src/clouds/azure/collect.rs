@@ -45,6 +45,7 @@ impl Collect<Facts> for Collector {
                 facts.resources.fill(|address| azure.resource(address)),
                 facts.group_in_use.fill(|address| azure.group_in_use(address)),
                 facts.agreements.fill(|address| azure.agreement(address)),
+                facts.dns_zones.fill(azure.dns_zones()),
                 facts.dns_records.fill(|address| azure.dns_record(address)),
                 facts.registrations.fill(|address| azure.registration(address)),
             )
@@ -53,6 +54,7 @@ impl Collect<Facts> for Collector {
             fill_all!(
                 facts.sizes.fill(azure.sizes()),
                 facts.usages.fill(azure.usages()),
+                facts.all_networks.fill(azure.all_networks()),
                 facts.network_usages.fill(azure.network_usages()),
                 facts.policy_denials.fill(|question| azure.policy_denials(question)),
             )
@@ -158,6 +160,17 @@ impl Regional<'_> {
     async fn network_usages(&self) -> Result<BTreeMap<String, Usage>, String> {
         let address = path(["providers", "Microsoft.Network", "locations", self.region()?, "usages"]);
         Ok(self.list(&address, &[]).await?.iter().filter_map(replies::usage).collect())
+    }
+
+    async fn all_networks(&self) -> Result<BTreeMap<String, Network>, String> {
+        let listed = self.list("/providers/microsoft.network/virtualnetworks", &[]).await?;
+        let networks = listed.into_iter().filter_map(|body| replies::group_and_name(&body).zip(replies::network(body)));
+        Ok(networks.filter(|(_, network)| network.location == self.region).collect())
+    }
+
+    async fn dns_zones(&self) -> Result<Vec<String>, String> {
+        let listed = self.list("/providers/microsoft.network/dnszones", &[]).await?;
+        Ok(listed.iter().filter_map(replies::group_and_name).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
     async fn dns_record(&self, address: String) -> Result<Option<bool>, String> {

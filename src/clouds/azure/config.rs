@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::completions;
 use super::defaults::{self, CloudName};
 use super::provider_spec::{Caching, EncryptionType, SecuritySettings};
 use crate::error::{Result, refuse};
@@ -17,6 +18,7 @@ use crate::yaml::{Field, Flag, Int, List, StringMap, Text};
 #[serde(rename_all = "camelCase")]
 pub struct PlatformConfig {
     /// The short name, such as `eastus2`.
+    #[schemars(extend("examples" = completions::regions()))]
     pub region: Text,
     /// Which Azure. shiftvet supports the public, US Government and China clouds.
     pub cloud_name: Field<CloudName>,
@@ -107,6 +109,7 @@ pub enum SubnetRole {
 pub struct PoolConfig {
     /// The VM size, such as `Standard_D8s_v3`.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::types()))]
     pub size: Text,
     /// Such as "1". Default: every zone that lists the size, even one that is closed to you.
     pub zones: List<String>,
@@ -138,6 +141,7 @@ pub struct OsDisk {
     #[serde(rename = "diskSizeGB")]
     pub size: Int,
     /// `Premium_LRS`, the default; `StandardSSD_LRS`; or, for workers, `Standard_LRS`.
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     pub disk_type: Text,
     /// Your own key for the disk.
     pub disk_encryption_set: Field<EncryptionSet>,

@@ -24,6 +24,10 @@ pub struct Facts {
     pub network_usages: Fact<BTreeMap<String, Usage>>,
     /// What Azure Policy has against a VM, by its [`PolicyQuestion`].
     pub policy_denials: Table<Vec<Denial>>,
+    /// Those of the region, by `GROUP/NAME` as Azure spells them.
+    pub all_networks: Fact<BTreeMap<String, Network>>,
+    /// The public ones, each as `GROUP/DOMAIN`.
+    pub dns_zones: Fact<Vec<String>>,
     /// These are keyed by [`path`].
     pub networks: Table<Network>,
     pub images: Table<Image>,

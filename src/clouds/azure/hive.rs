@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Azure;
+use super::completions;
 use super::config::{EncryptionSet, Networking, OsImage, Outbound, PlatformConfig};
 use super::defaults::{self, CloudName};
 use super::facts::Facts;
@@ -25,7 +26,10 @@ const OWN_ROUTING: &str = "UserDefinedRouting";
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["region", "credentialsSecretRef"]))]
 pub struct Platform {
+    /// The same as the install-config's.
+    #[schemars(extend("examples" = completions::regions()))]
     region: Text,
+    /// The Secret with the credentials, in the same namespace.
     credentials_secret_ref: Field<Link>,
     /// Default: `AzurePublicCloud`.
     cloud_name: Text,
@@ -37,18 +41,24 @@ pub struct Platform {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["type", "osDisk"]))]
 pub struct Pool {
+    /// The VM size.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::types()))]
     size: Text,
+    /// The root disk.
     os_disk: Field<PoolDisk>,
     /// Default: all the size's zones, restricted ones too.
     zones: List<String>,
     /// An existing network has to be repeated here, with its group and subnet.
     virtual_network: Text,
+    /// The resource group of an existing virtual network.
     network_resource_group_name: Text,
+    /// A subnet of that network.
     compute_subnet: Text,
     /// `UserDefinedRouting` has to be repeated here.
     outbound_type: Text,
     vm_networking_type: Field<Networking>,
+    /// A marketplace image to boot.
     os_image: Field<OsImage>,
     #[serde(rename = "osImageID")]
     os_image_id: Text,
@@ -58,9 +68,11 @@ pub struct Pool {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["diskSizeGB"]))]
 struct PoolDisk {
+    /// In GiB.
     #[serde(rename = "diskSizeGB")]
     size: Int,
     /// Default: `Premium_LRS`.
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     disk_type: Text,
     disk_encryption_set: Field<EncryptionSet>,
 }

@@ -5,13 +5,16 @@ mod change;
 mod client;
 #[cfg(feature = "azure")]
 mod collect;
+mod completions;
 #[cfg(feature = "azure")]
 mod compute;
 mod config;
 mod defaults;
 mod facts;
+mod failure;
 mod hive;
 mod installer_files;
+mod inventory;
 mod offerings;
 mod plan;
 mod provider_spec;
@@ -20,6 +23,7 @@ mod replies;
 mod rules;
 #[cfg(feature = "azure")]
 mod sign_in;
+mod tailor;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

@@ -8,7 +8,7 @@ use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
 use crate::provider::quota::{LimitKind, Quota};
-use crate::provider::{AccountFacts, MachineType, Offerings};
+use crate::provider::{AccountFacts, Gpus, MachineType, Offerings};
 
 impl AccountFacts for Facts {
     const KNOWN_FROM_CREDENTIALS: &'static [&'static str] = &["subscription", "defaults", "isOfRegion"];
@@ -21,6 +21,9 @@ impl AccountFacts for Facts {
         self.subscription.want();
         self.sizes.want();
         self.usages.want();
+        self.network_usages.want();
+        self.all_networks.want();
+        self.dns_zones.want();
     }
 
     fn is_safe_to_ask(scope: &Scope, listed: &[String]) -> bool {
@@ -69,5 +72,13 @@ impl MachineType for Size {
 
     fn is_open_in(&self, zone: &str) -> bool {
         self.open_zones().any(|open| open == zone)
+    }
+
+    fn gpus(&self) -> Option<Gpus> {
+        Some(Gpus { count: self.number("GPUs")? as i64, model: None })
+    }
+
+    fn is_barred(&self) -> bool {
+        self.restricted || (!self.zones.is_empty() && self.open_zones().next().is_none())
     }
 }

@@ -364,7 +364,7 @@ fn data_disk(disk: &config::DataDisk) -> DataDisk {
 
 /// Of Hyper-V.
 #[derive(Clone, Copy)]
-enum Generation {
+pub(super) enum Generation {
     V1,
     V2,
 }
@@ -377,7 +377,7 @@ impl Generation {
 }
 
 /// An object with `publisher`, `offer`, `sku` and `version`.
-fn published_image(stream: &Stream, architecture: Architecture, generation: Generation) -> Option<&Value> {
+pub(super) fn published_image(stream: &Stream, architecture: Architecture, generation: Generation) -> Option<&Value> {
     let images = &stream.of(architecture)["rhel-coreos-extensions"]["marketplace"]["azure"]["no-purchase-plan"];
     match generation {
         Generation::V1 => images.get("hyperVGen1"),

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::completions;
 use super::defaults;
 use super::facts::Facts;
 use crate::facts::Scope;
@@ -41,10 +42,12 @@ pub struct Spec {
     pub kind: Text,
     pub metadata: Field<ObjectMeta>,
     /// The region.
+    #[schemars(extend("examples" = completions::regions()))]
     pub location: Text,
     /// "1", "2" or "3", in quotes. Empty in a region without zones.
     pub zone: Text,
     /// Such as `Standard_D8s_v3`.
+    #[schemars(extend("examples" = completions::types()))]
     pub vm_size: Text,
     /// The group of the VM.
     pub resource_group: Text,
@@ -105,8 +108,11 @@ pub struct Image {
     /// A managed or gallery image. It excludes the other keys.
     #[serde(rename = "resourceID")]
     pub resource_id: Text,
+    /// Of a marketplace image.
     pub publisher: Text,
+    /// Of a marketplace image.
     pub offer: Text,
+    /// Of a marketplace image.
     pub sku: Text,
     /// A version, or `latest`.
     pub version: Text,
@@ -150,6 +156,7 @@ pub struct DiskSettings {
 #[serde(rename_all = "camelCase")]
 pub struct ManagedDisk {
     /// Such as `Premium_LRS`.
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     pub storage_account_type: Text,
     /// Your own key for the disk.
     pub disk_encryption_set: Field<ResourceId>,
@@ -200,6 +207,7 @@ pub struct SpotOptions {
 pub struct SecurityProfile {
     /// Encrypt the temporary disk and the caches too.
     pub encryption_at_host: Flag,
+    /// Trusted launch, or a confidential VM.
     pub settings: Field<SecuritySettings>,
 }
 

@@ -8,13 +8,14 @@ use super::defaults::short_name;
 use super::facts::{Denial, Denied, Image, Network, Resource, Size, Subnet, Usage};
 
 /// The capabilities that rules read.
-const CAPABILITIES: [&str; 16] = [
+const CAPABILITIES: [&str; 17] = [
     "AcceleratedNetworkingEnabled",
     "CachedDiskBytes",
     "ConfidentialComputingType",
     "CpuArchitectureType",
     "EncryptionAtHostSupported",
     "EphemeralOSDiskSupported",
+    "GPUs",
     "HyperVGenerations",
     "LowPriorityCapable",
     "MaxDataDiskCount",
@@ -30,6 +31,11 @@ const CAPABILITIES: [&str; 16] = [
 /// Every resource has one, so a reply without it is about no resource.
 pub fn location(body: &Value) -> Option<String> {
     body["location"].as_str().map(short_name)
+}
+
+/// `GROUP/NAME`, from an id that reads `/subscriptions/ID/resourceGroups/GROUP/…`.
+pub fn group_and_name(body: &Value) -> Option<String> {
+    Some(format!("{}/{}", body["id"].as_str()?.split('/').nth(4)?, body["name"].as_str()?))
 }
 
 pub fn network(body: Value) -> Option<Network> {
@@ -147,6 +153,8 @@ pub fn size(sku: &Value, region: &str) -> Option<Size> {
         ultra_zones: ultra_zones(&in_region["zoneDetails"]),
         capabilities: capabilities(&sku["capabilities"]),
     };
+    // Azure is silent about a size without any, and an older facts file about all.
+    size.capabilities.entry("GPUs".into()).or_insert_with(|| "0".into());
     for restriction in items(&sku["restrictions"]).filter(|restriction| applies_in(restriction, region)) {
         match restriction["type"].as_str() {
             Some("Location") => size.restricted = true,
@@ -250,7 +258,10 @@ mod tests {
     #[test]
     fn only_the_capabilities_that_rules_read_are_kept() {
         let listed = json!([{"name": "vCPUs", "value": "4"}, {"name": "ACUs", "value": "160"}, {"name": "MemoryGB"}]);
-        assert_eq!(size_with("capabilities", listed).capabilities, BTreeMap::from([("vCPUs".into(), "4".into())]));
+        assert_eq!(
+            size_with("capabilities", listed).capabilities,
+            BTreeMap::from([("GPUs".into(), "0".into()), ("vCPUs".into(), "4".into())])
+        );
     }
 
     #[test]

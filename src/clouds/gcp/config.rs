@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::completions;
 use super::names;
 use super::provider_spec::{Confidential, EncryptionKey, Maintenance, Tag};
 use crate::error::{Result, refuse};
@@ -20,6 +21,7 @@ pub struct PlatformConfig {
     #[serde(rename = "projectID")]
     pub project: Text,
     /// Such as `us-central1`.
+    #[schemars(extend("examples" = completions::regions()))]
     pub region: Text,
     /// An existing VPC network. Default: the installer creates one.
     pub network: Text,
@@ -71,6 +73,7 @@ pub struct Label {
 pub struct PoolConfig {
     /// The machine type. Default: `n2-standard-4`, or `t2a-standard-4` on arm64.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::types()))]
     pub machine_type: Text,
     /// Such as `us-central1-a`. Default: every zone that is up and has the type.
     pub zones: List<String>,
@@ -94,6 +97,7 @@ pub struct PoolConfig {
 #[serde(rename_all = "camelCase")]
 pub struct OsDisk {
     /// `pd-ssd`, the default; `pd-balanced`; `hyperdisk-balanced`; or, for workers, `pd-standard`.
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     pub disk_type: Text,
     /// Default: 128.
     #[serde(rename = "diskSizeGB")]

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::completions;
 use super::config::{OsDisk, PlatformConfig};
 use super::facts::Facts;
 use super::names::{self, regional_name};
@@ -25,7 +26,10 @@ use crate::yaml::{Field, Flag, List, Opaque, StringMap, Text};
 #[schemars(extend("x-required" = ["region", "credentialsSecretRef"]))]
 #[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct Platform {
+    /// The same as the install-config's.
+    #[schemars(extend("examples" = completions::regions()))]
     region: Text,
+    /// The Secret with the credentials, in the same namespace.
     credentials_secret_ref: Field<Link>,
     discard_local_ssd_on_hibernate: Flag,
     private_service_connect: Field<Opaque>,
@@ -35,7 +39,9 @@ pub struct Platform {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["type"]))]
 pub struct Pool {
+    /// The machine type.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::types()))]
     machine_type: Text,
     /// Default: every zone that is up, whether or not it offers the type.
     zones: List<String>,
@@ -47,8 +53,10 @@ pub struct Pool {
     /// Default: the one that the installer makes for the workers.
     service_account: Text,
     secure_boot: Field<Toggle>,
+    /// A type with GPUs needs `Terminate`.
     on_host_maintenance: Field<Maintenance>,
     user_tags: List<Tag>,
+    /// Network tags.
     tags: List<String>,
 }
 

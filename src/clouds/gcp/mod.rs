@@ -6,13 +6,16 @@ mod change;
 mod client;
 #[cfg(feature = "gcp")]
 mod collect;
+mod completions;
 mod config;
 #[cfg(feature = "gcp")]
 mod credentials;
 mod defaults;
 mod facts;
+mod failure;
 mod hive;
 mod installer_files;
+mod inventory;
 mod names;
 mod offerings;
 mod plan;
@@ -23,6 +26,7 @@ mod rules;
 mod series;
 #[cfg(feature = "gcp")]
 mod sign_in;
+mod tailor;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

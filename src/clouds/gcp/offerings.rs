@@ -9,7 +9,7 @@ use crate::finding::{Lookup, Rule};
 use crate::openshift::install_config::Architecture;
 use crate::openshift::{Dimensions, Role};
 use crate::provider::quota::{LimitKind, Quota};
-use crate::provider::{AccountFacts, MachineType, Offerings};
+use crate::provider::{AccountFacts, Gpus, MachineType, Offerings};
 
 impl AccountFacts for Facts {
     fn borrow_catalogues(&mut self, other: &Self) {
@@ -23,6 +23,7 @@ impl AccountFacts for Facts {
         self.region_quotas.want();
         self.project_quotas.want();
         self.family_limits.want();
+        let _ = (self.networks.get(""), self.subnets.get(""));
         for disk_type in DISK_TYPES {
             self.disk_types.get(disk_type).ok();
         }
@@ -78,5 +79,12 @@ impl MachineType for Type {
 
     fn is_open_in(&self, zone: &str) -> bool {
         self.zones.contains(zone)
+    }
+
+    fn gpus(&self) -> Option<Gpus> {
+        Some(Gpus {
+            count: self.gpus.values().copied().fold(0, i64::saturating_add),
+            model: self.gpus.keys().next().cloned(),
+        })
     }
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::completions;
 use super::facts::Facts;
 use super::names;
 use crate::facts::Scope;
@@ -41,10 +42,12 @@ pub struct Spec {
     #[serde(rename = "projectID")]
     pub project: Text,
     /// Such as `us-central1`.
+    #[schemars(extend("examples" = completions::regions()))]
     pub region: Text,
     /// Such as `us-central1-a`.
     pub zone: Text,
     /// Such as `n2-standard-4` or `n2-custom-6-24576`.
+    #[schemars(extend("examples" = completions::types()))]
     pub machine_type: Text,
     /// The boot disk, and any others.
     pub disks: List<Disk>,
@@ -99,6 +102,7 @@ pub struct Disk {
     pub size: Int,
     /// `pd-standard`, the default; `pd-ssd`; `pd-balanced`; or `hyperdisk-balanced`.
     #[serde(rename = "type")]
+    #[schemars(extend("examples" = completions::DISK_TYPES))]
     pub disk_type: Text,
     /// A name in the machine's project, or `projects/PROJECT/global/images/NAME`.
     pub image: Text,

@@ -41,6 +41,8 @@ pub struct Flavor {
     pub disk_gib: i32,
     /// `None` when the list did not say.
     pub bare_metal: Option<bool>,
+    /// The devices that are passed through to it. `None` when the list did not say.
+    pub gpus: Option<i64>,
     /// The quotas that it does not draw on where the cloud has unified limits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncounted: Vec<String>,

@@ -22,6 +22,7 @@ use crate::yaml::{Field, Flag, Int, List, StringMap, Text};
 pub struct Platform {
     /// An entry of the clouds.yaml in `credentialsSecretRef`.
     cloud: Text,
+    /// The Secret with the credentials, in the same namespace.
     credentials_secret_ref: Field<Link>,
     certificates_secret_ref: Field<Link>,
     trunk_support: Flag,
@@ -32,9 +33,11 @@ pub struct Platform {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["flavor"]))]
 pub struct Pool {
+    /// The flavor's name.
     flavor: Text,
     /// Default: the flavor's own disk.
     root_volume: Field<PoolVolume>,
+    /// Besides the cluster's own.
     #[serde(rename = "additionalSecurityGroupIDs")]
     additional_security_group_ids: List<String>,
 }
@@ -44,6 +47,7 @@ pub struct Pool {
 struct PoolVolume {
     /// GiB.
     size: Int,
+    /// The Cinder volume type.
     #[serde(rename = "type")]
     kind: Text,
 }

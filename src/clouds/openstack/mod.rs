@@ -13,8 +13,10 @@ mod config;
 mod credentials;
 mod defaults;
 mod facts;
+mod failure;
 mod hive;
 mod installer_files;
+mod inventory;
 mod offerings;
 mod plan;
 mod provider_spec;
@@ -23,6 +25,7 @@ mod replies;
 mod rules;
 #[cfg(feature = "openstack")]
 mod sign_in;
+mod tailor;
 #[cfg(feature = "openstack")]
 mod tls;
 

@@ -8,7 +8,7 @@ use crate::finding::{Lookup, Rule};
 use crate::openshift::Dimensions;
 use crate::openshift::install_config::Architecture;
 use crate::provider::quota::{LimitKind, Quota};
-use crate::provider::{AccountFacts, MachineType, Offerings};
+use crate::provider::{AccountFacts, Gpus, MachineType, Offerings};
 
 impl AccountFacts for Facts {
     fn borrow_catalogues(&mut self, other: &Self) {
@@ -88,5 +88,9 @@ impl MachineType for Flavor {
     fn is_open_in(&self, _: &str) -> bool {
         // Only an administrator can see which hosts take a flavor.
         true
+    }
+
+    fn gpus(&self) -> Option<Gpus> {
+        Some(Gpus { count: self.gpus?, model: None })
     }
 }

@@ -168,7 +168,9 @@ pub struct Subnet {
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Filter {
+    /// Matches the one with this id.
     pub id: Text,
+    /// Matches those with this name.
     pub name: Text,
     pub description: Text,
     pub project_id: Text,
@@ -217,11 +219,14 @@ pub struct Port {
     /// Ids. They replace the machine's groups on this port.
     pub security_groups: List<String>,
     pub allowed_address_pairs: List<AddressPair>,
+    /// Follows the machine's name in the port's.
     pub name_suffix: Text,
     pub description: Text,
     pub mac_address: Text,
+    /// Such as `normal`, or `direct` for SR-IOV.
     pub vnic_type: Text,
     pub admin_state_up: Flag,
+    /// Whether security groups apply to the port.
     pub port_security: Flag,
     pub trunk: Flag,
     pub tags: List<String>,

@@ -25,6 +25,7 @@ impl From<Flavor> for facts::Flavor {
         let uncounted = [("cores", takes_no_vcpus), ("ram", specs["resources:MEMORY_MB"] == "0")];
         Self {
             uncounted: uncounted.iter().filter(|(_, holds)| *holds).map(|(quota, _)| quota.to_string()).collect(),
+            gpus: flavor.extra_specs.as_ref().map(gpus),
             name: flavor.name,
             id: flavor.id,
             vcpus: number(&flavor.vcpus).unwrap_or(0),
@@ -33,6 +34,13 @@ impl From<Flavor> for facts::Flavor {
             bare_metal: flavor.extra_specs.map(|specs| specs["baremetal"] == "true"),
         }
     }
+}
+
+/// An alias reads `NAME:COUNT`, and several have commas between them.
+fn gpus(specs: &Value) -> i64 {
+    let aliases = specs["pci_passthrough:alias"].as_str().into_iter().flat_map(|aliases| aliases.split(','));
+    let counts = aliases.filter_map(|alias| alias.rsplit(':').next()).chain(specs["resources:VGPU"].as_str());
+    counts.filter_map(|count| count.trim().parse().ok()).fold(0, i64::saturating_add)
 }
 
 /// Some clouds send a flavor's numbers as text.

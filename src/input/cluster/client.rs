@@ -152,6 +152,21 @@ impl Cluster {
         Ok(further)
     }
 
+    /// What may tell why a Machine is stuck, each under its name: the namespace's events, and certificate requests.
+    pub fn list_evidence(&self) -> [(&'static str, Result<Vec<SourceFile>, String>); 2] {
+        let list = async |group, kind, namespace| {
+            let objects =
+                self.list_resource(ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind)), namespace).await?;
+            Ok(objects.into_iter().filter_map(|object| source(&without_credentials(object).ok()?).ok()).collect())
+        };
+        let both = futures::future::join(
+            list("", "Event", Some(&*self.namespace)),
+            list("certificates.k8s.io", "CertificateSigningRequest", None),
+        );
+        let (events, requests) = self.runtime.block_on(both);
+        [("the events", events), ("the certificate requests", requests)]
+    }
+
     async fn lacks_api_of(&self, kind: Kind) -> bool {
         let discovery = self.client.list_api_group_resources(kind.api_version());
         matches!(self.call("get", kind.api_version(), None, NOT_FOUND, discovery).await, Ok(None))
@@ -159,13 +174,20 @@ impl Cluster {
 
     /// Without a `namespace`, those of all.
     async fn list_kind(&self, kind: Kind, namespace: Option<&str>) -> Result<Vec<DynamicObject>, String> {
-        let resource = resource_of(kind);
+        self.list_resource(resource_of(kind), namespace).await
+    }
+
+    async fn list_resource(
+        &self,
+        resource: ApiResource,
+        namespace: Option<&str>,
+    ) -> Result<Vec<DynamicObject>, String> {
         let api: Api<DynamicObject> = match namespace {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
             None => Api::all_with(self.client.clone(), &resource),
         };
-        let plural = format!("{}.{}", resource.plural, kind.group());
-        let types = TypeMeta { api_version: kind.api_version().into(), kind: kind.name().into() };
+        let plural = format!("{}.{}", resource.plural, resource.group).trim_end_matches('.').to_owned();
+        let types = TypeMeta { api_version: resource.api_version.clone(), kind: resource.kind.clone() };
         let mut objects = Vec::new();
         let mut params = ListParams::default().limit(PAGE_SIZE);
         for _ in 0..MAX_PAGES {

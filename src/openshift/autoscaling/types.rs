@@ -14,6 +14,7 @@ pub struct MachineAutoscalerSpec {
     pub min_replicas: Int,
     /// From 1.
     pub max_replicas: Int,
+    /// The MachineSet to scale, in the same namespace.
     pub scale_target_ref: Field<ScaleTarget>,
 }
 
@@ -22,8 +23,11 @@ pub struct MachineAutoscalerSpec {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["apiVersion", "kind", "name"]))]
 pub struct ScaleTarget {
+    /// `machine.openshift.io/v1beta1`.
     pub api_version: Text,
+    /// `MachineSet`.
     pub kind: Text,
+    /// The set's name.
     pub name: Text,
 }
 
@@ -33,6 +37,7 @@ pub struct ScaleTarget {
 pub struct ClusterAutoscalerSpec {
     /// They count every Node, the control plane's too.
     pub resource_limits: Field<ResourceLimits>,
+    /// Whether and when idle Nodes are removed.
     pub scale_down: Field<ScaleDown>,
     pub scale_up: Field<ScaleUp>,
     pub expanders: List<Expander>,
@@ -61,9 +66,11 @@ pub enum Expander {
 pub struct ResourceLimits {
     /// 0 means no limit.
     pub max_nodes_total: Int,
+    /// The vCPUs of all Nodes, the control plane included.
     pub cores: Field<Range>,
     /// GiB.
     pub memory: Field<Range>,
+    /// A range for each model of GPU.
     pub gpus: List<GpuLimit>,
 }
 

@@ -10,6 +10,7 @@ use crate::yaml::{Field, Flag, Int, List, Opaque, StringMap, Text};
 /// Names another object.
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
 pub struct Link {
+    /// The object's name.
     pub name: Text,
 }
 
@@ -39,7 +40,9 @@ pub struct MachinePoolSpec {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-required" = ["minReplicas", "maxReplicas"]))]
 pub struct Autoscaling {
+    /// Of all the pool's zones together.
     pub min_replicas: Int,
+    /// Of all the pool's zones together.
     pub max_replicas: Int,
 }
 
@@ -48,8 +51,11 @@ pub struct Autoscaling {
 #[schemars(extend("x-required" = ["baseDomain", "clusterName", "platform"]))]
 #[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct DeploymentSpec {
+    /// The same as the install-config's.
     pub base_domain: Text,
+    /// The same as the install-config's `metadata.name`.
     pub cluster_name: Text,
+    /// The cloud, and how to sign in to it.
     pub platform: Field<HivePlatforms>,
     /// Hive runs the installer.
     pub provisioning: Field<Provisioning>,
@@ -58,6 +64,7 @@ pub struct DeploymentSpec {
     /// Hive sets it after the install. Set it yourself to adopt a cluster.
     pub installed: Flag,
     pub cluster_metadata: Field<ClusterMetadata>,
+    /// Whether Hive creates the public DNS zone.
     #[serde(rename = "manageDNS")]
     pub manage_dns: Flag,
     /// `Running` or `Hibernating`.
@@ -70,6 +77,7 @@ pub struct DeploymentSpec {
     ingress: List<Opaque>,
     install_attempts_limit: Int,
     preserve_on_delete: Flag,
+    /// The Secret with the pull secret.
     pull_secret_ref: Field<Link>,
 }
 
@@ -112,7 +120,9 @@ pub struct ClusterMetadata {
 #[schemars(extend("x-required" = ["baseDomain", "imageSetRef", "platform", "size"]))]
 #[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct ClusterPoolSpec {
+    /// The domain below which each cluster gets its own.
     pub base_domain: Text,
+    /// The cloud, and how to sign in to it.
     pub platform: Field<HivePlatforms>,
     /// A ClusterImageSet.
     pub image_set_ref: Field<Link>,
@@ -138,6 +148,7 @@ pub struct ClusterPoolSpec {
     hibernation_config: Field<Opaque>,
     install_attempts_limit: Int,
     installer_env: List<Opaque>,
+    /// The Secret with the pull secret.
     pull_secret_ref: Field<Link>,
 }
 

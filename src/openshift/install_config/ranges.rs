@@ -180,7 +180,7 @@ mod tests {
     fn an_overlap_with_a_default_is_told_at_the_written_range() {
         assert_eq!(
             messages("serviceNetwork: [10.0.1.0/24]"),
-            ["serviceNetwork[0]: 10.0.1.0/24 overlaps 10.0.0.0/16 of `networking.machineNetwork`"]
+            ["`serviceNetwork[0]` 10.0.1.0/24 overlaps 10.0.0.0/16 of `networking.machineNetwork`"]
         );
         assert_eq!(
             messages("machineCIDR: 10.129.0.0/16"),
@@ -197,7 +197,7 @@ mod tests {
     fn a_range_must_start_at_its_network_address() {
         assert_eq!(
             messages("machineCIDR: 10.0.0.1/16"),
-            ["machineCIDR: \"10.0.0.1/16\" is not allowed; it must be a network address, 10.0.0.0/16"]
+            ["`machineCIDR` \"10.0.0.1/16\" is not allowed; it must be a network address, 10.0.0.0/16"]
         );
     }
 

@@ -405,7 +405,7 @@ mod tests {
     #[test]
     fn a_patch_lacks_only_what_it_sets_to_null() {
         assert_eq!(check_patch("compute: [{replicas: 2}]\nmetadata: {}"), [""; 0]);
-        assert_eq!(check_patch("baseDomain: null\nmetadata: null"), ["name: is required", "baseDomain: is required"]);
+        assert_eq!(check_patch("baseDomain: null\nmetadata: null"), ["`name` is required", "`baseDomain` is required"]);
     }
 
     #[test]

@@ -14,6 +14,7 @@ use crate::yaml::{Field, Flag, Int, List, Opaque, Text};
 #[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct InstallConfig {
     /// `v1`.
+    #[schemars(extend("examples" = ["v1"]))]
     pub api_version: Text,
     /// Accepted and unused.
     kind: Text,
@@ -50,6 +51,7 @@ pub struct InstallConfig {
     /// Further certificate authorities, as PEM.
     pub additional_trust_bundle: Text,
     /// `Proxyonly` or `Always`.
+    #[schemars(extend("examples" = ["Proxyonly", "Always"]))]
     pub additional_trust_bundle_policy: Text,
     /// Mirrors of the release images.
     pub image_digest_sources: List<Mirror>,
@@ -60,6 +62,7 @@ pub struct InstallConfig {
     /// For a single node without a bootstrap machine.
     pub bootstrap_in_place: Field<BootstrapInPlace>,
     /// Turns on features that are not yet supported.
+    #[schemars(extend("examples" = ["TechPreviewNoUpgrade", "DevPreviewNoUpgrade", "CustomNoUpgrade"]))]
     pub feature_set: Text,
     /// `Name=true` or `Name=false`, with `featureSet: CustomNoUpgrade`.
     pub feature_gates: List<String>,
@@ -74,6 +77,7 @@ pub struct InstallConfig {
 #[expect(dead_code, reason = "keys that do not affect machines are listed so that they count as known")]
 pub struct Pool {
     /// `master`, `worker` or `edge`.
+    #[schemars(extend("examples" = ["master", "worker", "edge"]))]
     pub name: Text,
     /// How many machines. Default: 3, or 0 in the edge pool.
     pub replicas: Int,
@@ -101,6 +105,7 @@ pub struct Networking {
     /// The ranges for services. Default: 172.30.0.0/16.
     pub service_network: List<String>,
     /// The network plugin. Default: OVNKubernetes.
+    #[schemars(extend("examples" = ["OVNKubernetes"]))]
     pub network_type: Text,
     /// The MTU of the pod network.
     #[serde(rename = "clusterNetworkMTU")]
@@ -148,6 +153,7 @@ pub struct PublishingStrategy {
 #[serde(rename_all = "camelCase")]
 pub struct Capabilities {
     /// `None`, `vCurrent`, or a release such as `v4.18`.
+    #[schemars(extend("examples" = ["None", "vCurrent"]))]
     pub baseline_capability_set: Text,
     /// Capabilities on top of the baseline.
     pub additional_enabled_capabilities: List<String>,

@@ -168,9 +168,9 @@ mod tests {
         assert_eq!(
             messages,
             [
-                "values: is required",
-                "values: must be empty with operator \"Exists\"",
-                "operator: \"in\" is not allowed; it must be In, NotIn, Exists or DoesNotExist",
+                "`values` is required",
+                "`values` must be empty with operator \"Exists\"",
+                "`operator` \"in\" is not allowed; it must be In, NotIn, Exists or DoesNotExist",
             ]
         );
     }

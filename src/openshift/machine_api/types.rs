@@ -150,6 +150,7 @@ pub struct Taint {
     /// The taint's value.
     value: Text,
     /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+    #[schemars(extend("examples" = ["NoSchedule", "PreferNoSchedule", "NoExecute"]))]
     pub effect: Text,
     time_added: Text,
 }

@@ -18,6 +18,7 @@ rules! {
 }
 
 /// What the user asks for. `None` or an empty list leaves that part as it is.
+#[derive(Default)]
 pub struct Change {
     pub size: Option<String>,
     pub zones: Vec<String>,

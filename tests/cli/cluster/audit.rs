@@ -68,7 +68,7 @@ fn a_machine_that_is_being_deleted_is_recreated_from_its_set() {
     let mut machine = with(&example(&sandbox, "openstack", "Machine"), MACHINE, "flavor", "retired");
     machine["metadata"]["ownerReferences"] =
         json!([{"apiVersion": set["apiVersion"], "kind": "MachineSet", "name": "w", "uid": "u1", "controller": true}]);
-    machine["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+    machine["metadata"]["deletionTimestamp"] = json!("2999-01-01T00:00:00Z");
     let _server = serve(&sandbox, vec![set, with(&machine, "", "status/phase", "Deleting")]);
     assert_eq!(sandbox.run(AUDIT).exits(0).rules(), ["openstack-flavor-not-found"]);
 }

@@ -81,14 +81,28 @@ fn standard_input_and_out_work() {
 }
 
 #[test]
-fn out_overwrites_an_input_only_when_nothing_else_is_in_it() {
+fn out_overwrites_an_input_only_to_edit_its_set() {
     let cluster = Cluster::new("aws");
     cluster.change(&format!("{RESIZE} --out set.yaml")).exits(0);
     assert_eq!(cluster.sandbox.read("set.yaml"), resized(&cluster.set));
     for flags in ["--out machines.yaml", "--out set.yaml --patch", "--out examples/aws/facts.json"] {
         cluster.change(flags).exits(2).says("would be lost");
     }
-    cluster.run("examples/aws/cluster.yaml --out examples/aws/cluster.yaml").exits(2).says("would be lost");
+}
+
+#[test]
+fn a_set_among_other_documents_is_edited_in_place() {
+    let cluster = Cluster::new("aws");
+    let machines = cluster.sandbox.read("machines.yaml");
+    for ending in ["\n", "\r\n"] {
+        let file = |set: &str| {
+            format!("\u{feff}# Ours.\nkind: ConfigMap\nstatus: {{a: 1}}\n--- # The set.\n{set}...\n---\n{machines}# The end.")
+                .replace('\n', ending)
+        };
+        cluster.sandbox.write("all.yaml", file(&cluster.set));
+        cluster.run(&format!("all.yaml {RESIZE} --out all.yaml")).exits(0);
+        assert_eq!(cluster.sandbox.read("all.yaml"), file(&resized(&cluster.set)));
+    }
 }
 
 #[test]

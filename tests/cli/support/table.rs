@@ -96,12 +96,10 @@ pub fn edited(base: &str, edits: &[&str]) -> String {
     })
 }
 
-/// The message must open with the last key of the path that the finding points at.
-pub fn names_its_field(finding: &Value) -> bool {
-    let field = finding["field"].as_str().unwrap_or_default();
-    let message = finding["message"].as_str().unwrap();
-    let opens = |name: &str| message.strip_prefix(name).is_some_and(|rest| rest.starts_with(": "));
-    field.is_empty() || opens(field) || field.match_indices('.').any(|(at, _)| opens(&field[at + 1..]))
+/// It opens with neither a bare key nor a verb.
+pub fn is_a_sentence(finding: &Value) -> bool {
+    let first_word = finding["message"].as_str().unwrap().split(' ').next().unwrap();
+    !first_word.ends_with(':') && !["is", "has", "must", "cannot", "needs"].contains(&first_word)
 }
 
 fn fits(finding: &Value, expected: &str) -> bool {
@@ -112,7 +110,7 @@ fn fits(finding: &Value, expected: &str) -> bool {
         && (text("severity") == "warning") == rule.starts_with('?')
         && text("field").ends_with(field)
         && (text("message").contains(words) || text("help").contains(words))
-        && names_its_field(finding)
+        && is_a_sentence(finding)
 }
 
 #[track_caller]

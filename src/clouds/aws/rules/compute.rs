@@ -64,7 +64,8 @@ pub fn check(machine: &MachineRequest<Spec>, zones: &[Text], facts: &Facts, repo
     let architecture = machine.architecture.map(|pool| pool.value).or(image_architecture);
     let type_check = TypeCheck { machine, facts, architecture };
     let Some(found) = found else {
-        report.not_found(&TYPE_NOT_FOUND, "instance type", name, []).maybe_help(type_check.alternatives(None));
+        let not_found = report.not_found(&TYPE_NOT_FOUND, "instance type", name, []);
+        sizes::mend_swap(name, facts, not_found.maybe_help(type_check.alternatives(None)));
         return;
     };
     type_check.check_architecture(found, report);
@@ -217,9 +218,8 @@ impl TypeCheck<'_> {
         let spec = self.machine.spec;
         let zone_exists = |zone: &Text| self.facts.peek_zone(zone).is_some();
         let needs = Needs { architecture: self.architecture, ..Needs::of(self.machine, zone_exists) };
-        let is_eligible = |other: &InstanceType| {
-            (!other.zones.is_empty() || other.why_no_zones.is_some()) && (other.sev_snp || !needs_sev_snp(spec))
-        };
+        let needs = needs.like(self.facts.instance_type(&spec.instance_type).ok().flatten());
+        let is_eligible = |other: &InstanceType| !other.is_barred() && (other.sev_snp || !needs_sev_snp(spec));
         let fitting = needs.types_that_fit(self.facts, is_eligible);
         let type_exists = self.facts.all_types.peek()?.contains_key(&spec.instance_type.value);
         let dimensions = match sized_like {

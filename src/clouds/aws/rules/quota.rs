@@ -74,6 +74,11 @@ fn market_of(spec: &Spec) -> Option<Market> {
     Some(if is_spot { Market::Spot } else { Market::OnDemand })
 }
 
+/// The quota that the machine's vCPUs count against, which its type's name tells.
+pub fn code_of(spec: &Spec) -> Option<&str> {
+    Some(quota_of(&spec.instance_type, market_of(spec)?)).filter(|code| describe(code).is_ok())
+}
+
 pub fn uses(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
     let Some(market) = market_of(spec).filter(|_| spec.instance_type.is_non_empty()) else { return Vec::new() };
     let code = quota_of(&spec.instance_type, market);

@@ -18,6 +18,12 @@ pub fn codes() -> impl Iterator<Item = &'static str> {
     [ELASTIC_IPS, VPCS, INTERNET_GATEWAYS, NAT_GATEWAYS].into_iter()
 }
 
+/// The name of each use that a VPC in these zones could have.
+pub fn names(zones: &[String]) -> impl Iterator<Item = String> {
+    let of_zones = zones.iter().map(|zone| format!("{NAT_GATEWAYS}/{zone}"));
+    [ELASTIC_IPS, VPCS, INTERNET_GATEWAYS].map(str::to_owned).into_iter().chain(of_zones)
+}
+
 /// As Service Quotas names it.
 #[cfg(feature = "aws")]
 pub fn service_of(code: &str) -> &'static str {

@@ -16,7 +16,7 @@ rules! {
     }
 }
 
-const ADDRESS_QUOTAS: [&str; 2] = ["PublicIPAddresses", "StandardSkuPublicIpAddresses"];
+pub const ADDRESS_QUOTAS: [&str; 2] = ["PublicIPAddresses", "StandardSkuPublicIpAddresses"];
 
 /// How many managed disks of each type a region may hold.
 const DISK_QUOTAS: [(&str, &str); 4] = [

@@ -44,10 +44,8 @@ pub fn check<'f>(machine: &MachineRequest<Spec>, facts: &'f Facts, report: &mut 
     let suggestions = Suggestions { machine, sizes, facts, features: features::required(machine, sizes) };
     let zone_exists = check_zone_exists(&suggestions, facts.size(name), report);
     let Some(size) = facts.size(name) else {
-        report
-            .add(&NOT_FOUND, name, format!("size {name} is not listed in {region}"))
-            .about(name)
-            .help(suggestions.alternatives(None));
+        let not_found = report.add(&NOT_FOUND, name, format!("size {name} is not listed in {region}"));
+        sizes::mend_swap(name, facts, not_found.about(name).help(suggestions.alternatives(None)));
         return None;
     };
     if size.restricted {
@@ -110,6 +108,7 @@ impl Suggestions<'_> {
         let mut needs = Needs::of(machine, |zone| zone.is_written() && self.region_has_zone(zone));
         // A manifest states no architecture, but its image has one.
         needs.architecture = if machine.is_planned() { None } else { like.and_then(Size::architecture) };
+        needs.has_gpu = like.and_then(Size::has_gpu);
         let needs_ultra = ultra_asked_at(machine.spec).is_some();
         let lacks_ultra = |size: &Size| match needs.zones.as_slice() {
             _ if !needs_ultra => false,

@@ -79,7 +79,7 @@ pub fn find<'f>(
         TypeAnswer::Absent => format!("no zone of {region} has machine type {name}"),
         TypeAnswer::BadShape(why) => format!("machine type {name} is not a shape that its series allows: {why}"),
     };
-    report.add(&NOT_FOUND, name, text).about(name).maybe_help(alternatives(None));
+    sizes::mend_swap(name, facts, report.add(&NOT_FOUND, name, text).about(name).maybe_help(alternatives(None)));
     None
 }
 
@@ -119,7 +119,7 @@ pub fn suggest(
 ) -> Option<String> {
     facts.all_types.get().ok()?;
     let mut fitting = needs.types_that_fit(facts, |listed| !usable_zones(&listed.zones, facts).is_empty());
-    fitting.retain(|(name, _)| takes_settings(name));
+    fitting.retain(|(name, other)| takes_settings(name) && like.is_none_or(|own| own.has_gpu() == other.has_gpu()));
     // A name that is like none says nothing of the size, and the smallest that fit are the safest guess.
     let is_near_one = suggest::misspelling_of(asked, fitting.iter().map(|(name, _)| *name)).is_some();
     let smallest = (!is_near_one).then(|| Type::minimum(needs.role));

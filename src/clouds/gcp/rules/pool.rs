@@ -110,7 +110,7 @@ pub fn check_overridden(install: &Install<Gcp>, pools: &[&Spec], facts: &Facts, 
 
 /// It has to do for a worker.
 fn check_unused_type(name: &Text, region: &str, facts: &Facts, report: &mut Report) {
-    let needs = Needs { role: Role::Worker, architecture: None, zones: Vec::new() };
+    let needs = Needs { role: Role::Worker, architecture: None, zones: Vec::new(), has_gpu: None };
     let alternatives = |like: Option<&Type>| machine_type::suggest(&needs, name, like, |_| true, facts);
     if let Some(offered) = machine_type::find(name, region, alternatives, facts, report)
         && let Some(too_small) = sizes::check_minimum::<Facts>(Role::Worker, name, &offered, report)

@@ -116,6 +116,16 @@ fn preemptible_quota(spec: &Spec, of: &str, facts: &Facts) -> Option<String> {
     (spec.is_interruptible() && is_granted).then_some(name)
 }
 
+/// Those of the region, and the project's that bear on a cluster.
+pub fn names(facts: &Facts) -> Lookup<Vec<String>> {
+    let of_project =
+        facts.project_quotas.get().into_iter().flat_map(BTreeMap::keys).filter(|name| is_across_regions(name));
+    let of_families =
+        facts.family_limits.get().into_iter().flat_map(BTreeMap::keys).map(|name| format!("{PER_FAMILY}{name}"));
+    let of_region = facts.region_quotas.get()?.keys().filter(|name| !is_across_regions(name));
+    Ok(of_region.chain(of_project).cloned().chain(of_families).collect())
+}
+
 pub fn find(name: &str, facts: &Facts) -> Lookup<Quota> {
     const NOT_LISTED: Reason = Reason::Limitation("Google's list of quotas has no such row");
     if let Some(family) = name.strip_prefix(PER_FAMILY) {

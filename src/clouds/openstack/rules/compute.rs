@@ -176,7 +176,7 @@ impl<'f> FlavorCheck<'_, 'f> {
                 let names = flavors.iter().map(|flavor| flavor.name.as_str());
                 format!("{}; {}", suggest::choices(name, "the cloud has", names), self.suggest_smallest())
             };
-            report.not_found(&FLAVOR_NOT_FOUND, "flavor", name, []).help(help);
+            sizes::mend_swap(name, self.facts, report.not_found(&FLAVOR_NOT_FOUND, "flavor", name, []).help(help));
         }
         only_match("flavor", name, &matches, |flavor| &flavor.id, report)
     }
@@ -211,7 +211,12 @@ impl<'f> FlavorCheck<'_, 'f> {
 
     fn suggest_smallest(&self) -> String {
         let has_the_disk = |flavor: &Flavor| i64::from(flavor.disk_gib) >= self.least_disk_gib();
-        let fitting = Needs::of(self.machine, |_| false).types_that_fit(self.facts, has_the_disk);
+        let own = self
+            .facts
+            .flavors
+            .peek()
+            .and_then(|all| all.iter().find(|flavor| flavor.name == self.machine.spec.flavor.value));
+        let fitting = Needs::of(self.machine, |_| false).like(own).types_that_fit(self.facts, has_the_disk);
         match fitting.into_iter().min_by_key(|(_, flavor)| (flavor.dimensions(), flavor.disk_gib)) {
             Some((name, _)) => format!("the smallest flavor that fits is {name:?}"),
             None => "no flavor of this project fits".to_owned(),

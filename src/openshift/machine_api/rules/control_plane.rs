@@ -109,6 +109,6 @@ mod tests {
         let messages = Input::new(&text, Strictness::Kubernetes).patch().check(|spec, report| {
             check(spec, report);
         });
-        assert_eq!(messages, [format!("labels: must have the label {ROLE_LABEL}")]);
+        assert_eq!(messages, [format!("`labels` must have the label {ROLE_LABEL}")]);
     }
 }

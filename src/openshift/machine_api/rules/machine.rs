@@ -139,7 +139,7 @@ pub fn check_selector(selector: &Field<Selector>, labels: &StringMap, report: &m
             Some(label) => (shown(label).to_string(), label.origin),
             None => ("no such label".to_owned(), labels.origin),
         };
-        let text = format!("the selector's {field} does not match the template, which has {found}");
+        let text = format!("the selector wants {field} for `{key}`, and the template has {found}");
         report.add(&SELECTOR, field, text).related(found_at, "the template's labels");
     }
 }
@@ -233,7 +233,7 @@ mod tests {
         assert_eq!(check_set(set(selector, "other: b").patch()), [""; 0]);
         assert_eq!(
             check_set(set(selector, "team: b").patch()),
-            ["team: the selector's \"a\" does not match the template, which has \"b\""]
+            ["the selector wants \"a\" for `team`, and the template has \"b\""]
         );
     }
 
@@ -257,6 +257,6 @@ mod tests {
                 .check(|metadata: &Field<ObjectMeta>, report| check_name(Kind::Machine, metadata, report))
         };
         assert_eq!(messages("generateName: $PREFIX"), [""; 0]);
-        assert_eq!(messages("generateName: null"), ["name: is required"]);
+        assert_eq!(messages("generateName: null"), ["`name` is required"]);
     }
 }

@@ -194,6 +194,9 @@ fn ec2(request: &Request, action: &str, facts: &Value) -> Reply {
                     "memoryInfo": {"sizeInMiB": it["memoryMib"]},
                     "processorInfo": {"supportedArchitectures": it["architectures"]},
                     "networkInfo": {"efaSupported": it["efa"], "ipv6Supported": it["ipv6"]},
+                    "gpuInfo": it["gpuModel"].as_str().and_then(|model| model.split_once(' ')).map(|(maker, name)| {
+                        json!({"gpus": [{"manufacturer": maker, "name": name, "count": it["gpus"]}]})
+                    }),
                     "supportedUsageClasses": it["usageClasses"],
                 })
             };

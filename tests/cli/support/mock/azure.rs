@@ -46,6 +46,22 @@ pub fn answer(request: &Request, facts: &Value) -> Reply {
             let regions = &facts["images"][path.trim_end_matches("/versions")]["found"]["regions"];
             list(vec![version(regions, false), version(&json!(["westeurope"]), true)])
         }
+        "virtualnetworks" => {
+            let network = |(id, _): (&String, _)| {
+                let mut body = resource(id, facts).unwrap();
+                (body["id"], body["name"]) =
+                    (json!(format!("/subscriptions/{SUBSCRIPTION}{id}")), json!(id.rsplit('/').next()));
+                body
+            };
+            list(entries(&facts["networks"]).map(network).collect())
+        }
+        "dnszones" => {
+            let zone = |it: &Value| {
+                let (group, name) = it.as_str().unwrap().split_once('/').unwrap();
+                json!({"id": format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/{group}/providers/x"), "name": name})
+            };
+            list(items(&facts["dnsZones"]["found"]).map(zone).collect())
+        }
         "resources" => list(Vec::new()),
         "versions" => Reply::new(200, json!([{"name": "1.0.0"}])),
         _ => resource(path, facts).map_or_else(|| missing("ResourceNotFound"), |body| Reply::new(200, body)),

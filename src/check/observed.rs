@@ -1,0 +1,95 @@
+//! What a cluster shows of itself besides its definitions: the time, its sets, certificate requests and events.
+
+use std::collections::{HashMap, HashSet};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use rustls_pki_types::CertificateSigningRequestDer;
+use rustls_pki_types::pem::PemObject;
+
+use crate::input::list::objects_in;
+use crate::openshift::Kind;
+use crate::yaml::{Node, SourceFile};
+
+const FIRST_REQUEST_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
+const NODE_PREFIX: &[u8] = b"system:node:";
+
+pub struct Observed {
+    /// Ages run to this.
+    pub now: Timestamp,
+    /// Those of the MachineSets and ControlPlaneMachineSets.
+    set_uids: HashSet<String>,
+    /// The time and name of each node's newest request that nobody has approved.
+    pending_requests: HashMap<String, (String, String)>,
+    /// The time and text of each Machine's last Warning event.
+    warnings: HashMap<String, (String, String)>,
+}
+
+impl Observed {
+    pub fn of<'f>(files: impl IntoIterator<Item = &'f SourceFile>, now: Timestamp) -> Self {
+        let mut observed =
+            Self { now, set_uids: HashSet::new(), pending_requests: HashMap::new(), warnings: HashMap::new() };
+        for document in files.into_iter().flat_map(SourceFile::documents).filter_map(|text| text.parse().ok()) {
+            objects_in(document.root(), &mut Vec::new()).into_iter().for_each(|object| observed.add(object.node));
+        }
+        observed
+    }
+
+    /// The items of a typed list may leave out their kind, so requests and events are known by their fields.
+    fn add(&mut self, object: Node) {
+        let text = |path| object.find(path).map_or("", Node::text);
+        let keep_newest = |by_name: &mut HashMap<String, _>, name: String, time: &str, what: &str| {
+            let (kept, new): (&mut (String, String), _) =
+                (by_name.entry(name).or_default(), (time.to_owned(), what.to_owned()));
+            *kept = new.max(std::mem::take(kept));
+        };
+        if [Kind::MachineSet, Kind::Cpms].iter().any(|kind| kind.name() == text("kind")) {
+            self.set_uids.extend(object.find("metadata.uid").map(|uid| uid.text().to_owned()));
+        } else if text("spec.signerName") == FIRST_REQUEST_SIGNER {
+            let is_pending = object.find("status.conditions").is_none_or(|all| all.items().next().is_none());
+            if let Some(node) = node_of_request(text("spec.request")).filter(|_| is_pending) {
+                keep_newest(
+                    &mut self.pending_requests,
+                    node,
+                    text("metadata.creationTimestamp"),
+                    text("metadata.name"),
+                );
+            }
+        } else if text("involvedObject.kind") == Kind::Machine.name()
+            && text("type") == "Warning"
+            && text("source.component") != "shiftvet"
+        {
+            keep_newest(
+                &mut self.warnings,
+                text("involvedObject.name").to_owned(),
+                text("lastTimestamp"),
+                text("message"),
+            );
+        }
+    }
+
+    /// The set that controls a Machine, as `Kind/name`, if that set is there.
+    pub fn owner_of(&self, machine: Node) -> Option<String> {
+        let is_controller =
+            |owner: &Node| owner.get_text("controller") == "true" && self.set_uids.contains(owner.get_text("uid"));
+        let owner = machine.find("metadata.ownerReferences")?.items().find(is_controller)?;
+        Some(format!("{}/{}", owner.get_text("kind"), owner.get_text("name")))
+    }
+
+    pub fn pending_request(&self, node: &str) -> Option<&str> {
+        self.pending_requests.get(node).map(|(_, name)| name.as_str())
+    }
+
+    pub fn last_warning(&self, machine: &str) -> Option<&str> {
+        self.warnings.get(machine).map(|(_, text)| text.as_str())
+    }
+}
+
+/// The subject's common name is plain text in the DER, after its length.
+fn node_of_request(encoded: &str) -> Option<String> {
+    let request = CertificateSigningRequestDer::from_pem_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+    let start = memchr::memmem::find(&request, NODE_PREFIX)?;
+    let length = usize::from(*request.get(start.checked_sub(1)?)?);
+    Some(String::from_utf8_lossy(request.get(start + NODE_PREFIX.len()..start + length)?).into_owned())
+}

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use crate::check::{Adjustment, Context, Counting, Observed, Outcome, Policy, Results, check_files, quota};
 use crate::clouds::{FactSource, Facts, Listed, on_cloud, platform_at};
 use crate::error::Result;
-use crate::finding::{Class, Finding, Report, Severity, Unverified};
+use crate::finding::{Class, Finding, Reason, Report, Severity, Unverified};
 use crate::input::contents_of;
 use crate::openshift::Kind;
 use crate::openshift::machine_api::TEMPLATE_KEY;
@@ -32,7 +32,11 @@ pub struct Holdings {
 
 pub fn run(holdings: &Holdings, policy: Policy, context: Context, fact_source: &mut FactSource) -> Result<Outcome> {
     let files = &holdings.definitions;
-    let observed = Some(Arc::new(Observed::of(files.iter().chain(&holdings.evidence), holdings.now)));
+    let observed = Observed::of(files.iter().chain(&holdings.evidence), holdings.now);
+    let why = Reason::Limitation("the sets have Machines, and none is in the input");
+    let lack_of_machines =
+        observed.lacks_machines().then(|| Unverified::not_checked("whether a Machine is stuck", why, None));
+    let observed = Some(Arc::new(observed));
     let counting = if context.offline { Counting::Off } else { Counting::Machines };
     let context = &Context { counting, takes_other_platforms: true, observed, ..context };
     let mut results = fact_source.settle(|facts| {
@@ -40,7 +44,7 @@ pub fn run(holdings: &Holdings, policy: Policy, context: Context, fact_source: &
         quota::hold_autoscalers_against_what_is_free(&mut results, facts);
         Ok(results.merge(check_headroom(files, context, facts)))
     })?;
-    results.add_unverified(holdings.gaps.iter().cloned());
+    results.add_unverified(holdings.gaps.iter().cloned().chain(lack_of_machines));
     policy.with_override(lack_of_headroom).apply(results, context, fact_source)
 }
 

@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use rustls_pki_types::CertificateSigningRequestDer;
 use rustls_pki_types::pem::PemObject;
+use serde_json::Value;
 
 use crate::input::list::objects_in;
 use crate::openshift::Kind;
@@ -15,11 +16,17 @@ use crate::yaml::{Node, SourceFile};
 const FIRST_REQUEST_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
 const NODE_PREFIX: &[u8] = b"system:node:";
 
+#[derive(Default)]
 pub struct Observed {
     /// Ages run to this.
     pub now: Timestamp,
     /// Those of the MachineSets and ControlPlaneMachineSets.
     set_uids: HashSet<String>,
+    /// A set has a status, and so comes from a cluster.
+    has_running_set: bool,
+    has_machines: bool,
+    /// The providerSpecs of the Machines that want an instance, and how many have each.
+    without_instance: HashMap<Value, i64>,
     /// The time and name of each node's newest request that nobody has approved.
     pending_requests: HashMap<String, (String, String)>,
     /// The time and text of each Machine's last Warning event.
@@ -28,8 +35,7 @@ pub struct Observed {
 
 impl Observed {
     pub fn of<'f>(files: impl IntoIterator<Item = &'f SourceFile>, now: Timestamp) -> Self {
-        let mut observed =
-            Self { now, set_uids: HashSet::new(), pending_requests: HashMap::new(), warnings: HashMap::new() };
+        let mut observed = Self { now, ..Self::default() };
         for document in files.into_iter().flat_map(SourceFile::documents).filter_map(|text| text.parse().ok()) {
             objects_in(document.root(), &mut Vec::new()).into_iter().for_each(|object| observed.add(object.node));
         }
@@ -46,6 +52,15 @@ impl Observed {
         };
         if [Kind::MachineSet, Kind::Cpms].iter().any(|kind| kind.name() == text("kind")) {
             self.set_uids.extend(object.find("metadata.uid").map(|uid| uid.text().to_owned()));
+            self.has_running_set |= !["", "0"].contains(&text("status.replicas"));
+        } else if let Some(spec) = object.find("spec.providerSpec.value") {
+            self.has_machines = true;
+            if text("spec.providerID").is_empty()
+                && text("metadata.deletionTimestamp").is_empty()
+                && text("status.phase") != "Running"
+            {
+                *self.without_instance.entry(spec.to_json()).or_default() += 1;
+            }
         } else if text("spec.signerName") == FIRST_REQUEST_SIGNER {
             let is_pending = object.find("status.conditions").is_none_or(|all| all.items().next().is_none());
             if let Some(node) = node_of_request(text("spec.request")).filter(|_| is_pending) {
@@ -75,6 +90,14 @@ impl Observed {
             |owner: &Node| owner.get_text("controller") == "true" && self.set_uids.contains(owner.get_text("uid"));
         let owner = machine.find("metadata.ownerReferences")?.items().find(is_controller)?;
         Some(format!("{}/{}", owner.get_text("kind"), owner.get_text("name")))
+    }
+
+    pub fn lacks_machines(&self) -> bool {
+        self.has_running_set && !self.has_machines
+    }
+
+    pub fn specs_without_instance(&self) -> impl Iterator<Item = (&Value, i64)> {
+        self.without_instance.iter().map(|(spec, count)| (spec, *count))
     }
 
     pub fn pending_request(&self, node: &str) -> Option<&str> {

@@ -66,6 +66,15 @@ impl Results {
         has_nothing_judged && self.listings.is_empty() && self.changes.is_empty()
     }
 
+    /// A document that could not be parsed or built, in words.
+    pub fn first_unreadable(&self) -> Option<String> {
+        let is_of_whole_document = |finding: &&Finding| finding.location.as_ref().is_some_and(|at| at.field.is_empty());
+        let broken = self.findings.iter().filter(is_of_whole_document).find(|finding| finding.is_error());
+        let unbuilt = || self.unverified.values().find(|entry| matches!(entry.why, Reason::NotBuilt(_)));
+        let of_broken = broken.map(|finding| format!("{} has a fault: {}", finding.file(), finding.message));
+        of_broken.or_else(|| Some(unbuilt()?.why.to_string())).or_else(|| Some(self.refusals.first()?.to_string()))
+    }
+
     pub(super) fn has_definitions(&self) -> bool {
         !self.listings.is_empty() || !self.kept.is_empty()
     }

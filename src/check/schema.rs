@@ -53,8 +53,13 @@ fn install_config() -> Value {
 fn object<Spec: Decode>(kind: Kind) -> Value {
     let mut parts = SchemaParts::of::<Object<Spec>>();
     if let Some(path) = kind.provider_spec_path() {
-        let by_kind: Vec<Value> =
+        let mut by_kind: Vec<Value> =
             Platform::all().map(|platform| on_cloud!(platform, C => provider_spec::<C>(&mut parts))).collect();
+        let kinds: Vec<&str> =
+            Platform::all().map(|platform| on_cloud!(platform, C => <C as Cloud>::Spec::KIND)).collect();
+        by_kind.push(
+            json!({"properties": {"kind": {"description": "Decides which other keys there are.", "examples": kinds}}}),
+        );
         parts.insert(path, json!({"type": "object", "allOf": by_kind}));
     }
     if kind == Kind::Cpms {

@@ -51,7 +51,7 @@ impl Audit {
             Holdings { definitions: Vec::new(), evidence: Vec::new(), now: Timestamp::now(), gaps: Vec::new() };
         let mut others = Vec::new();
         for path in &self.paths {
-            match MustGather::at(path, &self.cluster.namespace) {
+            match MustGather::at(path, &self.cluster.namespace)? {
                 Some(_) if self.paths.len() > 1 => {
                     refuse!("{} is a must-gather, which has a time of its own; give it alone", path.display())
                 }
@@ -130,7 +130,7 @@ fn gap(what: &str, why: String) -> Unverified {
 /// An event names the API of its object, too.
 fn may_hold_definitions(file: &SourceFile) -> bool {
     let is_only_events = file.text.contains("involvedObject") && !file.text.contains("providerSpec");
-    Kind::served().any(|kind| file.text.contains(kind.api_version())) && !is_only_events
+    Kind::served().any(|kind| file.text.contains(kind.group())) && !is_only_events
 }
 
 fn add_must_gather(holdings: &mut Holdings, gathered: MustGather) -> Result<()> {

@@ -196,8 +196,11 @@ impl<'a> Run<'a> {
             is_exported: self.tree == Tree::Base,
         };
         let release = shared.openshift_version.or(cluster.and_then(|cluster| cluster.release));
-        let paths: Vec<PathBuf> =
-            paths.iter().filter(|path| self.tree == Tree::Alone || path.exists()).cloned().collect();
+        let paths: Vec<PathBuf> = paths
+            .iter()
+            .filter(|path| self.tree == Tree::Alone || path.as_os_str() == "-" || path.exists())
+            .cloned()
+            .collect();
         let inputs = NamedInputs::read(&paths, &reading)?;
 
         let mut context = Context { offline: self.offline, takes_other_platforms: true, ..shared.context(settings) };

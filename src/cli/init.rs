@@ -11,6 +11,7 @@ use crate::error::{Result, refuse};
 use crate::files::{Allowed, Owner};
 use crate::make::install_config::{self, Wishes};
 use crate::openshift::Platform;
+use crate::openshift::install_config::ssh_key::algorithm_of;
 use crate::yaml::credentials::shown_path;
 use crate::yaml::{FieldPath, SourceFile, edit};
 
@@ -87,13 +88,18 @@ impl Init {
             _ if self.pull_secret.is_none() => pull_secret,
             _ => refuse!("the file of --pull-secret is not JSON with `auths`; download it again"),
         };
+        let ssh_key = read_secret("--ssh-key", self.ssh_key.as_deref())?;
+        let is_harmless = |line: &str| line.trim().is_empty() || line.starts_with('#') || algorithm_of(line).is_some();
+        if !ssh_key.lines().all(is_harmless) {
+            refuse!("the file of --ssh-key holds something else than public keys; their file's name ends in .pub");
+        }
         Ok(Wishes {
             platform: self.cloud,
             region: self.region.clone(),
             name: self.name.clone(),
             base_domain: self.base_domain.clone(),
             pull_secret,
-            ssh_key: read_secret("--ssh-key", self.ssh_key.as_deref())?,
+            ssh_key,
             fields: self.fields.iter().map(|field| parse_field(field)).collect::<Result<_>>()?,
         })
     }

@@ -15,6 +15,7 @@ use crate::openshift::Platform;
 use crate::openshift::install_config::Architecture;
 use crate::output::inventory::Items;
 use crate::provider::inventory::{self, Inventory, QuotaItem, TypeFilter, ZoneKind};
+use crate::provider::starter::Starter;
 use crate::provider::{Cloud, MachineType};
 use crate::yaml::secrets::one_line;
 
@@ -98,7 +99,8 @@ impl List {
             _ if items.is_empty() => terminal::note("There is none.\n"),
             _ => terminal::print(&items.text())?,
         }
-        let mut notes: Vec<String> = gaps.into_iter().map(|why| format!("Left out: {why}")).collect();
+        let mut notes: Vec<String> =
+            gaps.into_iter().map(|why| format!("At least one quota is left out: {why}")).collect();
         notes.extend(source.warnings()?.into_iter().map(|warning| warning.message));
         notes.iter().filter(|_| !shared.quiet).for_each(|note| terminal::note(&(one_line(note) + "\n")));
         Ok(Status::Passed)
@@ -168,6 +170,12 @@ impl List {
             What::Networks => facts.networks().map(Items::Networks),
             What::Quota => quotas(facts, &mut gaps).map(Items::Quota),
         };
+        if C::Facts::HAS_REGION_KEY
+            && region.is_empty()
+            && matches!(items, Err(Reason::Failed(_) | Reason::Limitation(_)))
+        {
+            refuse!("name the region with --region");
+        }
         if !scope.region.is_empty() && facts.lacks_region(&scope.region) {
             refuse!("region {:?} does not exist, or is closed to this account", scope.region);
         }
@@ -211,7 +219,7 @@ fn quotas(facts: &impl Inventory, gaps: &mut BTreeSet<String>) -> Lookup<Vec<Quo
             Ok(quota) => items.push(QuotaItem { name, label: quota.label, limit: quota.limit, used: quota.used }),
             // The cloud has no such quota.
             Err(Reason::Limitation(_)) => {}
-            Err(why) => _ = gaps.insert(format!("some quotas, since {why}")),
+            Err(why) => _ = gaps.insert(why.to_string()),
         }
     }
     match gaps.first() {

@@ -1,6 +1,6 @@
 //! `shiftvet machineset`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::cluster::ClusterFlags;
@@ -11,7 +11,7 @@ use crate::check::changes::{self, Relisted, Sides};
 use crate::check::{Census, Context, Counting, Results, Status, check_files};
 use crate::clouds::Facts;
 use crate::error::{Result, refuse};
-use crate::files::Allowed;
+use crate::files::{Allowed, Owner};
 use crate::finding::suggest;
 use crate::input::cluster::client;
 use crate::make::Draft;
@@ -71,6 +71,9 @@ pub struct MachineSet {
     /// Write the result here instead of to standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Replace the file of --out even if it holds something else than derived sets
+    #[arg(long)]
+    force: bool,
     /// Ask the cloud even for an account that has a facts file in shiftvet.yaml
     #[arg(long, conflicts_with = "facts")]
     live: bool,
@@ -115,12 +118,10 @@ impl MachineSet {
         let settings = shared.settings()?;
         let run = Run { tree: Tree::Head, ..Run::new(&self.fleet, shared, &settings) };
         let wishes = self.wishes()?;
-        let destination = Destination {
-            file: file_to_write(self.out.as_deref()),
-            allowed: Allowed::NamedByUser,
-            force: false,
-            is_private: false,
-        };
+        let file = file_to_write(self.out.as_deref());
+        let allowed =
+            if file.is_some_and(holds_other_text) { Allowed::Owned(Owner::User) } else { Allowed::NamedByUser };
+        let destination = Destination { file, allowed, force: self.force, is_private: false };
         let home = self.read_home(&run)?;
         let (cluster, account, context) = match &home {
             Home::Files(part) => (part.cluster.as_ref(), part.account.as_deref(), part.context.clone()),
@@ -129,14 +130,13 @@ impl MachineSet {
         let neighbours = clusters_of_account(&run, account)?;
         let mut source = SourceFlags { offline: false, live: self.live }.fact_source(&run, account)?;
         let attempt = source.settle(|facts| {
-            let mut own = match &home {
+            let census = whole_census(match &home {
                 Home::Files(part) => part.check(facts),
                 Home::Running(files) => check_files(files, &context, facts),
-            };
-            let census = Census::take_from(&mut own);
+            })?;
             let draft = machine_sets::draft(&wishes, &census, &destination.name(), &context, facts);
             let of_fleet: Vec<Census> =
-                neighbours.iter().map(|part| Census::take_from(&mut part.check(facts))).collect();
+                neighbours.iter().map(|part| whole_census(part.check(facts))).collect::<Result<_>>()?;
             let mut running: Vec<_> = neighbours.iter().map(|part| part.cluster.as_ref()).zip(&of_fleet).collect();
             if running.iter().all(|(other, _)| *other != cluster) {
                 running.push((cluster, &census));
@@ -189,6 +189,21 @@ impl MachineSet {
             }
         }
     }
+}
+
+fn holds_other_text(file: &Path) -> bool {
+    let is_plain_file = file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    is_plain_file && !std::fs::read(file).is_ok_and(|bytes| bytes.starts_with(machine_sets::HEADING.as_bytes()))
+}
+
+/// What cannot be read may have the new sets' names, or their quota.
+fn whole_census(mut results: Results) -> Result<Census> {
+    if let Some(cause) = results.first_unreadable() {
+        refuse!(
+            "what the account's clusters hold is not known, since {cause}; mend that, or leave it out with --exclude"
+        );
+    }
+    Ok(Census::take_from(&mut results))
 }
 
 /// All that the settings put in the account, whole.

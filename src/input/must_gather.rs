@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::error::{Result, refuse};
 use crate::files::read_input;
 
 /// Below the folder of one image, or of `oc adm inspect`. `{}` is the namespace.
@@ -16,6 +17,8 @@ const PLACES: [&str; 5] = [
     "cluster-scoped-resources/certificates.k8s.io",
 ];
 
+const DEEPEST_IMAGE: usize = 3;
+
 pub struct MustGather {
     pub files: Vec<PathBuf>,
     /// `None` if it does not say.
@@ -23,14 +26,12 @@ pub struct MustGather {
 }
 
 impl MustGather {
-    /// `folder` is that of the whole gathering, or of one image. `None` if it is neither.
-    pub fn at(folder: &Path, namespace: &str) -> Option<Self> {
-        let is_of_an_image = |path: &PathBuf| {
-            path.join("namespaces").is_dir()
-                && (path.join("timestamp").is_file() || path.join("cluster-scoped-resources").is_dir())
-        };
-        let images: Vec<PathBuf> =
-            [folder.to_owned()].into_iter().chain(entries(folder)).filter(is_of_an_image).collect();
+    /// `folder` is that of one image, or a little above it, as an archive unpacks. `None` if there is none.
+    pub fn at(folder: &Path, namespace: &str) -> Result<Option<Self>> {
+        let images = images_in(folder, DEEPEST_IMAGE);
+        if images.iter().any(|image| image.parent() != images.first().and_then(|first| first.parent())) {
+            refuse!("{} holds several must-gathers; name one", folder.display());
+        }
         // The images of plug-ins repeat objects.
         let mut by_place = BTreeMap::new();
         for image in &images {
@@ -38,8 +39,17 @@ impl MustGather {
                 by_place.entry(file.strip_prefix(image).unwrap_or(&file).to_owned()).or_insert(file);
             }
         }
-        let taken = images.iter().map(PathBuf::as_path).chain([folder]).filter_map(last_time_in).max();
-        (!images.is_empty()).then(|| Self { files: by_place.into_values().collect(), taken })
+        let taken = images.iter().flat_map(|image| image.ancestors().take(2)).filter_map(last_time_in).max();
+        Ok((!images.is_empty()).then(|| Self { files: by_place.into_values().collect(), taken }))
+    }
+}
+
+fn images_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let has = |name: &str| folder.join(name).exists();
+    match depth.checked_sub(1) {
+        _ if has("namespaces") && (has("timestamp") || has("cluster-scoped-resources")) => vec![folder.to_owned()],
+        Some(below) => entries(folder).iter().flat_map(|entry| images_in(entry, below)).collect(),
+        None => Vec::new(),
     }
 }
 

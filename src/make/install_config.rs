@@ -139,6 +139,11 @@ impl<C: Listed> Chooser<'_, C> {
                 Value::Null => {
                     match answered(choices, &format!("the value of `{key}`, which --set can give"))?.as_slice() {
                         [only] => only.as_str().into(),
+                        [] => {
+                            return Err(refusal(format!(
+                                "the account has nothing for `{key}`. {comment} Create it, or give it with --set {key}=VALUE"
+                            )));
+                        }
                         others => {
                             let choices = suggest::list(others);
                             return Err(refusal(format!(

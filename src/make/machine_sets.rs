@@ -1,5 +1,7 @@
 //! `machineset`: one set for each zone, derived from a cluster's workers.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 use serde::Serialize;
 use serde_json::Value;
@@ -12,6 +14,7 @@ use crate::check::{Census, Context};
 use crate::clouds::{Facts, Listed, on_cloud, platform_of};
 use crate::error::Error;
 use crate::finding::suggest;
+use crate::openshift::install_config::Architecture;
 use crate::openshift::machine_api::names::{MAX_LABEL_LENGTH, is_subdomain};
 use crate::openshift::machine_api::{CLUSTER_LABEL, paths};
 use crate::openshift::{Kind, Platform};
@@ -20,6 +23,9 @@ use crate::provider::stream::Stream;
 use crate::provider::tailor::Tailor;
 use crate::provider::{MachineType, Offerings, ProviderSpec, share};
 use crate::yaml::{Document, FieldPath, SourceFile, to_text, without_nulls};
+
+/// How the template starts.
+pub const HEADING: &str = "# Derived by shiftvet ";
 
 /// What the user asks for. What is left out stays as the model has it.
 pub struct Wishes {
@@ -133,7 +139,7 @@ fn machines_of<C: Listed>(infra_id: &str, census: &Census, file: &str) -> Attemp
 fn derive<'c, C: Listed>(copier: &Copier<C>, models: &Models<'c>, notes: &mut Vec<String>) -> Attempt<Vec<NewSet<'c>>> {
     let Copier { wishes, facts, .. } = *copier;
     let model = |set: &&'c Value| Ok(Model { set, zone: zone_of::<C>(provider_spec(set), facts)? });
-    let workers: Vec<Model> = models.workers.iter().map(model).collect::<Attempt<_>>()?;
+    let workers: Vec<Model> = plainest::<C>(models, facts)?.iter().map(model).collect::<Attempt<_>>()?;
     let named = models.named.as_ref().map(model).transpose()?;
     let Some(first) = named.as_ref().or(workers.first()) else { return Ok(Vec::new()) };
     let size = wishes.size.clone().unwrap_or(typed::<C>(provider_spec(first.set))?.shape().size.value);
@@ -161,12 +167,31 @@ fn derive<'c, C: Listed>(copier: &Copier<C>, models: &Models<'c>, notes: &mut Ve
             infra_id: models.infra_id,
             model,
             has_new_type: old.shape().size != new.shape().size,
-            accelerator: find_type(&new.shape().size, facts).and_then(accelerator),
+            accelerator: gpu_model::<C>(&new, facts).map(|model| as_label(&model)),
+            has_new_zone: old.shape().zone != new.shape().zone,
             provider_spec: copied.written,
             replicas: wishes.replicas.map_or(each, |total| share(total, index, zones.len())),
         });
     }
+    let copied: BTreeSet<&str> = sets.iter().map(|set| name_of(set.model)).collect();
+    notes.push(format!("Copied from {}.", suggest::list(copied)));
     Ok(sets)
+}
+
+/// The installer's own sets if there are any, and else the workers with the least that is special about them.
+fn plainest<'c, C: Listed>(models: &Models<'c>, facts: &C::Facts) -> Attempt<Vec<&'c Value>> {
+    let stem = format!("{}-worker-", models.infra_id);
+    let mut ranked = Vec::new();
+    for &set in &models.workers {
+        let spec = typed::<C>(provider_spec(set))?;
+        let ending = name_of(set).strip_prefix(&stem);
+        let is_installers = ending.is_some_and(|ending| ending == spec.zone_in_name() || ending.parse::<u8>().is_ok());
+        let is_arm =
+            find_type(&spec.shape().size, facts).and_then(MachineType::architecture) == Some(Architecture::Arm64);
+        ranked.push(([!is_installers, gpu_model::<C>(&spec, facts).is_some(), spec.is_spot(), is_arm], set));
+    }
+    let best = ranked.iter().map(|(rank, _)| *rank).min();
+    Ok(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, set)| set).collect())
 }
 
 /// Those that were asked for, or else the workers' that offer the type.
@@ -201,11 +226,18 @@ fn choose_zones<F: Offerings>(
     Ok(open)
 }
 
+fn gpu_model<C: Listed>(spec: &C::Spec, facts: &C::Facts) -> Option<String> {
+    let of_type = || {
+        let machine_type = find_type(&spec.shape().size, facts).filter(|one| one.has_gpu() == Some(true))?;
+        Some(machine_type.gpus()?.model.unwrap_or("gpu".into()))
+    };
+    spec.added_gpu().map(str::to_owned).or_else(of_type)
+}
+
 /// Such as `nvidia-t4`.
-fn accelerator(machine_type: &impl MachineType) -> Option<String> {
-    machine_type.has_gpu().filter(|has_gpu| *has_gpu)?;
-    let model = machine_type.gpus()?.model.unwrap_or("gpu".into()).to_lowercase();
+fn as_label(gpu_model: &str) -> String {
+    let model = gpu_model.to_lowercase();
     let words =
         model.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty() && *word != "tesla");
-    Some(words.collect::<Vec<_>>().join("-"))
+    words.collect::<Vec<_>>().join("-")
 }

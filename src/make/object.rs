@@ -11,9 +11,11 @@ const ACCELERATOR_LABEL: &str = "cluster-api/accelerator";
 const CAPACITY_LABELS: &str = "capacity.cluster-autoscaler.kubernetes.io/labels";
 
 /// How the labels and annotations start that tools and controllers write. They would claim, prune or scale the copy.
-const MARKS: [&str; 18] = [
+const MARKS: [&str; 24] = [
     "app.kubernetes.io/instance",
     "app.kubernetes.io/managed-by",
+    "applyset.kubernetes.io/",
+    "apps.open-cluster-management.io/",
     "argocd.argoproj.io/installation-id",
     "argocd.argoproj.io/instance",
     "argocd.argoproj.io/tracking-id",
@@ -21,8 +23,12 @@ const MARKS: [&str; 18] = [
     "capacity.cluster-autoscaler.kubernetes.io/cpu",
     "capacity.cluster-autoscaler.kubernetes.io/gpu",
     "capacity.cluster-autoscaler.kubernetes.io/memory",
+    "config.k8s.io/",
+    "config.kubernetes.io/",
     "helm.sh/chart",
+    "helm.toolkit.fluxcd.io/name",
     "hive.openshift.io/",
+    "internal.config.kubernetes.io/",
     "kubectl.kubernetes.io/",
     "kustomize.toolkit.fluxcd.io/name",
     "machine.openshift.io/GPU",
@@ -32,6 +38,10 @@ const MARKS: [&str; 18] = [
     "meta.helm.sh/",
 ];
 
+/// Node labels that tell the type.
+const TYPE_LABELS: [&str; 4] =
+    ["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type", "kubernetes.io/arch", ACCELERATOR_LABEL];
+
 type Labels = Map<String, Value>;
 
 pub struct NewSet<'a> {
@@ -40,6 +50,7 @@ pub struct NewSet<'a> {
     pub model: &'a Value,
     pub provider_spec: Value,
     pub has_new_type: bool,
+    pub has_new_zone: bool,
     /// The model of its GPUs, as a label's value.
     pub accelerator: Option<String>,
     pub replicas: i64,
@@ -102,6 +113,12 @@ impl NewSet<'_> {
         })
     }
 
+    /// Whether the model's value for this Node label would be untrue of the new set.
+    fn outdates(&self, key: &str) -> bool {
+        let tells_zone = key.ends_with("/zone") && (key.starts_with("topology.") || key.starts_with("failure-domain."));
+        (self.has_new_zone && tells_zone) || (self.has_new_type && TYPE_LABELS.contains(&key))
+    }
+
     fn namespace(&self) -> &str {
         self.model["metadata"]["namespace"].as_str().unwrap_or(NAMESPACE)
     }
@@ -111,8 +128,11 @@ impl NewSet<'_> {
         let mut annotations = without_marks(&metadata["annotations"]);
         // The controller puts the type's architecture among these.
         if let Some(Value::String(labels)) = annotations.remove(CAPACITY_LABELS) {
-            let own: Vec<&str> =
-                labels.split(',').filter(|label| !label.trim().starts_with("kubernetes.io/arch=")).collect();
+            let is_own = |label: &&str| {
+                let key = label.split('=').next().unwrap_or_default().trim();
+                key != "kubernetes.io/arch" && !self.outdates(key)
+            };
+            let own: Vec<&str> = labels.split(',').filter(is_own).collect();
             annotations.extend((!own.is_empty()).then(|| (CAPACITY_LABELS.to_owned(), own.join(",").into())));
         }
         mapping([
@@ -147,9 +167,7 @@ impl NewSet<'_> {
             ));
             labels.insert(format!("{NODE_ROLE}{role}"), "".into());
         }
-        if self.has_new_type {
-            labels.remove(ACCELERATOR_LABEL);
-        }
+        labels.retain(|key, _| !self.outdates(key));
         // A ClusterAutoscaler's limits on GPUs go by it.
         if let Some(model) = self.accelerator.as_ref().filter(|_| wishes.autoscale.is_some()) {
             labels.entry(ACCELERATOR_LABEL).or_insert(model.as_str().into());

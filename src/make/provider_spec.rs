@@ -73,7 +73,9 @@ impl<C: Cloud> Copier<'_, C> {
         }
         let spec = typed::<C>(&written)?;
         let architecture = |spec: &C::Spec| find_type(&spec.shape().size, self.facts)?.architecture();
-        let new_architecture = architecture(&spec).filter(|new| architecture(&old).is_some_and(|old| old != *new));
+        // A type that no list has is a custom one, or a retired one.
+        let old_architecture = architecture(&old).unwrap_or(Architecture::Amd64);
+        let new_architecture = architecture(&spec).filter(|new| *new != old_architecture);
         let Self { wishes, release, facts, .. } = *self;
         let copy = Copy {
             model: &old,

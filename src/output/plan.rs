@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use textwrap::{Options, WordSplitter};
-
-use super::table::table;
+use super::table::{self, table, wrapped};
 use super::{changes, definitions, in_cluster, text};
 use crate::check::Outcome;
 use crate::check::changes::{Action, Change};
@@ -13,7 +11,8 @@ use crate::finding::Finding;
 use crate::provider::quota::{QuotaRow, UsedFrom};
 use crate::yaml::secrets::one_line;
 
-const WIDTH: usize = 100;
+/// What the columns of a quota take, besides its name.
+const QUOTA_FIGURES: usize = 50;
 /// A longer name has its description on the next line.
 const WIDEST_SUBJECT: usize = 40;
 const MAX_OLD_FINDINGS: usize = 20;
@@ -29,12 +28,6 @@ pub fn render(outcome: &Outcome) -> String {
         wrapped(&one_line(&changes::summary(outcome)), "", ""),
     ];
     sections.concat()
-}
-
-/// A word is never cut, since it may be a name to copy.
-fn wrapped(text: &str, first_indent: &str, indent: &str) -> String {
-    let options = Options::new(WIDTH).initial_indent(first_indent).subsequent_indent(indent);
-    textwrap::fill(text, options.break_words(false).word_splitter(WordSplitter::NoHyphenation)) + "\n"
 }
 
 fn changes_by_cluster(all: &[Change]) -> String {
@@ -80,11 +73,10 @@ fn quota_tables(rows: &[&QuotaRow], base: &str) -> String {
     let by_place = rows.chunk_by(|a, b| (&a.account, &a.project, &a.region) == (&b.account, &b.project, &b.region));
     let mut text = String::new();
     for rows in by_place {
-        let with_labels = quota_table(rows, |row| &row.label);
-        let fits = with_labels.lines().all(|line| line.chars().count() <= WIDTH);
+        let longest_label = rows.iter().map(|row| row.label.chars().count()).max().unwrap_or_default();
         text += &format!("Quota{}\n", one_line(&rows.first().map(|row| row.place()).unwrap_or_default()));
-        if fits {
-            text += &with_labels;
+        if longest_label + QUOTA_FIGURES <= table::width() {
+            text += &quota_table(rows, |row| &row.label);
         } else {
             text += &quota_table(rows, |row| &row.quota);
             let explained = rows.iter().filter(|row| row.label != row.quota);

@@ -18,7 +18,7 @@ pub fn set_width(columns: usize) {
     WIDTH.get_or_init(|| columns);
 }
 
-fn width() -> usize {
+pub fn width() -> usize {
     WIDTH.get().copied().unwrap_or(USUAL_WIDTH)
 }
 
@@ -27,8 +27,8 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 }
 
 /// `text` after `start`, with further lines that begin at `indent`.
-pub fn wrapped(start: &str, indent: usize, text: &str) -> String {
-    wrap_to(width(), start, indent, text)
+pub fn wrapped(text: &str, start: &str, indent: &str) -> String {
+    wrap_to(width(), start, indent.len(), text)
 }
 
 fn wrap_to(width: usize, start: &str, indent: usize, text: &str) -> String {

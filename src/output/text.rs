@@ -166,7 +166,7 @@ fn origins(machines: &[PlannedMachine]) -> String {
         roles.dedup();
         let sources =
             format!("{}: type from {}, zone from {}, disk from {}", list(roles), from.size, from.zone, from.disk);
-        text += &wrapped("  ", 4, &sources);
+        text += &wrapped(&sources, "  ", "    ");
     }
     text
 }

@@ -15,10 +15,14 @@ pub enum Cause {
     EndedAtLaunch,
     InstanceGone,
     Credentials,
+    /// The account or its organisation forbids such a machine.
+    Policy,
+    Throttled,
 }
 
 pub trait Diagnosis: ProviderSpec {
-    /// Pieces of messages, in lower case. The first that is found decides.
+    /// Pieces of messages, in lower case. The first that is found decides, so a cause goes before the step that
+    /// it may have stopped.
     const SIGNS: &'static [(&'static str, Cause)];
 
     /// The quota that such a machine is most likely to run out of, where that can be told without the cloud.

@@ -23,6 +23,15 @@ pub trait Tailor: ProviderSpec {
     /// What else has to change with them.
     fn tailor(copy: &Copy<Self>) -> Result<Vec<Edit>>;
 
+    fn is_spot(&self) -> bool {
+        false
+    }
+
+    /// The model of the GPUs that it asks for besides its type's own.
+    fn added_gpu(&self) -> Option<&str> {
+        None
+    }
+
     /// How a set's name ends.
     fn zone_in_name(&self) -> String {
         self.shape().zone.to_lowercase()

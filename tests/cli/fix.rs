@@ -139,3 +139,14 @@ fn standard_input_is_not_fixed_and_the_message_says_why() {
     sandbox.run_with(&["check", "-", "--offline", "--fix"], input).exits(1).says("no file that can be rewritten");
     assert!(!sandbox.path("-").exists());
 }
+
+#[test]
+fn swapped_letters_in_a_type_are_mended_except_in_an_active_control_plane() {
+    let sandbox = Sandbox::new();
+    let cluster = "examples/aws/cluster.yaml";
+    let right = sandbox.read(cluster);
+    sandbox.write(cluster, right.replace("m6i.xlarge", "m6i.xlrage"));
+    sandbox.check("aws", &format!("{cluster} --fix")).exits(1);
+    // The masters stay as well, since they would else differ from their set.
+    assert_eq!(sandbox.read(cluster), right.replacen("m6i.xlarge", "m6i.xlrage", 4));
+}

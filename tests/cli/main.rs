@@ -21,6 +21,7 @@ mod lab;
 mod layers;
 #[cfg(all(feature = "aws", feature = "azure", feature = "gcp", feature = "openstack"))]
 mod live;
+mod make;
 mod manifests;
 mod manual;
 mod neighbours;
@@ -33,6 +34,7 @@ mod releases;
 mod reports;
 mod repository;
 mod secrets;
+mod stuck;
 mod support;
 mod suppressions;
 mod writing;

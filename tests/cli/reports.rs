@@ -175,3 +175,16 @@ fn no_error_or_note_becomes_a_ci_command() {
     sandbox.write("shiftvet.yaml", json!({"version": 1, FORGED: 1}).to_string().replace('\u{2028}', "\\u2028"));
     assert_no_command(&sandbox.run("check examples/aws/cluster.yaml --offline --format github").exits(2));
 }
+
+#[test]
+fn quiet_prints_findings_and_what_blocks_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    let quiet = |name: &str, cloud: &str| {
+        sandbox.run(&format!("check examples/aws/{name} --facts examples/{cloud}/facts.json -q"))
+    };
+    assert_eq!(quiet("install-config.yaml", "aws").exits(0).output().trim(), "");
+    let printed = quiet("broken.yaml", "aws").exits(1).says("aws-zone-not-offered").output();
+    assert!(!printed.contains("Plan for") && !printed.contains("Checked"), "{printed}");
+    sandbox.edit("examples/aws/cluster.yaml", "ami-0123456789abcdef0", "ami-0aaaaaaaaaaaaaaaa");
+    quiet("cluster.yaml", "aws").exits(3).says("ami-0aaaaaaaaaaaaaaaa");
+}

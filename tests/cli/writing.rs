@@ -81,7 +81,10 @@ fn an_output_is_never_an_input_by_any_name() {
     let before = sandbox.tree("");
 
     for out in ["hard", "soft", "shiftvet.yaml", "out/../examples/openstack/facts.json"] {
-        sandbox.run(&format!("cpms {cluster} --disk-size 120 {FACTS} --patch --out {out}")).exits(2).says("is an input");
+        sandbox
+            .run(&format!("cpms {cluster} --disk-size 120 {FACTS} --patch --out {out}"))
+            .exits(2)
+            .says("is an input");
     }
     let script = format!("exec \"$0\" cpms - --disk-size 120 {FACTS} --out {cluster} < {cluster}");
     Run::of(sandbox.command("bash").args(["-c", &script, BINARY]), "").exits(2).says("is an input");

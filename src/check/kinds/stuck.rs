@@ -11,7 +11,7 @@ use crate::finding::{Report, rules, suggest};
 use crate::provider::failure::{Cause, Diagnosis, cause_of};
 use crate::provider::quota::{Ledger, LimitKind, OnTopOf};
 use crate::provider::{Cloud, MachineRules, ProviderSpec};
-use crate::yaml::Node;
+use crate::yaml::{Document, Node};
 
 rules! {
     FAILED = Error "machine-failed" {
@@ -114,7 +114,7 @@ impl<'a, 'd: 'a> Patient<'a, 'd> {
     }
 
     fn report_failed(&self, phase: Node<'d>, report: &mut Report<'d>) {
-        let (why, remedy) = self.explain(self.complaint().as_ref(), report);
+        let (why, remedy) = self.explain(self.complaint().as_ref());
         let again = match self.observed.owner_of(self.machine) {
             Some(owner) => format!("a Failed Machine is never tried again, so delete it, and {owner} makes another"),
             None => "a Failed Machine is never tried again, so delete it and create it anew".to_owned(),
@@ -127,13 +127,17 @@ impl<'a, 'd: 'a> Patient<'a, 'd> {
         let (name, age) = (self.name, in_words(age));
         let has_instance = !self.text("spec.providerID").is_empty() || self.text("status.phase") == "Provisioned";
         let complaint = self.complaint();
-        let (text, help) = if has_instance {
+        let is_cut_off = complaint.as_ref().is_some_and(|said| cause_of(said.text, &[]) == Some(Cause::Credentials));
+        let (text, help) = if has_instance && is_cut_off {
+            let (why, remedy) = self.explain(complaint.as_ref());
+            (format!("Machine {name} has had no Node for {age}{why}"), remedy.unwrap_or_default())
+        } else if has_instance {
             self.explain_lack_of_node(&age)
         } else if complaint.is_none() && self.text("status.phase").is_empty() {
             let help = "it has to be in openshift-machine-api, with its cluster's label, and the controller has to run";
             (format!("no controller has acted on Machine {name} for {age}"), help.to_owned())
         } else {
-            let (why, remedy) = self.explain(complaint.as_ref(), report);
+            let (why, remedy) = self.explain(complaint.as_ref());
             let log =
                 "read the log: `oc logs -n openshift-machine-api deploy/machine-api-controllers -c machine-controller`";
             (format!("Machine {name} has had no instance for {age}{why}"), remedy.unwrap_or(log.to_owned()))
@@ -173,14 +177,14 @@ impl<'a, 'd: 'a> Patient<'a, 'd> {
     }
 
     /// The end of the message, and what to do.
-    fn explain(&self, complaint: Option<&Complaint>, report: &Report) -> (String, Option<String>) {
+    fn explain(&self, complaint: Option<&Complaint>) -> (String, Option<String>) {
         let Some(Complaint { text, .. }) = complaint else { return (String::new(), None) };
         let platform = platform_at(self.machine, PROVIDER_SPEC);
         let signs = platform.map_or(&[][..], |platform| on_cloud!(platform, C => <C as Cloud>::Spec::SIGNS));
         let Some(cause) = cause_of(text, signs) else { return (format!(": {}", shortened(text)), None) };
         let quota = platform
             .filter(|_| cause == Cause::Quota)
-            .and_then(|platform| on_cloud!(platform, C => self.quota_to_raise::<C>(report)));
+            .and_then(|platform| on_cloud!(platform, C => self.quota_to_raise::<C>()));
         let (why, remedy) = match cause {
             Cause::Quota => ("a quota is used up", "have the quota raised"),
             Cause::NotOffered => {
@@ -196,6 +200,10 @@ impl<'a, 'd: 'a> Patient<'a, 'd> {
             Cause::InstanceGone => {
                 ("its instance is gone", "it was deleted outside the cluster, or taken back as a spot instance")
             }
+            Cause::Policy => {
+                ("a policy of the account forbids it", "meet the policy in its set, or ask for an exemption")
+            }
+            Cause::Throttled => ("the cloud had too many requests", "its set needs no change"),
             Cause::Credentials => (
                 "the controller cannot use the cloud",
                 "mend the Secret that `credentialsSecret` names, or the route to the cloud",
@@ -204,15 +212,21 @@ impl<'a, 'd: 'a> Patient<'a, 'd> {
         (format!(", since {why}: {}", shortened(text)), Some(quota.unwrap_or(remedy.to_owned())))
     }
 
-    /// The cloud's message seldom names the quota, and never the number to ask for.
-    fn quota_to_raise<C: Listed>(&self, report: &Report) -> Option<String> {
-        let spec: C::Spec =
-            decode(self.machine.find(PROVIDER_SPEC)?, Strictness::ProviderSpec, &mut Report::new(report.subject)).value;
+    /// The cloud's message seldom names the quota, and never the number that all the waiting Machines need.
+    fn quota_to_raise<C: Listed>(&self) -> Option<String> {
+        let typed = |node: Node| -> C::Spec { decode(node, Strictness::ProviderSpec, &mut Report::new(node)).value };
+        let spec = typed(self.machine.find(PROVIDER_SPEC)?);
         let account = account_for::<C>(Some(spec.scope(&self.checker.context.account_name)), self.checker.facts);
+        let own = spec.quota_uses(&account.facts);
         let mut ledger = Ledger::default();
-        ledger.claim(&spec.quota_uses(&account.facts), 1, ());
+        for (written, count) in self.observed.specs_without_instance() {
+            let name = PROVIDER_SPEC.into();
+            let Ok(other) = Document::from_value(&name, written) else { continue };
+            ledger.claim(&typed(other.root()).quota_uses(&account.facts), count, ());
+        }
         let rows = ledger.balances(OnTopOf::Usage, &account.facts).into_iter().map(|balance| balance.row);
-        let short = rows.filter(|row| row.kind == LimitKind::Quota && row.shortfall(row.needed).is_some());
+        let rows = rows.filter(|row| row.kind == LimitKind::Quota && own.iter().any(|taken| taken.quota == row.quota));
+        let short = rows.filter(|row| row.shortfall(row.needed).is_some());
         let short: Vec<String> =
             short.map(|row| format!("{} to at least {}", row.label, row.limit_for(row.needed))).collect();
         let quotas = if short.is_empty() { spec.likely_quota()?.to_owned() } else { suggest::list(short) };

@@ -5,6 +5,11 @@ use crate::provider::failure::{Cause, Diagnosis};
 
 impl Diagnosis for Spec {
     const SIGNS: &[(&str, Cause)] = &[
+        ("requestlimitexceeded", Cause::Throttled),
+        ("service control policy", Cause::Policy),
+        ("authfailure", Cause::Credentials),
+        ("unauthorizedoperation", Cause::Credentials),
+        ("not authorized to perform", Cause::Credentials),
         ("vcpu limit", Cause::Quota),
         ("vcpulimitexceeded", Cause::Quota),
         ("max spot instance count exceeded", Cause::Quota),
@@ -16,8 +21,6 @@ impl Diagnosis for Spec {
         ("error describing ami", Cause::Reference),
         ("invalid iam instance profile", Cause::Reference),
         ("is in a terminated state", Cause::EndedAtLaunch),
-        ("authfailure", Cause::Credentials),
-        ("not authorized to perform", Cause::Credentials),
     ];
 
     fn likely_quota(&self) -> Option<&str> {

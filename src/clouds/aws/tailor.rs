@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Spec;
+use super::provider_spec::MarketType;
 use crate::error::Result;
 use crate::provider::tailor::{Copy, Tailor};
 use crate::yaml::edit::Edit;
@@ -26,5 +27,9 @@ impl Tailor for Spec {
             edits.push(Edit::set("ami", json!({"id": id.ok_or_else(|| copy.lacks_image(architecture))?})));
         }
         Ok(edits)
+    }
+
+    fn is_spot(&self) -> bool {
+        self.market_type.value == MarketType::Spot || !self.spot_market_options.is_absent()
     }
 }

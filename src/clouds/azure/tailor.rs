@@ -35,4 +35,8 @@ impl Tailor for Spec {
     fn zone_in_name(&self) -> String {
         format!("{}{}", short_name(&self.location), self.zone.value)
     }
+
+    fn is_spot(&self) -> bool {
+        !self.spot_vm_options.is_absent()
+    }
 }

@@ -5,12 +5,19 @@ use crate::provider::failure::{Cause, Diagnosis};
 
 impl Diagnosis for Spec {
     const SIGNS: &[(&str, Cause)] = &[
-        ("quota", Cause::Quota),
+        ("ratelimitexceeded", Cause::Throttled),
+        ("queries per minute", Cause::Throttled),
+        ("violates constraint", Cause::Policy),
+        ("was not found", Cause::Reference),
+        ("quota exceeded", Cause::Quota),
+        ("quota_exceeded", Cause::Quota),
+        ("quotaexceeded", Cause::Quota),
+        ("quota '", Cause::Quota),
         ("not available in the zone", Cause::NotOffered),
         ("does not exist in zone", Cause::NotOffered),
         ("resource_pool_exhausted", Cause::OutOfStock),
         ("does not have enough resources", Cause::OutOfStock),
-        ("was not found", Cause::Reference),
-        ("error 403", Cause::Credentials),
+        ("error 401", Cause::Credentials),
+        ("permission", Cause::Credentials),
     ];
 }

@@ -45,4 +45,12 @@ impl Tailor for Spec {
     fn zone_in_name(&self) -> String {
         self.zone.rsplit('-').next().unwrap_or_default().to_owned()
     }
+
+    fn is_spot(&self) -> bool {
+        self.is_interruptible()
+    }
+
+    fn added_gpu(&self) -> Option<&str> {
+        self.gpus.first().map(|gpu| gpu.model.as_str())
+    }
 }

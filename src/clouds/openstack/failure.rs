@@ -5,11 +5,14 @@ use crate::provider::failure::{Cause, Diagnosis};
 
 impl Diagnosis for Spec {
     const SIGNS: &[(&str, Cause)] = &[
-        ("quota", Cause::Quota),
-        ("limitexceeded", Cause::Quota),
-        ("no valid host", Cause::OutOfStock),
-        ("machine validation failed", Cause::Reference),
-        ("could not find", Cause::Reference),
         ("authentication failed", Cause::Credentials),
+        ("failed to authenticate", Cause::Credentials),
+        ("quota exceeded", Cause::Quota),
+        ("overquota", Cause::Quota),
+        ("limitexceeded", Cause::Quota),
+        ("exceeds allowed", Cause::Quota),
+        ("no valid host", Cause::OutOfStock),
+        ("could not find", Cause::Reference),
+        ("unable to find", Cause::Reference),
     ];
 }

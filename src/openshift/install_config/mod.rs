@@ -12,7 +12,7 @@ pub mod ranges;
 pub mod releases;
 pub mod rules;
 mod secrets;
-mod ssh_key;
+pub mod ssh_key;
 mod types;
 
 pub use limits::{InstallLimits, InstallTarget, InstallerRun, NameRule, TargetInstaller};

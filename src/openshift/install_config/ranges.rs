@@ -184,7 +184,7 @@ mod tests {
         );
         assert_eq!(
             messages("machineCIDR: 10.129.0.0/16"),
-            ["machineCIDR: 10.129.0.0/16 overlaps 10.128.0.0/14 of `networking.clusterNetwork`"]
+            ["`machineCIDR` 10.129.0.0/16 overlaps 10.128.0.0/14 of `networking.clusterNetwork`"]
         );
     }
 

@@ -17,7 +17,7 @@ const ALGORITHMS: [(&str, usize); 8] = [
 const CERTIFICATE: &str = "ssh certificate";
 
 /// The algorithm of the key on this line, if it holds a whole one.
-pub(super) fn algorithm_of(line: &str) -> Option<&'static str> {
+pub fn algorithm_of(line: &str) -> Option<&'static str> {
     if line.trim_start().starts_with('#') {
         return None;
     }

@@ -148,7 +148,7 @@ pub struct Taint {
     /// The taint's key.
     pub key: Text,
     /// The taint's value.
-    value: Text,
+    pub value: Text,
     /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
     #[schemars(extend("examples" = ["NoSchedule", "PreferNoSchedule", "NoExecute"]))]
     pub effect: Text,

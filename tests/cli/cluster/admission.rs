@@ -20,7 +20,7 @@ fn every_cloud_admits_its_examples_and_refuses_an_unknown_size() {
             let good = example(&sandbox, cloud, kind);
             let answer = webhook.create(&good);
             assert!(answer.allowed && !answer.warnings.contains("could not verify"), "{cloud} {kind}: {answer:?}");
-            let field = format!("{}.{size}: ", spec[1..].replace('/', "."));
+            let field = format!("at {}.{size}, ", spec[1..].replace('/', "."));
             webhook.create(&with(&good, spec, size, "m9.vast")).refuses(&field).refuses("m9.vast");
         }
     }
@@ -34,7 +34,7 @@ fn a_refusal_names_every_field_value_and_suggestion() {
     let answer = Webhook::start(&sandbox, FACTS).create(&bad);
     assert_eq!(answer.refusal.lines().count(), 2, "{answer:?}");
     answer
-        .refuses("spec.providerSpec.value.availabilityZone: ")
+        .refuses("at spec.providerSpec.value.availabilityZone, ")
         .refuses("hall-z")
         .refuses("general.xlarge")
         .refuses("[openstack-zone-not-found]");

@@ -93,7 +93,7 @@ fn out_overwrites_an_input_only_to_edit_its_set() {
 #[test]
 fn a_set_among_other_documents_is_edited_in_place() {
     let cluster = Cluster::new("aws");
-    let machines = cluster.sandbox.read("machines.yaml");
+    let machines: String = cluster.machines.iter().map(|it| format!("{it}\n---\n")).collect();
     for ending in ["\n", "\r\n"] {
         let file = |set: &str| {
             format!("\u{feff}# Ours.\nkind: ConfigMap\nstatus: {{a: 1}}\n--- # The set.\n{set}...\n---\n{machines}# The end.")

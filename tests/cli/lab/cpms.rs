@@ -96,6 +96,22 @@ fn the_api_server_accepts_a_generated_set() {
 }
 
 #[test]
+#[ignore = "needs the lab"]
+fn the_api_server_accepts_sets_that_are_derived_from_its_own() {
+    for (cloud, _) in CHANGES {
+        let sandbox = sandbox(&[cloud, "kube"]);
+        let namespace = Namespace::new(&sandbox, &format!("derived-{cloud}"));
+        namespace
+            .oc("create -f -", &fs::read_to_string(shared(format!("cases/cluster/{cloud}.yaml"))).unwrap())
+            .exits(0);
+        let flags = "--name infra --role infra --label a=true --taint b:NoSchedule";
+        let derive = || sandbox.run(&format!("machineset --namespace {} {flags}", namespace.1));
+        namespace.oc("create --validate=strict -f -", &derive().exits(0).stdout).exits(0).says("lab-infra-");
+        derive().exits(2).says("exists already");
+    }
+}
+
+#[test]
 #[ignore = "needs the shared folder"]
 fn updates_are_refused_exactly_where_the_upstream_suite_says() {
     let suite = parse(fs::read_to_string(shared("upstream/api-suites/controlplanemachinesets.yaml")).unwrap());

@@ -5,6 +5,7 @@ use crate::clouds::aws::facts::Facts;
 use crate::clouds::aws::provider_spec::{MarketType, Tenancy};
 use crate::finding::{Lookup, Reason, rules};
 use crate::provider::quota::{Quota, QuotaUse};
+use crate::provider::tailor::Tailor;
 
 rules! {
     EXCEEDED = Error "aws-quota" {
@@ -70,8 +71,7 @@ fn market_of(spec: &Spec) -> Option<Market> {
     if spec.market_type.value == MarketType::CapacityBlock || spec.placement.tenancy.value == Tenancy::Host {
         return None;
     }
-    let is_spot = spec.market_type.value == MarketType::Spot || !spec.spot_market_options.is_absent();
-    Some(if is_spot { Market::Spot } else { Market::OnDemand })
+    Some(if spec.is_spot() { Market::Spot } else { Market::OnDemand })
 }
 
 /// The quota that the machine's vCPUs count against, which its type's name tells.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::finding::{Report, rules};
-use crate::openshift::machine_api::names::{is_label_key, is_qualified, is_subdomain};
+use crate::openshift::machine_api::names::{is_label_key, is_label_value, is_qualified, is_subdomain};
 use crate::openshift::machine_api::{
     CLUSTER_LABEL, LifecycleHook, MachineSpec, NAMESPACE, Object, ObjectMeta, OwnerReference, ROLE_LABEL, Selector,
     TYPE_LABEL, Taint, check_labels,
@@ -182,6 +182,11 @@ fn check_hooks(hooks: &List<LifecycleHook>, report: &mut Report) {
 
 pub fn check_taint(taint: &Taint, report: &mut Report) {
     report.require_present(&taint.key);
+    for (part, is_valid) in [(&taint.key, is_label_key(&taint.key)), (&taint.value, is_label_value(&taint.value))] {
+        if part.is_present() && !is_valid {
+            report.add(&STALLS, part, format!("{part} cannot be put on a Node")).help("a taint is spelt as a label is");
+        }
+    }
     let effect = &taint.effect;
     if report.require_present(effect) && !["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str()) {
         let text = format!("{effect} cannot be put on a Node");

@@ -16,11 +16,11 @@ webhooks:
   namespaceSelector:
     matchLabels:
       kubernetes.io/metadata.name: openshift-machine-api
-  # Deletion and the status and scale subresources never come here.
+  # Deletion and the status subresource never come here.
   rules:
   - apiGroups: [machine.openshift.io]
     apiVersions: [v1, v1beta1]
-    resources: [controlplanemachinesets, machinesets, machines, machinehealthchecks]
+    resources: [controlplanemachinesets, machinesets, machinesets/scale, machines, machinehealthchecks]
     operations: [CREATE, UPDATE]
     scope: Namespaced
   - apiGroups: [autoscaling.openshift.io]

@@ -14,6 +14,7 @@ resources:
 - admission.yaml
 - audit.yaml
 - network.yaml
+- own-cluster.yaml
 # Read-only credentials: the roles of docs/credentials.md. The Cloud Credential Operator acts on the request for its
 # cluster's own cloud, and passes over the others. ccoctl does not, so each has a folder.
 - credentials/aws/request.yaml

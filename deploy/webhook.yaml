@@ -1,9 +1,25 @@
-# The webhook never calls the API server, so its account has no role.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: shiftvet-webhook
-automountServiceAccountToken: false
+---
+# `oc scale` sends the count alone, so the webhook reads the set.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shiftvet-webhook
+rules:
+- apiGroups: [machine.openshift.io]
+  resources: [machinesets]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shiftvet-webhook
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: shiftvet-webhook}
+subjects:
+- {kind: ServiceAccount, name: shiftvet-webhook}
 ---
 apiVersion: v1
 kind: Service

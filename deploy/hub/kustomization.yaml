@@ -4,11 +4,3 @@ kind: Component
 resources:
 - roles.yaml
 - admission.yaml
-patches:
-# The webhook reads a pool's ClusterDeployment, for its region.
-- patch: |
-    apiVersion: v1
-    kind: ServiceAccount
-    metadata:
-      name: shiftvet-webhook
-    automountServiceAccountToken: true

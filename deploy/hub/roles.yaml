@@ -7,9 +7,6 @@ rules:
 - apiGroups: [hive.openshift.io]
   resources: [clusterdeployments, clusterimagesets]
   verbs: [get]
-- apiGroups: [machine.openshift.io]
-  resources: [machinesets]
-  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

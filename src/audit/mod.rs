@@ -36,6 +36,10 @@ pub fn run(holdings: &Holdings, policy: Policy, context: Context, fact_source: &
     let why = Reason::Limitation("the sets have Machines, and none is in the input");
     let lack_of_machines =
         observed.lacks_machines().then(|| Unverified::not_checked("whether a Machine is stuck", why, None));
+    let context = match observed.cluster() {
+        Some(cluster) => context.in_cluster(cluster.clone()),
+        None => context,
+    };
     let observed = Some(Arc::new(observed));
     let counting = if context.offline { Counting::Off } else { Counting::Machines };
     let context = &Context { counting, takes_other_platforms: true, observed, ..context };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Observed;
 use crate::input::Vars;
+use crate::openshift::cluster::RunningCluster;
 use crate::openshift::install_config::{Architecture, InstallerRun, TargetInstaller};
 use crate::openshift::{Kind, Release};
 use crate::provider::stream::Stream;
@@ -53,6 +54,10 @@ impl Stage {
 #[derive(Clone)]
 pub struct Context {
     pub stage: Stage,
+    /// Where the cluster itself was read.
+    pub running: Option<Arc<RunningCluster>>,
+    /// The settings say that the definitions belong together, or the cluster holds them all.
+    pub is_one_cluster: bool,
     /// Only in an audit.
     pub observed: Option<Arc<Observed>>,
     pub counting: Counting,
@@ -95,7 +100,16 @@ impl Context {
     /// That a hub runs says nothing about the clusters that it installs. In a comparison, the base tells.
     pub fn for_hive(&self) -> Self {
         let is_said = self.stage == Stage::Installed && self.counting != Counting::Changes;
-        Self { stage: if is_said { Stage::Installed } else { Stage::Ahead }, ..self.clone() }
+        let is_the_hubs = self.running.is_some() && !self.is_release_named;
+        let release = if is_the_hubs { Release::NEWEST } else { self.release };
+        Self { stage: if is_said { Stage::Installed } else { Stage::Ahead }, release, ..self.clone() }
+    }
+
+    /// The cluster's release counts, unless the user has named one.
+    pub fn in_cluster(self, cluster: RunningCluster) -> Self {
+        let release = cluster.release().filter(|_| !self.is_release_named).unwrap_or(self.release);
+        let is_one_cluster = self.is_one_cluster || cluster.infra_id.is_some();
+        Self { release, is_one_cluster, running: Some(Arc::new(cluster)), ..self }
     }
 
     pub fn named_release(&self) -> Option<Release> {
@@ -117,6 +131,8 @@ impl Context {
     pub fn new(release: Release) -> Self {
         Self {
             stage: Stage::Ahead,
+            running: None,
+            is_one_cluster: false,
             observed: None,
             counting: Counting::Off,
             is_release_named: false,

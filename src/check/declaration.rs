@@ -41,6 +41,7 @@ pub struct Declaration {
     pub at: Location,
     pub caveat: Option<Caveat>,
     pub is_unenforced: bool,
+    pub is_autoscaled: bool,
     pub bundle: Option<Arc<str>>,
     /// Only where revisions are compared.
     pub written: Option<Box<Written>>,
@@ -175,6 +176,7 @@ impl Declaration {
             at: Location::of(count_fields.iter().find_map(|path| node.find(path)).unwrap_or(node)),
             caveat: definition.caveat,
             is_unenforced: definition.is_unenforced,
+            is_autoscaled: false,
             bundle: definition.bundle.clone(),
             written: (context.counting == Counting::Changes).then(|| Box::new(Written::of(definition))),
         }))
@@ -192,6 +194,7 @@ impl Declaration {
 
     /// Gives a set the bounds of its autoscaler.
     pub(super) fn scale_within(&mut self, bounds: &RangeInclusive<i64>) {
+        self.is_autoscaled = true;
         if matches!(self.makes, Makes::Set { lacks_replicas: true }) {
             self.count = Some(*bounds.start());
         }
@@ -305,6 +308,10 @@ impl Written {
 
     pub fn digest(&self) -> u64 {
         digest((&self.json, &self.config))
+    }
+
+    pub(super) fn replace_object(&mut self, object: &Value) {
+        self.json = object.to_string();
     }
 
     pub fn object(&self) -> Value {

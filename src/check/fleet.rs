@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::autoscaling::{Limits, Scaler};
 use super::declaration::Declaration;
+use super::membership::Membership;
 use super::neighbours::{self, SetSelector};
 use crate::finding::{Finding, Severity, rules, suggest};
 use crate::input::linked::Place;
@@ -41,6 +42,7 @@ pub struct ObjectSummary {
     pub labels: Labels,
     pub machines: i64,
     pub traits: Traits,
+    pub(super) membership: Option<Membership>,
     /// Only of a MachineSet.
     pub(super) selector: Option<SetSelector>,
     /// Its number of machines is written, and no default.
@@ -82,6 +84,7 @@ impl ObjectSummary {
             labels: Labels::default(),
             machines: 1,
             traits: Traits::default(),
+            membership: None,
             selector: None,
             has_replicas: false,
             annotated_bounds: None,

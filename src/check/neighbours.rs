@@ -6,6 +6,7 @@ use std::path::Path;
 use super::fleet::ObjectSummary;
 use crate::clouds::on_cloud;
 use crate::finding::{Finding, rules};
+use crate::openshift::machine_api::rules::machine::NO_EGRESS;
 use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector, ShortKey};
 use crate::openshift::{Kind, Platform};
 use crate::provider::{Cloud, ProviderSpec};
@@ -15,11 +16,6 @@ rules! {
         finds: "A MachineSet whose selector also matches the template of another set of its cluster.",
         breaks: "Either may adopt the other's orphaned Machine, and whatever selects by that label takes both.",
         fix: "Give each set a `machine.openshift.io/cluster-api-machineset` label of its own, in the selector and the template.",
-    }
-    NO_EGRESS = Warning "machine-no-egress" {
-        finds: "On Azure, a MachineSet without `publicLoadBalancer`, when another set of its cluster has one.",
-        breaks: "That load balancer is the nodes' way out, so these cannot pull images and never become ready.",
-        fix: "Name the same load balancer, or suppress this if their subnet has a way out of its own.",
     }
 }
 

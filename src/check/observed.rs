@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::input::list::objects_in;
 use crate::openshift::Kind;
+use crate::openshift::cluster::RunningCluster;
 use crate::yaml::{Node, SourceFile};
 
 const FIRST_REQUEST_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
@@ -20,6 +21,9 @@ const NODE_PREFIX: &[u8] = b"system:node:";
 pub struct Observed {
     /// Ages run to this.
     pub now: Timestamp,
+    /// What the exports of an Infrastructure and a ClusterVersion say.
+    cluster: RunningCluster,
+    infra_ids: HashSet<String>,
     /// Those of the MachineSets and ControlPlaneMachineSets.
     set_uids: HashSet<String>,
     /// A set has a status, and so comes from a cluster.
@@ -61,6 +65,10 @@ impl Observed {
             {
                 *self.without_instance.entry(spec.to_json()).or_default() += 1;
             }
+        } else if ["status.infrastructureName", "status.desired.version"].into_iter().any(|path| !text(path).is_empty())
+        {
+            self.infra_ids.extend(object.find("status.infrastructureName").map(|id| id.text().to_owned()));
+            self.cluster.learn(&object.to_json());
         } else if text("spec.signerName") == FIRST_REQUEST_SIGNER {
             let is_pending = object.find("status.conditions").is_none_or(|all| all.items().next().is_none());
             if let Some(node) = node_of_request(text("spec.request")).filter(|_| is_pending) {
@@ -90,6 +98,11 @@ impl Observed {
             |owner: &Node| owner.get_text("controller") == "true" && self.set_uids.contains(owner.get_text("uid"));
         let owner = machine.find("metadata.ownerReferences")?.items().find(is_controller)?;
         Some(format!("{}/{}", owner.get_text("kind"), owner.get_text("name")))
+    }
+
+    /// `None` if nothing describes one, or the exports are of several.
+    pub fn cluster(&self) -> Option<&RunningCluster> {
+        Some(&self.cluster).filter(|cluster| cluster.is_described() && self.infra_ids.len() <= 1)
     }
 
     pub fn lacks_machines(&self) -> bool {

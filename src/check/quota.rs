@@ -90,6 +90,23 @@ pub fn hold_autoscalers_against_what_is_free(results: &mut Results, facts: &Fact
     accounting.settle(OnTopOf::UsageOrDeclared, "", &mut [Tenant { cluster: None, results }]);
 }
 
+/// Warns if the one set among `results` cannot grow from `before` machines to its count.
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+pub fn warn_of_growth(results: &mut Results, before: i64, facts: &Facts) {
+    let census = Census::take_from(results);
+    let mut accounting = Accounting::new(None, facts);
+    for declaration in &census.0 {
+        let claimant = accounting.admit(Claimant { tenant: 0, declaration, at: &declaration.at, is_as_before: false });
+        for group in &declaration.groups {
+            let added = (group.count - before).max(0);
+            accounting.claim(group, &group.uses, added, added, claimant);
+        }
+    }
+    let known = results.findings.len();
+    accounting.settle(OnTopOf::UsageOrDeclared, "for the new machines", &mut [Tenant { cluster: None, results }]);
+    results.findings[known..].iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+}
+
 /// A change that belongs to no cluster of the settings is in no account of theirs.
 pub fn list_unknown_account(results: &mut Results) {
     let Some(at) = results.changes.iter().filter(|change| change.makes_machines()).find_map(|change| change.at.clone())

@@ -190,6 +190,7 @@ impl Results {
             unverified.push(Unverified::new("a whole document", Reason::Refused(why), None));
         }
         self.findings.extend(fleet::check(&self.objects));
+        self.findings.extend(super::own_cluster::check(&self.objects, context));
         if let Some(plan) = self.plans.first() {
             self.findings.extend(context.health_checks.iter().flat_map(|health_check| health_check.check(plan)));
         }

@@ -10,10 +10,11 @@ use crate::audit::{self, Holdings};
 use crate::check::{Context, Status};
 use crate::clouds::FactSource;
 use crate::error::{Result, refuse};
-use crate::finding::{Reason, Unverified};
+use crate::input::cluster::gap;
 use crate::input::must_gather::MustGather;
 use crate::input::{discover, read_all};
 use crate::openshift::Kind;
+use crate::openshift::cluster::CONFIG_GROUP;
 use crate::settings::Settings;
 use crate::yaml::SourceFile;
 
@@ -81,23 +82,16 @@ impl Audit {
         source: &mut FactSource,
     ) -> Result<Status> {
         use crate::check::Sight;
-        use crate::input::cluster::client::{self, Cluster};
+        use crate::input::cluster::Snapshot;
+        use crate::input::cluster::client::Cluster;
 
         let cluster = Cluster::connect(&self.cluster.target(), shared.access().timeout)?;
-        let mut objects = cluster.list(&Kind::OBJECTS)?;
-        let further = cluster.list_further()?;
-        objects.extend(further.objects);
+        let (Snapshot { files, cluster: described, unread_kinds, gaps }, objects) = cluster.snapshot()?;
         if objects.is_empty() {
             refuse!("namespace {} holds no machine objects; name another with --namespace", cluster.namespace);
         }
-        let definitions = objects.iter().map(client::source).collect::<Result<_>>()?;
-        let mut holdings = Holdings { definitions, evidence: Vec::new(), now: Timestamp::now(), gaps: Vec::new() };
-        let unread_kinds = further.unread.iter().map(|(kind, _)| *kind).collect();
-        holdings.gaps.extend(
-            further.unread.into_iter().filter_map(|(kind, why)| Some(gap(&format!("the {}s", kind.name()), why?))),
-        );
-
-        let context = Context { sight: Sight::Cluster, unread_kinds, ..context };
+        let mut holdings = Holdings { definitions: files, evidence: Vec::new(), now: Timestamp::now(), gaps };
+        let context = Context { sight: Sight::Cluster, unread_kinds, ..context.in_cluster(described) };
         let mut outcome = audit::run(&holdings, policy(settings), context.clone(), source)?;
         // A healthy cluster's events are many, and of no use.
         if outcome.findings().iter().any(|finding| crate::check::stuck::RULES.contains(&finding.rule)) {
@@ -123,10 +117,6 @@ impl Audit {
     }
 }
 
-fn gap(what: &str, why: String) -> Unverified {
-    Unverified::not_checked(what, Reason::Unlinked(why), None)
-}
-
 /// An event names the API of its object, too.
 fn may_hold_definitions(file: &SourceFile) -> bool {
     let is_only_events = file.text.contains("involvedObject") && !file.text.contains("providerSpec");
@@ -143,6 +133,7 @@ fn add_must_gather(holdings: &mut Holdings, gathered: MustGather) -> Result<()> 
     for path in gathered.files {
         let is_evidence =
             !path.components().rev().take(3).any(|part| part.as_os_str().to_string_lossy().ends_with(".openshift.io"));
+        let is_evidence = is_evidence || path.components().any(|part| part.as_os_str() == CONFIG_GROUP);
         match SourceFile::read(&path) {
             Ok(file) if is_evidence => holdings.evidence.push(file),
             Err(why) if is_evidence => holdings.gaps.push(gap(&path.to_string_lossy(), why.to_string())),

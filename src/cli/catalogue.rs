@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use crate::check::{changes, cpms_update, fleet, neighbours, results, stuck, suppress};
+use crate::check::{changes, cpms_update, fleet, neighbours, own_cluster, results, stuck, suppress};
 use crate::clouds::{on_cloud, recording};
 use crate::decode::{keys, reader};
 use crate::finding::{Catalogue, Rule, Topic, schema_rules};
-use crate::openshift::machine_api::rules::{control_plane, health_check, machine, windows};
+use crate::openshift::machine_api::rules::{control_plane, copies, health_check, machine, windows};
 use crate::openshift::{Platform, autoscaling, hive, install_config};
 use crate::provider::Cloud;
 use crate::provider::rollout::change;
@@ -36,6 +36,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
                 health_check::RULES,
             ],
         ),
+        topic("A set and its cluster", &[copies::RULES, own_cluster::RULES]),
         topic("Machines in a cluster", &[stuck::RULES]),
         topic("Autoscalers", &[autoscaling::rules::RULES, autoscaling::capacity::RULES]),
         topic("Hive", &[hive::rules::RULES]),
@@ -47,6 +48,9 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         &install_config::rules::DISK_TOO_SMALL,
         &install_config::rules::NETWORK_OVERLAP,
         &recording::OLD,
+        &machine::NO_EGRESS,
+        &own_cluster::NETWORK,
+        &own_cluster::ARCHITECTURE,
         &hive::rules::POOL_FAILS,
         &hive::rules::WORKERS_DIFFER,
         &autoscaling::rules::CAPPED,

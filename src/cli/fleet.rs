@@ -205,6 +205,7 @@ impl<'a> Run<'a> {
 
         let mut context = Context { offline: self.offline, takes_other_platforms: true, ..shared.context(settings) };
         context.name_release(release);
+        context.is_one_cluster = cluster.is_some();
         context.stage = match cluster {
             None | Some(Cluster { is_installed: Some(false), .. }) => Stage::Ahead,
             Some(Cluster { is_installed: Some(true), .. }) => Stage::Installed,

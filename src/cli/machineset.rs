@@ -7,16 +7,15 @@ use super::cluster::ClusterFlags;
 use super::fleet::{FleetFlags, Part, Run, SourceFlags, Tree};
 use super::made::{Destination, give_up};
 use super::shared::{Shared, file_to_write, parse_name, policy};
-use crate::check::changes::{self, Relisted, Sides};
+use crate::check::changes::{self, Base, Relisted, Sides};
 use crate::check::{Census, Context, Counting, Results, Status, check_files};
 use crate::clouds::Facts;
 use crate::error::{Result, refuse};
 use crate::files::{Allowed, Owner};
 use crate::finding::suggest;
-use crate::input::cluster::client;
+use crate::input::cluster::{Snapshot, client};
 use crate::make::Draft;
 use crate::make::machine_sets::{self, Taint, Wishes};
-use crate::openshift::Kind;
 use crate::provider::stream::Stream;
 use crate::yaml::SourceFile;
 
@@ -110,7 +109,7 @@ fn parse_bounds(text: &str) -> Result<(i64, i64), &'static str> {
 /// The cluster that gets the sets.
 enum Home {
     Files(Box<Part>),
-    Running(Vec<SourceFile>),
+    Running(Box<Snapshot>),
 }
 
 impl MachineSet {
@@ -125,14 +124,17 @@ impl MachineSet {
         let home = self.read_home(&run)?;
         let (cluster, account, context) = match &home {
             Home::Files(part) => (part.cluster.as_ref(), part.account.as_deref(), part.context.clone()),
-            Home::Running(_) => (None, None, Context { counting: Counting::Changes, ..shared.context(&settings) }),
+            Home::Running(snapshot) => {
+                let context = shared.context(&settings).in_cluster(snapshot.cluster.clone());
+                (None, None, Context { counting: Counting::Changes, ..context })
+            }
         };
         let neighbours = clusters_of_account(&run, account)?;
         let mut source = SourceFlags { offline: false, live: self.live }.fact_source(&run, account)?;
         let attempt = source.settle(|facts| {
             let census = whole_census(match &home {
                 Home::Files(part) => part.check(facts),
-                Home::Running(files) => check_files(files, &context, facts),
+                Home::Running(snapshot) => check_files(&snapshot.files, &context, facts),
             })?;
             let draft = machine_sets::draft(&wishes, &census, &destination.name(), &context, facts);
             let of_fleet: Vec<Census> =
@@ -171,8 +173,7 @@ impl MachineSet {
 
     fn read_home(&self, run: &Run) -> Result<Home> {
         if self.fleet.paths.is_empty() && self.fleet.clusters.is_empty() {
-            let kinds = [Kind::MachineSet, Kind::Cpms, Kind::Machine];
-            return Ok(Home::Running(client::read(&self.cluster.target(), &kinds, run.shared.access().timeout)?));
+            return Ok(Home::Running(Box::new(client::snapshot(&self.cluster.target(), run.shared.access().timeout)?)));
         }
         if let Some(missing) = self.fleet.paths.iter().find(|path| path.as_os_str() != "-" && !path.exists()) {
             refuse!("cannot read {}: there is no such file", missing.display());
@@ -224,7 +225,15 @@ fn judge(
 ) -> Results {
     let mut results = check_files(std::slice::from_ref(&draft.file), context, facts);
     let (base, before) = (&Results::default(), &Census::default());
-    let sides = Sides { cluster, context, relisted: Relisted::default(), base, before, head: &mut results };
+    let sides = Sides {
+        against: Base::Revision,
+        cluster,
+        context,
+        relisted: Relisted::default(),
+        base,
+        before,
+        head: &mut results,
+    };
     changes::compare(account, vec![sides], running.into_iter(), facts);
     results
 }

@@ -19,6 +19,7 @@ mod plan;
 mod prepare;
 mod render;
 mod revisions;
+mod running;
 mod schema;
 mod shared;
 mod terminal;

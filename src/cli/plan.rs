@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::cluster::ClusterFlags;
 use super::fleet::{FleetFlags, Judgement, Part, Run, SourceFlags, Tree};
 use super::revisions::{Compared, Revisions};
 use super::shared::Shared;
-use super::terminal;
-use crate::check::changes::{self, OldFaults, Relisted, Sides};
+use super::{running, terminal};
+use crate::check::changes::{self, Base, OldFaults, Relisted, Sides};
 use crate::check::{Census, Results, Status, quota};
 use crate::clouds::{FactSource, Facts};
 use crate::error::Result;
@@ -18,15 +19,20 @@ use crate::yaml::secrets::one_line;
 /// Say what a change does to machines and quota, and fail only on the faults that it brings
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  shiftvet plan --base origin/main\n  \
-    shiftvet plan --base origin/main . --expand --format markdown")]
+    shiftvet plan --base origin/main . --expand --format markdown\n  shiftvet plan --running --strict")]
 pub struct Plan {
     /// The Git revision that stands for what is running
-    #[arg(long, value_name = "REF")]
-    base: String,
+    #[arg(long, value_name = "REF", required_unless_present = "running", conflicts_with_all = ["running", "ClusterFlags"])]
+    base: Option<String>,
+    /// Compare with what each cluster holds. With --strict, any difference fails the run
+    #[arg(long)]
+    running: bool,
     #[command(flatten)]
     fleet: FleetFlags,
     #[command(flatten)]
     source: SourceFlags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
 }
 
 /// What one cluster comes to in both revisions.
@@ -40,7 +46,8 @@ impl Plan {
     pub fn run(self, shared: &Shared) -> Result<Status> {
         let settings = shared.settings()?;
         let run = Run { offline: self.source.offline, tree: Tree::Head, ..Run::new(&self.fleet, shared, &settings) };
-        let revisions = Revisions::read(run, &self.base)?;
+        let Some(base) = &self.base else { return shared.report(&running::plan(run, &self.cluster, &self.source)?) };
+        let revisions = Revisions::read(run, base)?;
         revisions.notes.iter().for_each(|note| terminal::note(&format!("note: {}\n", one_line(note))));
 
         let mut accounts: BTreeMap<Option<&str>, Vec<&Compared>> = BTreeMap::new();
@@ -48,7 +55,7 @@ impl Plan {
             accounts.entry(compared.head.account.as_deref()).or_default().push(compared);
         }
         let base_run = Run { settings: &revisions.base_settings, ..run };
-        let base: Arc<str> = self.base.as_str().into();
+        let base: Arc<str> = base.as_str().into();
         let mut judgement = Judgement::default();
         for (account, clusters) in accounts {
             let has_left = clusters.iter().all(|compared| compared.head.context.offline);
@@ -92,7 +99,15 @@ fn compare(account: Option<&str>, clusters: &[&Compared], whole: &[&Part], facts
         }
         let listed = base_part.as_ref().map(|base| [base, part].map(|side| &side.inputs.repository.listed));
         let relisted = listed.map(Relisted::between).unwrap_or_default();
-        sides.push(Sides { cluster: part.cluster.as_ref(), context: &part.context, relisted, base, before, head });
+        sides.push(Sides {
+            against: Base::Revision,
+            cluster: part.cluster.as_ref(),
+            context: &part.context,
+            relisted,
+            base,
+            before,
+            head,
+        });
     }
     changes::compare(account, sides, running.into_iter(), facts);
     all_checked

@@ -37,6 +37,8 @@ pub enum Reason {
     /// An object that another names is not in sight. No cloud could tell, so it is listed with `--offline` too.
     #[strum(to_string = "{0}")]
     Unlinked(String),
+    #[strum(to_string = "it runs, and is not among the paths")]
+    OnlyRuns,
     /// kustomize or Helm is missing, or has failed.
     #[strum(to_string = "{0}")]
     NotBuilt(String),
@@ -54,6 +56,7 @@ impl Reason {
                 | Self::NotJudged(_)
                 | Self::NotBuilt(_)
                 | Self::Unlinked(_)
+                | Self::OnlyRuns
         )
     }
 }

@@ -9,7 +9,11 @@ use crate::error::{Result, refuse};
 use crate::files::read_input;
 
 /// Below the folder of one image, or of `oc adm inspect`. `{}` is the namespace.
-const PLACES: [&str; 5] = [
+const PLACES: [&str; 9] = [
+    "cluster-scoped-resources/config.openshift.io/infrastructures",
+    "cluster-scoped-resources/config.openshift.io/infrastructures.yaml",
+    "cluster-scoped-resources/config.openshift.io/clusterversions",
+    "cluster-scoped-resources/config.openshift.io/clusterversions.yaml",
     "namespaces/{}/machine.openshift.io",
     "namespaces/{}/autoscaling.openshift.io",
     "namespaces/{}/core/events.yaml",

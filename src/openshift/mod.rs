@@ -1,6 +1,7 @@
 //! OpenShift's own types, and the rules that need no cloud.
 
 pub mod autoscaling;
+pub mod cluster;
 pub mod hive;
 pub mod install_config;
 mod kind;

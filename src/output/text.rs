@@ -126,7 +126,10 @@ fn with_place<'a>(group: Group<'a>, at: &'a Location, kind: AnnotationKind, labe
 fn unverified(entries: &[&Unverified]) -> String {
     let blocking = entries.iter().any(|entry| entry.blocking);
     let level = if blocking { Level::ERROR.with_name("unverified") } else { Level::NOTE.with_name("not checked") };
-    let what = one_line(&list(entries.iter().map(|entry| &entry.what)));
+    let names: Vec<&str> = entries.iter().map(|entry| entry.what.as_str()).collect();
+    // No other command would tell the rest of these.
+    let is_whole = entries.iter().any(|entry| entry.why == Reason::OnlyRuns);
+    let what = one_line(&if is_whole { names.join(", ") } else { list(names) });
     let why = entries.first().map(|entry| one_line(&entry.why.to_string())).unwrap_or_default();
     Renderer::styled().render(&[level.primary_title(what).element(Level::NOTE.with_name("why").message(why))])
 }

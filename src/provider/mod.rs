@@ -17,6 +17,7 @@ mod spec;
 pub mod starter;
 pub mod stream;
 pub mod tailor;
+pub mod ties;
 pub mod zones;
 
 pub use install::{Install, InstallerChoices, MachinePool, Mode, PlatformBlock, PoolChoices, Remedy};
@@ -63,6 +64,7 @@ pub trait Cloud: Sized + 'static {
         + Changeable
         + InstallerFiles
         + tailor::Tailor
+        + ties::Ties
         + failure::Diagnosis;
     type FailureDomain: Decode + Clone + Serialize;
     type Facts: AccountFacts + Offerings + inventory::Inventory + starter::Starter;

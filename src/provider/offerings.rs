@@ -46,6 +46,11 @@ pub trait Offerings {
     /// Those of a type that the rules have asked for already.
     fn dimensions_of(&self, name: &str) -> Option<Dimensions>;
 
+    /// Likewise.
+    fn architecture_of(&self, _name: &str) -> Option<Architecture> {
+        None
+    }
+
     /// `name` is that of a [`super::quota::QuotaUse`].
     fn quota(&self, name: &str) -> Lookup<Quota>;
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::review::{Decision, ReviewScope};
 use crate::check::Outcome;
 use crate::error::Error;
-use crate::finding::{Finding, Reason, Unverified, suggest};
+use crate::finding::{Class, Finding, Reason, Unverified, suggest};
+use crate::openshift::machine_api::rules::copies::SECRET;
 use crate::output::sentence;
 use crate::yaml::secrets::one_line;
 
@@ -19,8 +20,14 @@ pub struct Assessment {
 
 impl Assessment {
     pub fn of(outcome: &Outcome) -> Self {
-        let (introduced, tolerated) =
-            outcome.findings().iter().cloned().partition(|finding| outcome.fails_the_run(finding));
+        // Even with `--strict`: a quota may be raised, and a Secret applied, a moment later.
+        let may_refuse =
+            |finding: &Finding| (finding.is_error() || finding.class != Class::Quota) && *finding.rule != SECRET;
+        let (introduced, tolerated) = outcome
+            .findings()
+            .iter()
+            .cloned()
+            .partition(|finding| outcome.fails_the_run(finding) && may_refuse(finding));
         let mut unverified = outcome.unverified().to_vec();
         unverified.sort_by_key(|entry| entry.location.as_ref().map(|at| at.column));
         Self { introduced, tolerated, unverified }
@@ -54,7 +61,7 @@ impl Assessment {
         let mut errors = Vec::new();
         let mut warnings = Vec::new();
         let introduced = self.introduced.iter().map(sentence);
-        if scope == ReviewScope::Advise {
+        if [ReviewScope::Advise, ReviewScope::Warn].contains(&scope) {
             warnings.extend(introduced);
         } else {
             errors.extend(introduced);

@@ -10,11 +10,13 @@ use tokio::time::{Instant, timeout_at};
 
 use super::assessment::Assessment;
 use super::cache::{Cache, Generation, lock};
+use super::own_cluster::OwnCluster;
 use super::review::{AdmissionRequest, Decision, ReviewScope, Subject};
-use crate::check::{Baseline, Context, Policy, Sight};
+use crate::check::{Baseline, Context, Counting, Policy, Sight, quota};
 use crate::clouds::{FactSource, Facts};
 use crate::finding::{Catalogue, Reason};
-use crate::input::cluster::links::{Linked, Links};
+use crate::input::cluster::links::Linked;
+use crate::openshift::Kind;
 use crate::settings::Settings;
 
 /// Advice is not worth slowing a controller for.
@@ -26,7 +28,7 @@ const MAX_WAITING: usize = 256;
 
 pub struct Decider {
     cache: Cache,
-    links: Links,
+    cluster: Arc<OwnCluster>,
     context: Context,
     settings: Settings,
     catalogue: &'static Catalogue,
@@ -40,6 +42,9 @@ struct PendingReview {
     /// The object of Hive's that it names.
     linked: Option<Subject>,
     scope: ReviewScope,
+    context: Context,
+    /// The machines that a set had, if it is to have more.
+    grows_from: Option<i64>,
     began: Instant,
     /// The facts that it is waiting for. The request takes them away when it gives up.
     awaited: Mutex<Option<Arc<Generation>>>,
@@ -65,38 +70,58 @@ impl PendingReview {
 }
 
 impl Decider {
-    pub fn new(cache: Cache, context: Context, settings: Settings, catalogue: &'static Catalogue) -> Arc<Self> {
+    pub fn new(
+        cache: Cache,
+        cluster: Arc<OwnCluster>,
+        context: Context,
+        settings: Settings,
+        catalogue: &'static Catalogue,
+    ) -> Arc<Self> {
         let context = Context { sight: Sight::OneObject, ..context };
-        Arc::new(Self {
-            cache,
-            links: Links::default(),
-            context,
-            settings,
-            catalogue,
-            permits: Arc::new(Semaphore::new(MAX_WAITING)),
-        })
+        Arc::new(Self { cache, cluster, context, settings, catalogue, permits: Arc::new(Semaphore::new(MAX_WAITING)) })
     }
 
     /// Answers by `deadline`, whatever the cloud does.
     pub async fn decide(self: &Arc<Self>, request: AdmissionRequest, began: Instant, deadline: Instant) -> Decision {
+        // The cloud needs the rest of the time.
+        let halfway = began + (deadline - began) / 2;
+        let Ok(request) = timeout_at(halfway, self.with_scaled_set(request)).await else { return Decision::default() };
         let scope = request.scope();
         if scope == ReviewScope::None {
             return Decision::default();
         }
         let Some(kind) = request.kind() else { return Decision::default() };
-        let (linked, warning) =
-            timeout_at(began + (deadline - began) / 2, self.follow_link(&request)).await.unwrap_or_default();
+        let (linked, warning) = timeout_at(halfway, self.follow_link(&request)).await.unwrap_or_default();
+        let mut cluster = self.cluster.described();
+        if kind.provider_spec_path().is_some() && [ReviewScope::Full, ReviewScope::Warn].contains(&scope) {
+            cluster = timeout_at(halfway, self.cluster.with_secrets_of(request.namespace())).await.unwrap_or(cluster);
+        }
+        let grows_from = request.grows_from();
+        let counting = if grows_from.is_some() { Counting::Machines } else { Counting::Off };
+        let context = Context { counting, ..self.context.clone().in_cluster(cluster) };
         let (new, old) = request.into_subjects(kind);
-        let review = Arc::new(PendingReview { new, old, linked, scope, began, awaited: Mutex::default() });
+        let review =
+            Arc::new(PendingReview { new, old, linked, scope, context, grows_from, began, awaited: Mutex::default() });
         let mut decision = self.decide_on(review, deadline).await;
         decision.warnings.extend(warning);
         decision
     }
 
+    /// `oc scale` sends the count alone, so the set is read. One that cannot be is admitted as it is.
+    async fn with_scaled_set(&self, request: AdmissionRequest) -> AdmissionRequest {
+        if request.scales_a_set_up()
+            && let Linked::Found(set) =
+                self.cluster.links.get(Kind::MachineSet, request.namespace(), request.name()).await
+        {
+            return request.into_update_of(set);
+        }
+        request
+    }
+
     /// The object to check it with, and a warning if its link leads nowhere.
     async fn follow_link(&self, request: &AdmissionRequest) -> (Option<Subject>, Option<String>) {
         let Some((kind, namespace, name)) = request.link() else { return (None, None) };
-        match self.links.get(kind, namespace, name).await {
+        match self.cluster.links.get(kind, namespace, name).await {
             Linked::Found(object) if kind.is_of_hive() => (Some(Subject::linked(kind, object)), None),
             // Hive's own rules tell of their links.
             Linked::Missing if !kind.is_of_hive() => (None, Some(format!("there is no {} {name:?} yet", kind.name()))),
@@ -217,7 +242,7 @@ impl Decider {
 
     fn assess(&self, review: &PendingReview, facts: &Facts) -> Assessment {
         let check_earlier = || {
-            review.old.as_ref().map(|old| old.check(review.linked.as_ref(), &self.context, facts)).unwrap_or_default()
+            review.old.as_ref().map(|old| old.check(review.linked.as_ref(), &review.context, facts)).unwrap_or_default()
         };
         let baseline = review.old.as_ref().map(|old| Baseline {
             before: &old.value,
@@ -225,8 +250,11 @@ impl Decider {
             check_earlier: &check_earlier,
         });
         let policy = Policy::new(self.catalogue, &self.settings).for_one_object(baseline);
-        let results = review.new.check(review.linked.as_ref(), &self.context, facts);
-        match policy.apply(results, &self.context, &FactSource::offline()) {
+        let mut results = review.new.check(review.linked.as_ref(), &review.context, facts);
+        if let Some(before) = review.grows_from {
+            quota::warn_of_growth(&mut results, before, facts);
+        }
+        match policy.apply(results, &review.context, &FactSource::offline()) {
             Ok(outcome) => Assessment::of(&outcome),
             // The API server has read it, so the fault would be ours.
             Err(error) => Assessment::unchecked(&error),

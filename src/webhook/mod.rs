@@ -5,6 +5,7 @@ mod cache;
 mod catalogues;
 mod decide;
 mod metrics;
+mod own_cluster;
 mod review;
 mod routes;
 mod tls;
@@ -22,6 +23,7 @@ use cache::Cache;
 pub use cache::Source;
 use decide::Decider;
 use metrics::Metrics;
+use own_cluster::OwnCluster;
 use routes::App;
 pub use tls::TlsFiles;
 use tracing::{Level, info};
@@ -61,7 +63,10 @@ impl Server {
         let tls = tls_files.load(&pem).await?;
         let metrics = Metrics::new();
         let cache = Cache::new(source, cache_for, metrics.rounds.clone());
-        let decider = Decider::new(cache, context, settings, catalogue);
+        let cluster = Arc::new(OwnCluster::default());
+        cluster.read().await;
+        tokio::spawn(cluster.clone().keep_reading());
+        let decider = Decider::new(cache, cluster, context, settings, catalogue);
         let app = Arc::new(App { decider, metrics, stopping: false.into() });
 
         let cannot_listen = |cause: io::Error| Error::Refused(format!("cannot listen on {listen}: {cause}"));

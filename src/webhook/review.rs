@@ -12,6 +12,7 @@ use crate::input::cluster::LAST_APPLIED;
 use crate::input::cluster::links::link_of;
 use crate::openshift::Kind;
 use crate::yaml::Document;
+use crate::yaml::edit::Edit;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 /// They create objects from templates that were checked when they were written. A refusal would reach nobody and stop
@@ -21,6 +22,9 @@ const CONTROLLERS: [&str; 3] = [
     "system:serviceaccount:openshift-machine-api:control-plane-machine-set-operator",
     "system:serviceaccount:hive:hive-controllers",
 ];
+
+/// It scales all day, and reads no warning.
+const AUTOSCALER: &str = "system:serviceaccount:openshift-machine-api:cluster-autoscaler";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,6 +42,8 @@ pub struct AdmissionRequest {
     pub operation: String,
     #[serde(default)]
     namespace: String,
+    #[serde(default)]
+    resource: Value,
     #[serde(default)]
     sub_resource: Option<String>,
     #[serde(default)]
@@ -58,6 +64,8 @@ pub enum ReviewScope {
     Offline,
     /// Findings are told, and refuse nothing.
     Advise,
+    /// The same for a person, who can wait for the cloud.
+    Warn,
     Full,
 }
 
@@ -71,7 +79,35 @@ impl AdmissionRequest {
     /// The kind, namespace and name of the object that this one names.
     pub fn link(&self) -> Option<(Kind, &str, &str)> {
         let (kind, name) = link_of(self.kind()?, &self.object)?;
-        Some((kind, self.object["metadata"]["namespace"].as_str().unwrap_or(&self.namespace), name))
+        Some((kind, self.namespace(), name))
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.object["metadata"]["namespace"].as_str().unwrap_or(&self.namespace)
+    }
+
+    /// Whether a person raises a MachineSet's count through the scale subresource, which leaves out a count of 0.
+    pub fn scales_a_set_up(&self) -> bool {
+        let is_scale = self.sub_resource.as_deref() == Some("scale") && self.resource["resource"] == "machinesets";
+        let [before, after] =
+            [&self.old_object, &self.object].map(|scale| scale["spec"]["replicas"].as_i64().unwrap_or(0));
+        is_scale && after > before && self.user() != AUTOSCALER && !CONTROLLERS.contains(&self.user())
+    }
+
+    /// A request to scale `set`, as an update of the whole.
+    pub fn into_update_of(self, set: Value) -> Self {
+        let scaled = |scale: &Value| {
+            let mut set = set.clone();
+            Edit::set("spec.replicas", scale["spec"]["replicas"].as_i64().unwrap_or(0)).apply_to(&mut set);
+            set
+        };
+        Self { object: scaled(&self.object), old_object: scaled(&self.old_object), sub_resource: None, ..self }
+    }
+
+    /// The count of a MachineSet before an update that raises it.
+    pub fn grows_from(&self) -> Option<i64> {
+        let [before, after] = [&self.old_object, &self.object].map(|set| set["spec"]["replicas"].as_i64());
+        before.filter(|_| self.kind() == Some(Kind::MachineSet) && after > before)
     }
 
     pub fn name(&self) -> &str {
@@ -119,6 +155,9 @@ fn scope_of_update(kind: Kind, old: &Value, new: &Value) -> ReviewScope {
     match kind {
         Kind::Machine if is_unchanged("/spec/providerSpec") => ReviewScope::Offline,
         Kind::MachineSet | Kind::MachinePool if only_scales_down(&old["spec"], &new["spec"]) => ReviewScope::None,
+        Kind::MachineSet if only_scales_down(&new["spec"], &old["spec"]) && is_unchanged("/metadata/labels") => {
+            ReviewScope::Warn
+        }
         _ => ReviewScope::Full,
     }
 }

@@ -27,6 +27,7 @@ mod manual;
 mod neighbours;
 mod networking;
 mod openstack;
+mod own_cluster;
 mod plan;
 mod properties;
 mod recorded;

@@ -29,6 +29,8 @@ const UNSEEN_MASTERS: &str = "replaces each master that differs from its templat
 pub(super) struct Masters<'c> {
     before: HashMap<&'c str, Vec<&'c Declaration>>,
     after: HashMap<&'c str, Vec<&'c Declaration>>,
+    /// The cluster has told them, so they are never out of date.
+    are_running: bool,
 }
 
 impl<'c> Masters<'c> {
@@ -41,7 +43,12 @@ impl<'c> Masters<'c> {
             }
             masters
         };
-        Self { before: by_cluster(before), after: by_cluster(after) }
+        Self { before: by_cluster(before), after: by_cluster(after), are_running: false }
+    }
+
+    /// Whatever Git holds, the masters are the cluster's.
+    pub fn running(cluster: &'c Census) -> Self {
+        Self { are_running: true, ..Self::new(cluster, cluster) }
     }
 
     /// Whether the set speaks for its Machines. One that comes or goes takes no machine with it, and beside an
@@ -92,7 +99,8 @@ pub(super) fn effect(pair: &Pair, masters: &Masters, context: &Context, facts: &
             let Some(before) = earlier else { return unforeseen(set, &edit) };
             let was_rolling = pair.before().is_some_and(|before| !before.is_unenforced) && rolls(&edit.before);
             // Nothing writes the Machines of an earlier rollout back to Git.
-            let are_stale = was_rolling && !outdated(before, masters_before, context, facts).is_empty();
+            let are_stale =
+                was_rolling && !masters.are_running && !outdated(before, masters_before, context, facts).is_empty();
             let masters = if are_stale { &[] } else { masters_before };
             let Some(mut rollout) = forecast_from(before, masters) else { return unforeseen(set, &edit) };
             if are_stale {

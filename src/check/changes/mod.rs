@@ -5,6 +5,7 @@ mod fields;
 mod installs;
 mod old_faults;
 mod pairing;
+mod running;
 mod sets;
 
 use std::cmp::Reverse;
@@ -49,6 +50,12 @@ rules! {
         breaks: "When it is deleted from the hub, Hive destroys the cluster.",
         fix: "To keep the cluster, first merge `preserveOnDelete: true`.",
     }
+    DRIFT_FROM_GIT = Warning "plan-drift" {
+        class: Change,
+        finds: "With `--running` and `--strict`, a definition that differs from what the cluster holds.",
+        breaks: "The next sync undoes a change that was made by hand, or a merged change has not arrived.",
+        fix: "Commit the change, or apply the definition.",
+    }
     BASE_UNREAD = Warning "plan-base-unread" {
         class: Change,
         finds: "Definitions that seem new, beside a part of the base that could not be read or built.",
@@ -91,8 +98,19 @@ pub struct Machines {
     pub replaced: i64,
 }
 
+/// What stands for what runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    Revision,
+    /// The cluster itself.
+    Cluster {
+        fails_on_drift: bool,
+    },
+}
+
 /// One cluster in both revisions.
 pub struct Sides<'a> {
+    pub against: Base,
     pub cluster: Option<&'a Arc<str>>,
     /// The work tree's.
     pub context: &'a Context,
@@ -175,14 +193,19 @@ pub fn compare<'c>(
     running: impl Iterator<Item = (Option<&'c Arc<str>>, &'c Census)>,
     facts: &Facts,
 ) {
-    let afters: Vec<Census> = clusters.iter_mut().map(|sides| Census::take_from(sides.head)).collect();
+    let afters: Vec<Census> = clusters.iter_mut().map(Sides::take_census).collect();
     let mut claims = Vec::new();
     let mut held_alone = Vec::new();
     let mut switched_on = HashSet::new();
     for (tenant, (sides, after)) in clusters.iter_mut().zip(&afters).enumerate() {
         sides.head.install_quota.clear();
         held_alone.push(take_findings_about_quota(sides, after));
-        let pairs = pairing::pair(&sides.before.0, &after.0, sides.cluster.is_some(), &sides.relisted);
+        let is_one_cluster = sides.cluster.is_some() || sides.is_against_cluster();
+        let mut pairs = pairing::pair(&sides.before.0, &after.0, is_one_cluster, &sides.relisted);
+        if sides.is_against_cluster() {
+            running::list_what_git_lacks(sides, &pairs);
+            pairs.retain(|pair| !matches!(pair, Pair::Gone(_)));
+        }
         for pair in &pairs {
             // A control plane runs whether or not its set is applied.
             if let Pair::SwitchedOn(before, _) = pair
@@ -224,7 +247,10 @@ fn compare_cluster<'c>(
     facts: &Facts,
 ) -> Vec<(&'c Declaration, Effect)> {
     let before = sides.before;
-    let masters = control_plane::Masters::new(before, after);
+    let masters = match sides.against {
+        Base::Revision => control_plane::Masters::new(before, after),
+        Base::Cluster { .. } => control_plane::Masters::running(before),
+    };
     let owners = Owners::among(pairs.iter().filter(|pair| masters.leave_it_to(pair)).map(Pair::either));
     let unread = Unread::of(sides.head);
     let hives_configs = HivesConfigs::of(before);
@@ -256,11 +282,26 @@ fn compare_cluster<'c>(
         claims.extend(pair.after().filter(|_| !effect.demands.is_empty()).map(|declaration| (declaration, effect)));
     }
     warn_of_unread_base(sides);
+    if sides.against == (Base::Cluster { fails_on_drift: true }) {
+        running::report_changes(sides);
+    }
     keep_the_largest_of_each_object(&mut claims);
     claims
 }
 
 impl Sides<'_> {
+    fn is_against_cluster(&self) -> bool {
+        self.against != Base::Revision
+    }
+
+    fn take_census(&mut self) -> Census {
+        let mut after = Census::take_from(self.head);
+        if self.is_against_cluster() {
+            running::align(self, &mut after);
+        }
+        after
+    }
+
     fn tell(&mut self, mut change: Change, pair: &Pair) {
         let declaration = pair.either();
         if change.makes_machines() && !self.context.offline {

@@ -78,6 +78,16 @@ fn check_on<C: Listed>(
     specs.iter().for_each(|spec| check_user_data(Role::Master, spec.user_data(), report));
     summary.traits = specs.first().map(ProviderSpec::traits).unwrap_or_default();
     summary.dimensions = check_machines::<C>(Role::Master, &specs, checker.context, checker.facts, report);
+    if let Some(first) = specs.first() {
+        machine::tie_to_cluster::<C>(
+            checker,
+            &cpms.spec.template.machines.metadata.labels,
+            first,
+            node,
+            summary,
+            report,
+        );
+    }
     if let Some(declaration) = &mut summary.declaration {
         let group = |(index, spec)| {
             let count = share(declaration.count.unwrap_or_default(), index, specs.len());

@@ -3,19 +3,21 @@
 use serde::Serialize;
 
 use super::Checker;
-use super::provider_spec::{check_machines, check_written_kind, find_provider_spec};
-use crate::check::Observed;
+use super::provider_spec::{account_for, check_machines, check_written_kind, find_provider_spec};
 use crate::check::declaration::{MachineGroup, Makes, Owner};
 use crate::check::fleet::{Detail, ObjectSummary};
+use crate::check::membership::Membership;
+use crate::check::{Observed, Sight};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::{Reason, Report};
-use crate::openshift::machine_api::rules::{machine, windows};
+use crate::openshift::machine_api::rules::{copies, machine, windows};
 use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, MachineSpec, ObjectMeta, SET_LABEL};
-use crate::openshift::{Platform, Role};
+use crate::openshift::{Kind, Platform, Role};
 use crate::provider::compare::Comparable;
 use crate::provider::rollout::{ComparedSpec, ControlPlaneMachine};
-use crate::provider::{Admission, DecodedSpec, ProviderSpec};
-use crate::yaml::{Node, StringMap, Text, without_nulls};
+use crate::provider::ties::{Aspect, Tie, Ties};
+use crate::provider::{Admission, DecodedSpec, Offerings, ProviderSpec};
+use crate::yaml::{Node, Origin, StringMap, Text, without_nulls};
 
 pub(super) fn check(checker: &Checker, report: &mut Report) -> ObjectSummary {
     let (object, mut summary) = checker.decode_object::<MachineSpec>(report);
@@ -63,6 +65,9 @@ pub(super) fn check_template<'d>(
 ) -> Option<(Platform, Node<'d>)> {
     summary.labels = Labels::new(labels);
     machine::check_machine(labels, spec, report);
+    if checker.kind != Kind::Machine {
+        copies::check_template(checker.kind, labels, spec, report);
+    }
     let (platform, node) =
         find_provider_spec(&spec.provider_spec.payload, checker.decoder.unknowns.is_partial, report)?;
     summary.platform = Some(platform);
@@ -99,11 +104,53 @@ pub(super) fn check_on<C: Listed>(
         checker.facts,
         report,
     );
+    tie_to_cluster::<C>(checker, labels, &decoded.spec, node, summary, report);
     if let Some(declaration) = &mut summary.declaration {
         let count = declaration.count.unwrap_or_default();
         declaration.groups = vec![MachineGroup::of_manifest::<C>(&decoded.spec, count, checker.context, checker.facts)];
     }
     decoded
+}
+
+/// Checks what the providerSpec at `node` says of its cluster, and keeps what only other definitions can contradict.
+pub(super) fn tie_to_cluster<C: Listed>(
+    checker: &Checker,
+    labels: &StringMap,
+    spec: &C::Spec,
+    node: Node,
+    summary: &mut ObjectSummary,
+    report: &mut Report,
+) {
+    let context = checker.context;
+    // An install directory has a rule of its own.
+    if context.infra_id.is_none() {
+        copies::check_tags(labels, &spec.tagged_clusters(), report);
+    }
+    if let Some(known) = context.running.as_ref().and_then(|cluster| cluster.secrets.as_ref()) {
+        for secret in spec.secrets() {
+            copies::check_secret(secret, known, context.sight == Sight::OneObject, report);
+        }
+    }
+    let account =
+        account_for::<C>(Some(spec.scope(&context.account_name)).filter(|_| !spec.has_unknown_scope()), checker.facts);
+    let size = spec.shape().size;
+    let architecture = size.if_non_empty().and_then(|size| account.facts.architecture_of(size));
+    let mut ties = spec.ties(&account.facts);
+    ties.extend(architecture.map(|one| Tie {
+        aspect: Aspect::Architecture,
+        value: one.name().into(),
+        field: C::Spec::SIZE_KEY,
+        at: size.origin,
+    }));
+    let position = |at: Origin| report.node(at).unwrap_or(node).position();
+    let label = labels.get(CLUSTER_LABEL).filter(|_| context.infra_id.is_none());
+    summary.membership = Some(Membership::new(
+        machine::role(labels),
+        label.map(|label| position(label.origin)),
+        node.position(),
+        ties,
+        position,
+    ));
 }
 
 /// The webhook names some of what a providerSpec leaves out after the cluster.

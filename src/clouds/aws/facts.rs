@@ -205,6 +205,8 @@ pub struct Subnet {
     pub cidr: Option<ipnet::IpNet>,
     pub ipv6: bool,
     pub free_addresses: Option<i32>,
+    /// To a machine that does not say whether it wants one.
+    pub gives_public_ips: Option<bool>,
     pub tags: Tags,
 }
 
@@ -230,6 +232,7 @@ impl Subnet {
             cidr: None,
             ipv6: false,
             free_addresses: None,
+            gives_public_ips: None,
             tags: tags.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect(),
         }
     }

@@ -23,6 +23,7 @@ mod rules;
 #[cfg(feature = "aws")]
 mod sign_in;
 mod tailor;
+mod ties;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

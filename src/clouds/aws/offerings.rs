@@ -59,6 +59,10 @@ impl Offerings for Facts {
         self.instance_type(name).ok()??.dimensions()
     }
 
+    fn architecture_of(&self, name: &str) -> Option<Architecture> {
+        MachineType::architecture(self.instance_type(name).ok()??)
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         vpc_quota::find(name, self).unwrap_or_else(|| quota::find(name, self))
     }

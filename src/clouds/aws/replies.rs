@@ -87,6 +87,7 @@ pub fn subnet(subnet: ec2::Subnet) -> Subnet {
         vpc: subnet.vpc_id.unwrap_or_default(),
         zone: subnet.availability_zone.unwrap_or_default(),
         cidr: subnet.cidr_block.and_then(|cidr| cidr.parse().ok()),
+        gives_public_ips: subnet.map_public_ip_on_launch,
         free_addresses: subnet.available_ip_address_count,
         tags: tags(subnet.tags),
     }

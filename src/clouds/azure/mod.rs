@@ -24,6 +24,7 @@ mod rules;
 #[cfg(feature = "azure")]
 mod sign_in;
 mod tailor;
+mod ties;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

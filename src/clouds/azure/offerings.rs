@@ -50,6 +50,10 @@ impl Offerings for Facts {
         self.size(name)?.dimensions()
     }
 
+    fn architecture_of(&self, name: &str) -> Option<Architecture> {
+        MachineType::architecture(self.size(name)?)
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }

@@ -27,6 +27,7 @@ mod series;
 #[cfg(feature = "gcp")]
 mod sign_in;
 mod tailor;
+mod ties;
 
 pub use config::{PlatformConfig, PoolConfig};
 pub use provider_spec::{FailureDomain, Spec};

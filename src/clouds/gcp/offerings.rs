@@ -50,6 +50,10 @@ impl Offerings for Facts {
         self.offered_type(name)?.dimensions()
     }
 
+    fn architecture_of(&self, name: &str) -> Option<Architecture> {
+        MachineType::architecture(&*self.offered_type(name)?)
+    }
+
     fn quota(&self, name: &str) -> Lookup<Quota> {
         quota::find(name, self)
     }

@@ -26,6 +26,7 @@ mod rules;
 #[cfg(feature = "openstack")]
 mod sign_in;
 mod tailor;
+mod ties;
 #[cfg(feature = "openstack")]
 mod tls;
 

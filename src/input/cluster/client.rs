@@ -6,12 +6,14 @@ use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, T
 use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
-use super::Target;
+use super::description::{get_config, list_secrets};
 use super::sign_in::{self, BAD_USER};
+use super::{Snapshot, Target, gap};
 use crate::error::{Error, Result, refuse};
 use crate::net;
 use crate::net::retry::MAX_PAGES;
 use crate::openshift::Kind;
+use crate::openshift::cluster::{CLUSTER_VERSION, CONFIG_GROUP, INFRASTRUCTURE};
 use crate::openshift::machine_api::NAMESPACE;
 use crate::yaml::{SourceFile, credentials, to_text};
 
@@ -32,6 +34,10 @@ pub fn read(target: &Target, kinds: &[Kind], timeout: Duration) -> Result<Vec<So
         files.push(source(&without_credentials(object)?)?);
     }
     Ok(files)
+}
+
+pub fn snapshot(target: &Target, timeout: Duration) -> Result<Snapshot> {
+    Ok(Cluster::connect(target, timeout)?.snapshot()?.0)
 }
 
 pub fn is_cpms(object: &DynamicObject) -> bool {
@@ -66,10 +72,10 @@ pub(super) fn resource_of(kind: Kind) -> ApiResource {
 
 /// The objects of the kinds that not every cluster serves, or lets an audit read.
 #[derive(Default)]
-pub struct FurtherObjects {
-    pub objects: Vec<DynamicObject>,
+struct FurtherObjects {
+    objects: Vec<DynamicObject>,
     /// Kinds of which some may be missing, and why, unless they were not asked for.
-    pub unread: Vec<(Kind, Option<String>)>,
+    unread: Vec<(Kind, Option<String>)>,
 }
 
 /// The object as `oc get -o yaml` shows it.
@@ -103,8 +109,52 @@ impl Cluster {
         Ok(Self { client, namespace, runtime, server, timeout })
     }
 
+    /// With the objects that its files stand for.
+    pub fn snapshot(&self) -> Result<(Snapshot, Vec<DynamicObject>)> {
+        let mut objects = self.list(&Kind::OBJECTS)?;
+        let further = self.list_further()?;
+        objects.extend(further.objects);
+        let mut snapshot =
+            Snapshot { files: objects.iter().map(source).collect::<Result<_>>()?, ..Snapshot::default() };
+        for (kind, why) in further.unread {
+            snapshot.unread_kinds.push(kind);
+            snapshot.gaps.extend(why.map(|why| gap(&format!("the {}s", kind.name()), why)));
+        }
+        self.describe(&mut snapshot);
+        Ok((snapshot, objects))
+    }
+
+    fn describe(&self, snapshot: &mut Snapshot) {
+        let get = async |object @ (kind, _): (&'static str, &str)| {
+            let resource = format!("{}s.{CONFIG_GROUP}", kind.to_lowercase());
+            (kind, self.call("get", &resource, None, NOT_FOUND, get_config(self.client.clone(), object)).await)
+        };
+        let secrets = self.call(
+            "list",
+            "secrets",
+            Some(&self.namespace),
+            NOT_FOUND,
+            list_secrets(self.client.clone(), &self.namespace),
+        );
+        let (infrastructure, version, secrets) =
+            self.runtime.block_on(futures::future::join3(get(INFRASTRUCTURE), get(CLUSTER_VERSION), secrets));
+        for (kind, answer) in [infrastructure, version] {
+            match answer {
+                Ok(object) => object.iter().for_each(|object| snapshot.cluster.learn(object)),
+                Err(why) => snapshot.gaps.push(gap(&format!("the sets against the cluster's {kind}"), why)),
+            }
+        }
+        const SECRETS: &str = "that the Secrets which the machines name exist";
+        match secrets {
+            Ok(Some(Some(secrets))) => snapshot.cluster.learn_secrets(secrets),
+            Ok(Some(None)) => snapshot.gaps.push(gap(SECRETS, "the namespace has too many to list".into())),
+            Ok(None) => {}
+            Err(why) => snapshot.gaps.push(gap(SECRETS, why)),
+        }
+    }
+
     /// The objects, in the order of `kinds` and then of name.
-    pub fn list(&self, kinds: &[Kind]) -> Result<Vec<DynamicObject>> {
+    fn list(&self, kinds: &[Kind]) -> Result<Vec<DynamicObject>> {
         self.list_as_sent(kinds)?.into_iter().map(without_credentials).collect()
     }
 
@@ -125,7 +175,7 @@ impl Cluster {
     }
 
     /// The autoscalers and Hive's objects. From the usual namespace, that is those of the whole cluster.
-    pub fn list_further(&self) -> Result<FurtherObjects> {
+    fn list_further(&self) -> Result<FurtherObjects> {
         let is_whole_cluster = self.namespace == NAMESPACE;
         let list = async |kind: Kind| {
             if kind.is_cluster_scoped() && !is_whole_cluster {

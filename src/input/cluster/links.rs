@@ -1,4 +1,4 @@
-//! Reads the one object that an object under review names.
+//! What the webhook reads of its cluster: the one object that an object under review names, and what describes it.
 
 use std::time::Duration;
 
@@ -8,15 +8,17 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::client::{NOT_FOUND, resource_of};
+use super::description::{get_config, list_secrets};
 use super::{Target, sign_in};
 use crate::openshift::Kind;
+use crate::openshift::cluster::{CLUSTER_VERSION, INFRASTRUCTURE, RunningCluster, Secrets};
 use crate::openshift::machine_api::names::is_subdomain;
 use crate::yaml::credentials;
 
 /// The cloud needs the rest of a review's time.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
-/// It signs in to the API server when it is first needed, which most webhooks never are.
+/// It signs in to the API server when it first can.
 #[derive(Default)]
 pub struct Links(OnceCell<Client>);
 
@@ -60,6 +62,23 @@ impl Links {
             }
         };
         tokio::time::timeout(TIME_LIMIT, read).await.ok().flatten().unwrap_or(Linked::Unread)
+    }
+
+    /// Adds to `cluster` what it says of itself now.
+    pub async fn describe(&self, cluster: &mut RunningCluster) {
+        let get = |object| self.ask(move |client| get_config(client, object));
+        let (infrastructure, version) = tokio::join!(get(INFRASTRUCTURE), get(CLUSTER_VERSION));
+        infrastructure.iter().chain(&version).for_each(|object| cluster.learn(object));
+    }
+
+    pub async fn secrets(&self, namespace: &str) -> Option<Secrets> {
+        let namespace = Some(namespace).filter(|name| is_subdomain(name))?;
+        self.ask(|client| list_secrets(client, namespace)).await.flatten()
+    }
+
+    async fn ask<T, F: Future<Output = kube::Result<T>>>(&self, request: impl FnOnce(Client) -> F) -> Option<T> {
+        let read = async { request(self.0.get_or_try_init(connect).await.ok()?.clone()).await.ok() };
+        tokio::time::timeout(TIME_LIMIT, read).await.ok().flatten()
     }
 }
 

@@ -3,11 +3,16 @@
 #[cfg(feature = "cluster")]
 pub mod client;
 #[cfg(feature = "cluster")]
+mod description;
+#[cfg(feature = "cluster")]
 pub mod links;
 #[cfg(feature = "cluster")]
 mod sign_in;
+mod snapshot;
 
 use std::path::PathBuf;
+
+pub use snapshot::{Snapshot, gap};
 
 /// The annotation in which `oc apply` keeps a copy of the whole object.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -32,6 +37,10 @@ pub mod client {
     use crate::{error::Result, openshift::Kind, yaml::SourceFile};
 
     pub fn read(_: &super::Target, _: &[Kind], _: std::time::Duration) -> Result<Vec<SourceFile>> {
+        Err(super::omitted())
+    }
+
+    pub fn snapshot(_: &super::Target, _: std::time::Duration) -> Result<super::Snapshot> {
         Err(super::omitted())
     }
 }

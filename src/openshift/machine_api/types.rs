@@ -109,7 +109,7 @@ pub struct MachineSpec {
     pub provider_spec: Field<ProviderSpecField>,
     /// The cloud's id of the instance. Set by the controller.
     #[serde(rename = "providerID")]
-    provider_id: Text,
+    pub provider_id: Text,
     /// Preview feature sets only.
     #[serde(rename = "authoritativeAPI")]
     authoritative_api: Text,

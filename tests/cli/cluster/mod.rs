@@ -9,4 +9,5 @@ mod hub;
 mod kubeconfig;
 #[cfg(feature = "openstack")]
 mod live_facts;
+mod running;
 mod server;

@@ -117,6 +117,7 @@ fn oc_apply_refuses_bad_references_and_admits_the_rest() {
     }
 
     cluster.apply(&with(&broken, "/spec", "replicas", 7)).exits(0).says("Warning: shiftvet: existing error");
+    cluster.oc("scale machineset/lab-worker-0 --replicas 8", "").exits(0).says("m1.retired");
     for command in
         ["scale machineset/lab-worker-0 --replicas 1", "label machineset/lab-worker-0 a=b", "delete machinesets --all"]
     {
@@ -167,6 +168,10 @@ fn the_audit_records_events_with_the_rights_that_deploy_gives_it() {
     let cluster = Namespace::take();
     cluster.oc("apply -f cluster.yaml", "").exits(0);
     assert_eq!(cluster.sandbox.run("audit --format json").exits(0).rules(), [""; 0]);
+    cluster.sandbox.run("plan --running cluster.yaml --strict").exits(0).says("No change");
+    cluster.oc("scale machinesets --all --replicas 9", "").exits(0);
+    cluster.sandbox.run("plan --running cluster.yaml --strict").exits(1).says("plan-drift");
+    cluster.oc("scale machinesets --all --replicas 1", "").exits(0);
     cluster.sandbox.run("audit --context lab-nobody").exits(2).says("`list` on machines.machine.openshift.io");
     cluster.apply(&with(&cluster.object("MachineSet"), SET, "availabilityZone", "az9")).exits(0);
 

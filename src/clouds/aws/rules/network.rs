@@ -8,8 +8,8 @@ use crate::clouds::aws::defaults::{self, CLUSTER_TAG};
 use crate::clouds::aws::facts::{Facts, SecurityGroup, Subnet, Tags};
 use crate::clouds::aws::provider_spec::Reference;
 use crate::facts::{Fact, Table};
-use crate::finding::{Report, Rule, rules, suggest};
-use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, REFUSED};
+use crate::finding::{Reason, Report, Rule, rules, suggest};
+use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, NO_EGRESS, REFUSED};
 use crate::openshift::{Release, Role};
 use crate::provider::MachineRequest;
 use crate::yaml::{List, Text};
@@ -130,6 +130,35 @@ pub fn check(machine: &MachineRequest<Spec>, usable_zone: Option<&Text>, facts: 
     }
     let vpc = in_zone.or(subnets.first()).map(|subnet| subnet.vpc.as_str());
     check_security_groups(machine, vpc, facts, report);
+    if !machine.is_planned() && !spec.public_ip.value && !spec.public_ip.is_unread() {
+        // Asking beside the subnets, not after them, saves a round trip.
+        facts.route_tables.want();
+        in_zone.or(subnets.first()).into_iter().for_each(|subnet| check_way_out(spec, subnet, facts, report));
+    }
+}
+
+/// For a machine that asks for no public address.
+fn check_way_out(spec: &Spec, subnet: &Subnet, facts: &Facts, report: &mut Report) {
+    let Some(name) = spec.subnet.identifier() else { return };
+    let gives_address = if spec.public_ip.is_written() { Some(false) } else { subnet.gives_public_ips };
+    let what = "that machines without a public address are in private subnets";
+    if gives_address == Some(true)
+        || !report.optional_fact(facts.route_tables.get(), what).is_some_and(|tables| subnet.is_public(tables))
+    {
+        return;
+    }
+    if report.optional_fact(gives_address.ok_or(Reason::Limitation("the facts do not say")), what).is_some() {
+        let text = format!(
+            "subnet {name} is public, and neither it nor the machine gives a public address, so there is no way out"
+        );
+        report.add(&NO_EGRESS, name, text).help("use a private subnet, or set `publicIp: true`");
+    }
+}
+
+/// The one that it would launch in, if the facts at hand tell.
+pub fn subnet_at_hand<'f>(spec: &Spec, facts: &'f Facts) -> Option<&'f Subnet> {
+    let selected: Vec<&Subnet> = selected_at_hand(&spec.subnet, facts);
+    selected.iter().find(|subnet| subnet.zone == spec.placement.availability_zone.value).or(selected.first()).copied()
 }
 
 /// The infra ID in the machine's tags, if neither its references nor that ID find anything in the region.

@@ -50,6 +50,11 @@ rules! {
         breaks: "The machine is created, but not as it is written.",
         fix: "Use the form that the message names.",
     }
+    NO_EGRESS = Warning "machine-no-egress" {
+        finds: "On AWS, a machine in a public subnet that gets no public address. On Azure, a MachineSet without `publicLoadBalancer`, when another set of its cluster has one.",
+        breaks: "The machine has no way out, so it cannot pull images and never becomes ready.",
+        fix: "Do as the message says, or suppress this if there is a proxy, a mirror or another way out.",
+    }
     USER_DATA = Error "machine-user-data" {
         finds: "A control-plane machine with the workers' user data, which is also what an omitted Secret becomes. The reverse is a warning.",
         breaks: "The machine boots into the wrong role, and a control-plane rollout sticks.",

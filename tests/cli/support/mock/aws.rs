@@ -235,6 +235,7 @@ fn ec2(request: &Request, action: &str, facts: &Value) -> Reply {
                     "vpcId": it["vpc"],
                     "availabilityZone": it["zone"],
                     "cidrBlock": it["cidr"],
+                    "mapPublicIpOnLaunch": it["givesPublicIps"],
                     "availableIpAddressCount": it["freeAddresses"],
                     "tagSet": tags(&it["tags"]),
                 })

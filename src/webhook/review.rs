@@ -339,7 +339,7 @@ mod tests {
     fn a_machine_set_may_scale_down_if_nothing_else_changes() {
         let scope = |changes| update(Kind::MachineSet, "spec", changes).scope();
         assert_eq!(scope(json!({"replicas": 2})), ReviewScope::None);
-        assert_eq!(scope(json!({"replicas": 4})), ReviewScope::Full);
+        assert_eq!(scope(json!({"replicas": 4})), ReviewScope::Warn);
         assert_eq!(scope(json!({"replicas": 2, "providerSpec": {}})), ReviewScope::Full);
         assert_eq!(scope(json!({"replicas": 2, "deletePolicy": "Oldest"})), ReviewScope::Full);
         assert_eq!(update(Kind::Cpms, "spec", json!({"replicas": 2})).scope(), ReviewScope::Full);

@@ -358,7 +358,11 @@ fn references_that_only_a_manifest_makes() {
         ),
         (subnet, "filters: [{name: state, values: [available]}]", "blocked"),
         ("- demo-x7k2p-node", "- demo-x7k2p-worker-sg", "aws-security-group-not-found values[0]"),
-        ("deviceIndex: 0", "loadBalancers: [{name: demo-x7k2p-int, type: network}]", "passes"),
+        (
+            "deviceIndex: 0",
+            "loadBalancers: [{name: demo-x7k2p-int, type: network}]",
+            "warning cluster-api-load-balancer loadBalancers",
+        ),
         ("deviceIndex: 0", "loadBalancers: [{name: demo-int, type: network}]", "aws-load-balancer-not-found name"),
         ("deviceIndex: 0", "keyName: unrecorded", "blocked"),
         ("instanceType: m6i.xlarge", "instanceType: m6g.xlarge", "aws-architecture instanceType"),

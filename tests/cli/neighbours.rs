@@ -43,7 +43,16 @@ fn a_selector_overlaps_only_within_its_cluster() {
     let renamed = set.replace(&format!("name: {name}"), "name: copy");
     assert_eq!(check_together(&sandbox, &[&set, &renamed]), "warning selector-overlap name");
     assert_eq!(check_together(&sandbox, &[&set, &set.replace(&name, "copy")]), "passes");
-    assert_eq!(check_together(&sandbox, &[&set, &renamed.replace("api-cluster: ", "api-cluster: other-")]), "passes");
+    assert_eq!(
+        check_together(
+            &sandbox,
+            &[
+                &set,
+                &renamed.replace("api-cluster: ", "api-cluster: other-").replace("io/cluster/", "io/cluster/other-")
+            ]
+        ),
+        "passes"
+    );
     let wide = set.replacen(&format!("machineset: {name}"), "machine-role: worker", 1).replace(&name, "copy");
     assert_eq!(check_together(&sandbox, &[&set, &wide]), "warning selector-overlap name");
 }
@@ -112,7 +121,7 @@ fn a_set_of_another_region_is_told_so_once() {
     spec["tags"] = serde_json::json!([{"name": "kubernetes.io/cluster/far-x", "value": "owned"}]);
     sandbox.write("set.json", set.to_string());
     let run = sandbox.check("aws", "set.json").exits(1).says("is in eu-west-1");
-    assert_eq!(run.rules(), ["aws-subnet-not-found"]);
+    assert_eq!(run.rules(), ["aws-subnet-not-found", "cluster-tag"]);
 }
 
 #[test]

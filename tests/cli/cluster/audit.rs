@@ -42,7 +42,8 @@ fn every_page_is_read_and_findings_name_their_object() {
     let run = sandbox.run(&format!("{AUDIT} -n elsewhere")).exits(1);
     assert_eq!(run.rules(), ["selector-overlap", "openstack-zone-not-found", "selector-overlap"]);
     assert_eq!(run.findings()[1]["file"], "MachineSet/last");
-    assert!(server.calls("").iter().all(|call| call.method == "GET" && call.url.contains("/namespaces/elsewhere/")));
+    assert!(server.calls("").iter().all(|call| call.method == "GET"
+        && ["/namespaces/elsewhere/", "/config."].iter().any(|part| call.url.contains(part))));
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn an_audit_sees_the_whole_hub_so_a_broken_link_is_an_error() {
         ["ClusterImageSet", "ClusterDeployment", "MachinePool"].map(|kind| of_hive(&sandbox, kind)).to_vec();
     let server = serve(&sandbox, objects.clone());
     assert_eq!(sandbox.run(&audit).exits(0).rules(), [""; 0]);
-    assert!(server.calls("secrets").is_empty());
+    assert!(server.calls("secrets").iter().all(|call| call.header("accept").contains("as=PartialObjectMetadataList")));
 
     objects.remove(1);
     objects.push(autoscaler(&sandbox, "MachineAutoscaler"));

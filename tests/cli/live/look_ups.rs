@@ -202,7 +202,7 @@ fn machines_on_aws() {
         spec blockDevices: [{ebs: {volumeType: gp3a, volumeSize: 120, iops: 4000}}] => warning aws-volume-invalid iops
         spec blockDevices: [{ebs: {volumeType: io2a, volumeSize: 120, iops: 4000}}] => aws-volume-invalid volumeType
         default rootVolume: {type: gp3a} => aws-volume-invalid type
-        spec loadBalancers: [{name: demo-x7k2p-int, type: network}] | facts networkBalancerZones>found>demo-x7k2p-int ["eu-west-1b"] => aws-load-balancer-zone availabilityZone
+        spec loadBalancers: [{name: demo-x7k2p-int, type: network}] | facts networkBalancerZones>found>demo-x7k2p-int ["eu-west-1b"] => aws-load-balancer-zone availabilityZone, warning cluster-api-load-balancer loadBalancers
         spec instanceType: m6i.xlarge | deny Offerings => blocked
         spec instanceType: m6i.xlrage | deny Offerings | says m6i.xlarge => aws-instance-type-not-found instanceType
         spec instanceType: t3.small | deny Offerings => aws-instance-type-too-small instanceType, blocked

@@ -40,7 +40,7 @@ fn requests_go_side_by_side_in_few_rounds() {
         ("aws", "install-config", &[17, 3]),
         ("aws", "existing-network", &[12, 4]),
         ("aws", "broken", &[17, 5]),
-        ("aws", "cluster", &[11]),
+        ("aws", "cluster", &[12]),
         ("azure", "install-config", &[1, 12, 2]),
         ("azure", "existing-network", &[1, 13, 2]),
         ("azure", "broken", &[1, 12, 2]),

@@ -112,6 +112,12 @@ impl Context {
         Self { release, is_one_cluster, running: Some(Arc::new(cluster)), ..self }
     }
 
+    /// Whether the cluster that was read has another infra ID, so that a carrier with this one is on its way elsewhere.
+    pub fn is_another_cluster(&self, infra_id: &str) -> bool {
+        let own = self.running.as_ref().and_then(|cluster| cluster.infra_id.as_deref());
+        !infra_id.is_empty() && own.is_some_and(|own| own != infra_id)
+    }
+
     pub fn named_release(&self) -> Option<Release> {
         self.is_release_named.then_some(self.release)
     }

@@ -42,6 +42,7 @@ pub struct Declaration {
     pub caveat: Option<Caveat>,
     pub is_unenforced: bool,
     pub is_autoscaled: bool,
+    pub is_carried: bool,
     pub bundle: Option<Arc<str>>,
     /// Only where revisions are compared.
     pub written: Option<Box<Written>>,
@@ -177,6 +178,7 @@ impl Declaration {
             caveat: definition.caveat,
             is_unenforced: definition.is_unenforced,
             is_autoscaled: false,
+            is_carried: definition.is_carried(),
             bundle: definition.bundle.clone(),
             written: (context.counting == Counting::Changes).then(|| Box::new(Written::of(definition))),
         }))

@@ -29,6 +29,8 @@ struct KeptTie {
 pub(super) struct Member<'o> {
     pub object: &'o ObjectSummary,
     own: &'o Membership,
+    /// It only shows what the cluster has.
+    pub is_witness: bool,
 }
 
 impl Membership {
@@ -46,7 +48,11 @@ impl Membership {
 
 impl<'o> Member<'o> {
     pub fn of(object: &'o ObjectSummary) -> Option<Self> {
-        Some(Self { object, own: object.membership.as_ref().filter(|_| object.is_certain)? })
+        Some(Self { object, own: object.membership.as_ref().filter(|_| object.is_certain)?, is_witness: false })
+    }
+
+    pub fn witness(object: &'o ObjectSummary) -> Option<Self> {
+        Self::of(object).filter(|member| member.is_of_control_plane()).map(|member| Self { is_witness: true, ..member })
     }
 
     pub fn is_of_control_plane(self) -> bool {

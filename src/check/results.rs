@@ -42,6 +42,8 @@ pub struct Results {
     pub(super) kept: Vec<Kept>,
     pub(super) secrets: Vec<KnownSecret>,
     pub objects: Vec<ObjectSummary>,
+    /// The control plane as it runs, which the objects are held against and which is not judged itself.
+    pub witnesses: Vec<ObjectSummary>,
     /// Those of the install-configs, which are no objects.
     pub(super) installs: Vec<Declaration>,
     /// From the ledger of an account.
@@ -190,7 +192,7 @@ impl Results {
             unverified.push(Unverified::new("a whole document", Reason::Refused(why), None));
         }
         self.findings.extend(fleet::check(&self.objects));
-        self.findings.extend(super::own_cluster::check(&self.objects, context));
+        self.findings.extend(super::own_cluster::check(&self.objects, &self.witnesses, context));
         if let Some(plan) = self.plans.first() {
             self.findings.extend(context.health_checks.iter().flat_map(|health_check| health_check.check(plan)));
         }

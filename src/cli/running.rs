@@ -13,6 +13,7 @@ use crate::clouds::Facts;
 use crate::error::{Error, Result, refuse};
 use crate::finding::{Reason, Unverified};
 use crate::input::cluster::{Snapshot, Target, client};
+use crate::input::secret_names;
 
 /// Reading one is all waiting.
 const CLUSTERS_AT_ONCE: usize = 16;
@@ -78,7 +79,12 @@ fn read(run: &Run, flags: &ClusterFlags) -> Result<Vec<Compared>> {
             Err(Unread { why, .. }) if listed == 0 => refuse!("{why}"),
             Err(_) => {}
             Ok(snapshot) => {
-                let context = head.context.in_cluster(snapshot.cluster.clone());
+                let mut cluster = snapshot.cluster.clone();
+                cluster
+                    .secrets
+                    .iter_mut()
+                    .for_each(|secrets| secrets.names.extend(secret_names(&head.inputs.repository.sources)));
+                let context = head.context.in_cluster(cluster);
                 head.context =
                     Context { stage: Stage::Installed, unread_kinds: snapshot.unread_kinds.clone(), ..context };
             }
@@ -118,6 +124,9 @@ fn compare(account: Option<&str>, against: Base, clusters: &[&Compared], facts: 
         match running {
             Ok(snapshot) => {
                 base = check_files(&snapshot.files, &Context { sight: Sight::Cluster, ..part.context.clone() }, facts);
+                let of_masters =
+                    snapshot.files.iter().filter(|file| file.text.contains("cluster-api-machine-role: master"));
+                head.witnesses = check_files(&of_masters.cloned().collect::<Vec<_>>(), &part.context, facts).objects;
                 head.add_unverified(snapshot.gaps.iter().cloned());
             }
             Err(Unread { why, blocks }) => {

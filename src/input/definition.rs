@@ -68,6 +68,11 @@ impl<'d> Definition<'d> {
         }
     }
 
+    /// Whether it stands inside another object, which may deliver it to any cluster.
+    pub fn is_carried(&self) -> bool {
+        self.bundle.is_some() && self.node.parent().is_some()
+    }
+
     pub fn with_caveat(mut self, caveat: Caveat) -> Self {
         self.unknowns.is_partial |= caveat != Caveat::Chart;
         // One that a build would lift says the most.

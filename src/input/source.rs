@@ -68,6 +68,18 @@ impl Source {
     }
 }
 
+/// The Secrets that applying these would bring, also by way of an operator.
+pub fn secret_names(sources: &[Source]) -> Vec<String> {
+    let texts = sources.iter().flat_map(|source| source.file.documents()).filter(|text| text.text.contains("Secret"));
+    let mut names = Vec::new();
+    for document in texts.filter_map(DocumentText::parse_or_outline) {
+        let secrets = document.nodes().filter(|node| node.get_text("kind").ends_with("Secret"));
+        let named = secrets.filter_map(|secret| secret.find("spec.target.name").or(secret.find("metadata.name")));
+        names.extend(named.map(|name| name.text().to_owned()));
+    }
+    names
+}
+
 /// What a text seems to hold, whether or not it is YAML. The caller says why none of it is judged.
 pub fn outlined_in(file: &SourceFile) -> Vec<Listing> {
     let surroundings = Surroundings::of_file(Strictly::AsFound);

@@ -15,6 +15,8 @@ pub enum Aspect {
     LoadBalancer,
 }
 
+const HELD_BY: &str = " of ";
+
 pub struct Tie {
     pub aspect: Aspect,
     pub value: String,
@@ -41,6 +43,18 @@ impl Tie {
     /// `None` unless the name is known.
     pub fn of(aspect: Aspect, field: &'static str, name: &Text) -> Option<Self> {
         name.is_non_empty().then(|| Self { aspect, value: name.value.clone(), field, at: name.origin })
+    }
+
+    /// For a name that is unique only within a project or a group. That is the first of `holders` that is not blank.
+    pub fn held_by(self, holders: [&Text; 2]) -> Self {
+        match holders.into_iter().find(|holder| !holder.is_blank()).filter(|holder| holder.is_present()) {
+            Some(holder) => self.spelt(|name| format!("{name}{HELD_BY}{}", holder.to_lowercase())),
+            None => self,
+        }
+    }
+
+    pub fn without_holder(value: &str) -> &str {
+        value.split(HELD_BY).next().unwrap_or(value)
     }
 
     /// For a name that the cloud takes in several spellings.

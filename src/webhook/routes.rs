@@ -82,7 +82,7 @@ async fn validate(State(app): State<Arc<App>>, request: Request) -> Response {
         return reject(&app, StatusCode::BAD_REQUEST, "expected an AdmissionReview of admission.k8s.io/v1");
     };
     let uid = request.uid.clone();
-    let kind = request.kind().map_or("other", Kind::name);
+    let kind = request.kind().or(request.scales_a_set_up().then_some(Kind::MachineSet)).map_or("other", Kind::name);
     let operation = for_log(&request.operation);
     let name = for_log(request.name());
     let user = for_log(request.user());

@@ -271,6 +271,9 @@ fn compare_cluster<'c>(
             Makes::ControlPlane { .. } => control_plane::effect(pair, &masters, sides.context, facts),
             _ => sets::effect(pair),
         };
+        if sides.is_against_cluster() {
+            running::tell_other_differences(pair, &mut effect);
+        }
         let outcome = effect.change.as_ref().map(|change| (change.description.clone(), change.fields.clone()));
         // Such as a source, and what is rendered from it.
         let is_told =

@@ -2,19 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::pairing::Pair;
-use super::{DRIFT_FROM_GIT, Sides};
+use super::{Action, Change, DRIFT_FROM_GIT, Effect, Machines, Sides, fields};
+use crate::check::Context;
 use crate::check::census::{Census, Owners};
 use crate::check::declaration::{Declaration, Makes, Owner};
 use crate::clouds::{Listed, on_cloud, platform_of};
 use crate::decode::{Strictness, decode};
-use crate::finding::{Finding, Reason, Report, Unverified};
+use crate::finding::{Finding, Reason, Report, Unverified, suggest};
+use crate::input::cluster::LAST_APPLIED;
 use crate::openshift::machine_api::{CLUSTER_LABEL, paths};
 use crate::openshift::{Kind, Release};
-use crate::provider::Admission;
 use crate::provider::compare::Comparable;
+use crate::provider::{Admission, Cloud};
 use crate::yaml::edit::Edit;
 use crate::yaml::placeholder::placeholders_in;
 use crate::yaml::{Document, FieldPath};
@@ -39,16 +41,24 @@ pub(super) fn align(sides: &mut Sides, after: &mut Census) {
     let running: HashMap<_, &Declaration> = sides.before.0.iter().map(|one| (key(one), one)).collect();
     // Nothing reads an install-config after the install.
     after.0.retain(|one| one.name.kind != Kind::InstallConfig);
-    for one in after.0.extract_if(.., |one| why_incomparable(one, sides).is_some()).collect::<Vec<_>>() {
-        let what = format!("whether {} {} runs as it is written", one.name.kind.name(), one.name.name);
-        sides
-            .head
-            .add_unverified(why_incomparable(&one, sides).map(|why| Unverified::not_checked(what, why, Some(one.at))));
+    after.0.retain(|one| {
+        let gap = why_incomparable(one, sides.context);
+        let is_comparable = gap.is_none();
+        sides.head.add_unverified(gap);
+        is_comparable
+    });
+    let owners = Owners::among(sides.before.0.iter());
+    let knows_autoscalers = !sides.context.unread_kinds.contains(&Kind::MachineAutoscaler);
+    for one in after.0.iter().filter(|one| owners.stand_for(one)) {
+        sides.head.add_unverified([not_compared(
+            one,
+            Reason::Limitation("its set stands for it; `audit` holds the Machines against that"),
+        )]);
     }
     for one in &mut after.0 {
         let Some(runs) = running.get(&key(one)) else { continue };
-        let leaves_count =
-            one.is_autoscaled || runs.is_autoscaled || matches!(one.makes, Makes::Set { lacks_replicas: true });
+        let is_autoscaled = runs.is_autoscaled || (one.is_autoscaled && !knows_autoscalers);
+        let leaves_count = is_autoscaled || matches!(one.makes, Makes::Set { lacks_replicas: true });
         if let Some(count) = runs.count.filter(|_| leaves_count) {
             one.count = Some(count);
             one.groups.iter_mut().for_each(|group| (group.count, group.most) = (count, group.most.max(count)));
@@ -73,16 +83,24 @@ pub(super) fn align(sides: &mut Sides, after: &mut Census) {
     }
 }
 
-fn why_incomparable(one: &Declaration, sides: &Sides) -> Option<Reason> {
-    if sides.context.unread_kinds.contains(&one.name.kind) {
-        Some(Reason::Limitation("the cluster's objects of that kind could not be read"))
+fn not_compared(one: &Declaration, why: Reason) -> Unverified {
+    let what = format!("whether {} {} runs as it is written", one.name.kind.name(), one.name.name);
+    Unverified::not_checked(what, why, Some(one.at.clone()))
+}
+
+fn why_incomparable(one: &Declaration, context: &Context) -> Option<Unverified> {
+    let why = if one.is_carried && context.is_another_cluster(&one.name.cluster) {
+        return Some(not_compared(one, Reason::Limitation("its carrier delivers it to another cluster")));
+    } else if context.unread_kinds.contains(&one.name.kind) {
+        Reason::Limitation("the cluster's objects of that kind could not be read")
     } else if !placeholders_in(&one.name.name).is_empty() {
-        Some(Reason::Placeholder)
+        Reason::Placeholder
+    } else if one.caveat.is_some_and(|caveat| caveat.needs_build() || one.is_patch()) {
+        Reason::Limitation("only its build could tell; use --expand")
     } else {
-        one.caveat
-            .filter(|caveat| caveat.needs_build() || one.is_patch())
-            .map(|_| Reason::Limitation("only its build could tell; use --expand"))
-    }
+        return None;
+    };
+    Some(Unverified { blocking: true, ..not_compared(one, why) })
 }
 
 fn fill_in(written: &mut Value, stored: &Value, runs: &Declaration) {
@@ -132,7 +150,48 @@ fn filled_provider_spec(written: &Value, stored: &Value, infra_id: &str) -> Opti
             None => {}
         }
     }
+    // A key that shiftvet does not know may mean something to the cluster.
+    let known = on_cloud!(platform_of(theirs.root())?, C => json!(<C as Cloud>::Spec::default()));
+    let is_unknown =
+        |key: &&String| known.as_object().is_some_and(|known| !known.keys().any(|name| name.eq_ignore_ascii_case(key)));
+    for key in
+        [written, stored].into_iter().filter_map(Value::as_object).flat_map(|spec| spec.keys()).filter(is_unknown)
+    {
+        Edit::set(FieldPath::default().key(key), written[key].clone()).apply_to(&mut filled);
+    }
     Some(filled)
+}
+
+/// Drift that makes no machine differ is drift all the same.
+pub(super) fn tell_other_differences(pair: &Pair, effect: &mut Effect) {
+    let is_told =
+        effect.change.as_ref().is_some_and(|change| change.action != Action::Retemplate || !change.fields.is_empty());
+    let Some((runs, own)) = pair.both().filter(|_| !is_told) else { return };
+    let Some(edit) = fields::Edit::between(Some(runs), Some(own)) else { return };
+    // Controllers write into the metadata of all kinds, and into the spec of the others.
+    let owns_spec = matches!(own.name.kind, Kind::MachineSet | Kind::Cpms | Kind::MachinePool);
+    let mut fields = Vec::new();
+    for (section, is_owned) in [("spec", owns_spec), ("metadata.labels", false), ("metadata.annotations", false)] {
+        let paths = edit.differences(section).into_iter().map(|below| FieldPath::from(section).join(below));
+        fields.extend(
+            paths
+                .filter(|path| (is_owned || !path.value_in(&edit.after).is_null()) && !is_bookkeeping(path))
+                .map(|path| path.to_string()),
+        );
+    }
+    if !fields.is_empty() {
+        let description = format!("differs in {}; no machine changes", suggest::list(&fields));
+        let change = effect
+            .change
+            .get_or_insert_with(|| Change::new(own, Action::Retemplate, Some(Machines::default()), String::new()));
+        (change.description, change.fields) = (description, fields);
+    }
+}
+
+/// The count has been compared by itself, and the rest is what tools leave in an export or a build.
+fn is_bookkeeping(path: &FieldPath) -> bool {
+    let is_a_tools = |key: &str| key.contains("config.kubernetes.io/") || key == LAST_APPLIED;
+    path.starts_with("spec.replicas") || path.keys().any(is_a_tools)
 }
 
 fn comparable<C: Listed>(spec: &Document, infra_id: &str) -> Comparable {

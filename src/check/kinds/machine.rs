@@ -126,6 +126,9 @@ pub(super) fn tie_to_cluster<C: Listed>(
     if context.infra_id.is_none() {
         copies::check_tags(labels, &spec.tagged_clusters(), report);
     }
+    if checker.definition.is_carried() && context.is_another_cluster(labels.text(CLUSTER_LABEL).unwrap_or_default()) {
+        return;
+    }
     if let Some(known) = context.running.as_ref().and_then(|cluster| cluster.secrets.as_ref()) {
         for secret in spec.secrets() {
             copies::check_secret(secret, known, context.sight == Sight::OneObject, report);

@@ -9,6 +9,8 @@ use crate::finding::Finding;
 
 /// A label's value is no longer, so a longer one has been reported.
 const LONGEST_ID: usize = 63;
+/// Of these, the installer makes the five that end an infra ID.
+const RANDOM_LETTERS: &str = "bcdfghjklmnpqrstvwxz2456789";
 /// Real infra IDs end in random letters, so they have few that are alike.
 const MOST_ALIKE: usize = 8;
 
@@ -21,8 +23,14 @@ struct Backing<'o> {
 }
 
 impl Backing<'_> {
+    /// A set whose own name starts with its infra ID is less likely to have a slip in that.
+    fn weight(&self) -> (bool, usize, bool) {
+        let is_named_so = self.witness.infra_id().is_some_and(|id| self.witness.object.name.starts_with(id));
+        (self.witness.is_of_control_plane(), self.count, is_named_so)
+    }
+
     fn outweighs(&self, other: &Self) -> bool {
-        !other.witness.is_of_control_plane() && (self.witness.is_of_control_plane() || self.count > other.count)
+        !other.witness.is_of_control_plane() && self.weight() > other.weight()
     }
 }
 
@@ -75,26 +83,24 @@ pub(super) fn sort<'o>(
     clusters
 }
 
-/// For each carrier or build, and for the plain files, the infra ID that outweighs all others there. A hub's carriers
+/// For each carrier or build, and for the plain files, the infra ID with the most backing there. A hub's carriers
 /// are for many clusters, so each goes by itself.
 fn leaders<'o>(members: &[Member<'o>]) -> HashMap<Option<&'o str>, &'o str> {
     let mut bundles: HashMap<Option<&str>, Vec<Member>> = HashMap::new();
     members.iter().for_each(|member| bundles.entry(member.object.bundle.as_deref()).or_default().push(*member));
     let leader = |members: Vec<Member<'o>>| {
         let all = backings(members.into_iter());
-        let (id, most) =
-            all.iter().max_by_key(|(_, backing)| (backing.witness.is_of_control_plane(), backing.count))?;
-        all.iter().all(|(other, backing)| other == id || most.outweighs(backing)).then_some(*id)
+        let (id, _) = all.iter().rev().max_by_key(|(_, backing)| backing.weight())?;
+        all.iter().all(|(other, backing)| other == id || !backing.witness.is_of_control_plane()).then_some(*id)
     };
     bundles.into_iter().filter_map(|(bundle, members)| Some((bundle, leader(members)?))).collect()
 }
 
 /// Each infra ID that is a slip for one with more backing, and that one.
 fn slips<'o>(all: &Backings<'o>) -> HashMap<&'o str, &'o str> {
-    let is_firm = |backing: &Backing| backing.count > 1 || backing.witness.is_of_control_plane();
     // Two that are one edit apart are the same once each has lost a letter or none.
     let mut by_stub: HashMap<String, Vec<&str>> = HashMap::new();
-    for (id, _) in all.iter().filter(|(_, backing)| all.len() > 1 && is_firm(backing)) {
+    for id in all.keys().filter(|_| all.len() > 1) {
         stubs(id).for_each(|stub| by_stub.entry(stub).or_default().push(id));
     }
     let meant_by = |(id, own): (&&'o str, &Backing)| {
@@ -115,14 +121,19 @@ fn stubs(id: &str) -> impl Iterator<Item = String> {
 
 /// Clusters are often numbered or lettered, and that is no slip.
 fn is_slip(written: &str, meant: &str) -> bool {
-    let Some((own, other)) = written.split('-').zip(meant.split('-')).find(|(own, other)| own != other) else {
-        return strsim::osa_distance(written, meant) == 1;
+    let stem = |word: &'_ str| word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len();
+    let is_random =
+        |word: &str| word.len() == 5 && word.chars().all(|letter| RANDOM_LETTERS.contains(letter)) && stem(word) > 0;
+    let is_of_a_series = match written.split('-').zip(meant.split('-')).find(|(own, other)| own != other) {
+        Some((_, other)) if is_random(other) => false,
+        // A generated ending is never another cluster's too. Without one, a letter may well be all that differs.
+        Some((own, other)) if meant.rsplit('-').next().is_some_and(is_random) => {
+            own[..stem(own)] == other[..stem(other)] || other.len() <= 2
+        }
+        Some((own, other)) => own[..stem(own)] == other[..stem(other)] || strsim::levenshtein(written, meant) == 1,
+        None => !meant.rsplit('-').next().is_some_and(is_random),
     };
-    let stem = |word: &str| word.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_owned();
-    // The installer's five random letters have no vowel.
-    let is_random = other.len() == 5 && !other.contains(['a', 'e', 'i', 'o', 'u']) && !stem(other).is_empty();
-    let is_of_a_series = stem(own) == stem(other) || other.len() <= 2;
-    strsim::osa_distance(written, meant) == 1 && (is_random || !is_of_a_series)
+    strsim::osa_distance(written, meant) == 1 && !is_of_a_series
 }
 
 #[cfg(test)]
@@ -137,9 +148,15 @@ mod tests {
                 "{written}"
             );
         }
-        for (one, other) in
-            [("dev1", "dev2"), ("eu-a-x7k2p", "eu-b-x7k2p"), ("c-00001", "c-00002"), ("prod-m4d9z", "prod-x7k2p")]
-        {
+        for (one, other) in [
+            ("dev1", "dev2"),
+            ("ocp-prd01", "ocp-prd02"),
+            ("prod-use1", "prod-usw1"),
+            ("proda", "prodb"),
+            ("eu-a-x7k2p", "eu-b-x7k2p"),
+            ("c-00001", "c-00002"),
+            ("prod-m4d9z", "prod-x7k2p"),
+        ] {
             assert!(!is_slip(one, other), "{one}");
         }
     }

@@ -2,7 +2,7 @@
 
 mod infra_ids;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Context;
 use super::fleet::ObjectSummary;
@@ -13,7 +13,7 @@ use crate::openshift::Kind;
 use crate::openshift::cluster::{Payload, RunningCluster};
 use crate::openshift::machine_api::SET_LABEL;
 use crate::provider::Cloud;
-use crate::provider::ties::{Aspect, Ties};
+use crate::provider::ties::{Aspect, Tie, Ties};
 
 rules! {
     INFRA_ID = Warning "cluster-infra-id" {
@@ -46,8 +46,9 @@ rules! {
 /// The values that a cluster has of one aspect, each with the first definition that shows it.
 type Usual<'o> = BTreeMap<&'o str, Member<'o>>;
 
-pub(super) fn check(objects: &[ObjectSummary], context: &Context) -> Vec<Finding> {
-    let members: Vec<Member> = objects.iter().filter_map(Member::of).collect();
+pub(super) fn check(objects: &[ObjectSummary], witnesses: &[ObjectSummary], context: &Context) -> Vec<Finding> {
+    let members: Vec<Member> =
+        witnesses.iter().filter_map(Member::witness).chain(objects.iter().filter_map(Member::of)).collect();
     let told = context.running.as_deref().cloned().unwrap_or_default();
     let mut findings = Vec::new();
     for (infra_id, mut members) in infra_ids::sort(&members, context, &mut findings) {
@@ -66,8 +67,8 @@ pub(super) fn check(objects: &[ObjectSummary], context: &Context) -> Vec<Finding
 
 /// A Machine that has a set would only repeat what is said of that.
 fn is_held(member: Member) -> bool {
-    member.object.kind != Kind::Machine
-        || (!member.is_of_control_plane() && member.object.labels.get(SET_LABEL).is_none())
+    let stands_alone = !member.is_of_control_plane() && member.object.labels.get(SET_LABEL).is_none();
+    !member.is_witness && (member.object.kind != Kind::Machine || stands_alone)
 }
 
 fn of_control_plane<'o>(aspect: Aspect, members: &[Member<'o>]) -> Usual<'o> {
@@ -101,6 +102,12 @@ fn strangers(aspect: Aspect, members: &[Member], told: &RunningCluster, is_one_c
     if usual.is_empty() && (is_one_cluster || members.windows(2).all(is_together)) {
         usual = of_most(aspect, members);
     }
+    let names: HashSet<&str> = usual.keys().map(|value| Tie::without_holder(value)).collect();
+    // Where either leaves out the holder, the name alone decides.
+    let is_usual = |own: &str| {
+        let name = Tie::without_holder(own);
+        usual.contains_key(own) || usual.contains_key(name) || (own == name && names.contains(name))
+    };
     let finding = |member: &Member| {
         let own = member.values(aspect).next().filter(|_| is_held(*member))?;
         let at = || Some(member.place_of(aspect, own));
@@ -109,8 +116,7 @@ fn strangers(aspect: Aspect, members: &[Member], told: &RunningCluster, is_one_c
             let severity = if aspect == Aspect::Cloud { Severity::Error } else { rule.severity };
             return (own != said).then(|| Finding { severity, ..Finding::new(rule, at(), text()) });
         }
-        let (value, witness) =
-            usual.first_key_value().filter(|_| member.values(aspect).all(|own| !usual.contains_key(own)))?;
+        let (value, witness) = usual.first_key_value().filter(|_| !member.values(aspect).any(is_usual))?;
         let text = format!("the {noun} is {own} here, and {} in {}", suggest::list(usual.keys()), witness.describe());
         Some(Finding {
             related: vec![(witness.place_of(aspect, value), "the cluster's".into())],

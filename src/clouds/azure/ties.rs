@@ -12,12 +12,10 @@ impl Ties for Spec {
 
     fn ties(&self, _: &Facts) -> Vec<Tie> {
         // The public load balancer is every node's way out, so it is not among these.
-        let named = [
-            (Aspect::Network, "vnet", &self.vnet),
-            (Aspect::LoadBalancer, "internalLoadBalancer", &self.internal_load_balancer),
-        ];
-        let named =
-            named.map(|(aspect, field, name)| Tie::of(aspect, field, name).map(|tie| tie.spelt(str::to_lowercase)));
+        let balancer = Tie::of(Aspect::LoadBalancer, "internalLoadBalancer", &self.internal_load_balancer);
+        let groups = [&self.network_resource_group, &self.resource_group];
+        let network = Tie::of(Aspect::Network, "vnet", &self.vnet).map(|tie| tie.held_by(groups));
+        let named = [balancer, network].map(|tie| Some(tie?.spelt(str::to_lowercase)));
         let region = Tie::of(Aspect::Region, "location", &self.location).map(|tie| tie.spelt(short_name));
         named.into_iter().chain([region]).flatten().collect()
     }

@@ -10,10 +10,12 @@ impl Ties for Spec {
     const API_BALANCERS: &[&str] = &["-api"];
 
     fn ties(&self, _: &Facts) -> Vec<Tie> {
-        let networks = self
-            .network_interfaces
-            .iter()
-            .map(|interface| Tie::of(Aspect::Network, "networkInterfaces", &interface.network));
+        let networks = self.network_interfaces.iter().map(|interface| {
+            Some(
+                Tie::of(Aspect::Network, "networkInterfaces", &interface.network)?
+                    .held_by([&interface.project, &self.project]),
+            )
+        });
         let pools = self.target_pools.iter().map(|pool| Tie::of(Aspect::LoadBalancer, "targetPools", pool));
         networks.chain(pools).chain([Tie::of(Aspect::Region, "region", &self.region)]).flatten().collect()
     }

@@ -128,6 +128,8 @@ fn an_edit_by_hand_is_drift_and_fails_a_strict_run() {
     for (running, expected) in [
         (scaled.clone(), &["scale -2 []"][..]),
         (with(&scaled, "/metadata", "annotations", bounds), &[]),
+        (with(&set, "/spec", "deletePolicy", "Oldest"), &["retemplate 0 [spec.deletePolicy]"]),
+        (with(&set, SET, "later", 1), &["retemplate 0 [later]"]),
         (with(&set, SET, "spotMarketOptions", json!({})), &["retemplate 0 [spotMarketOptions]"]),
         (with(&set, SET, "blockDevices/0/ebs/volumeSize", 200), &["retemplate 0 [blockDevices[0].ebs.volumeSize]"]),
         (
@@ -211,4 +213,26 @@ fn a_person_who_scales_up_is_warned_and_never_refused() {
     webhook
         .update(&set, &with(&with(&set, "/spec", "replicas", 6), SET, "instanceType", "m5.xlarge"))
         .warns("aws-quota");
+}
+
+#[test]
+fn a_new_set_is_held_against_the_masters_that_run_and_may_bring_its_secret() {
+    let sandbox = Sandbox::new();
+    let set = with(&example(&sandbox, "azure", "MachineSet"), SET, "networkResourceGroup", "other");
+    let running = [secrets(&["azure-cloud-credentials"]), vec![example(&sandbox, "azure", "Machine")]].concat();
+    let rules = |git: &[Value]| plan(&sandbox, "azure", &running, git, "").0.rules();
+    assert_eq!(rules(std::slice::from_ref(&set)), ["cluster-secret-missing", "cluster-network"]);
+    assert_eq!(rules(&[secrets(&["worker-user-data"]), vec![set]].concat()), ["cluster-network"]);
+}
+
+#[test]
+fn what_a_hub_delivers_is_no_drift_and_what_cannot_be_compared_is_no_pass() {
+    let sandbox = Sandbox::new();
+    let set = example(&sandbox, "aws", "MachineSet");
+    let carrier = json!({"apiVersion": "hive.openshift.io/v1", "kind": "SyncSet", "metadata": {"name": "a"}, "spec": {"resources": [set]}});
+    let (run, changes) = plan(&sandbox, "aws", &described("hub-m4d9z", "amd64", &[]), &[carrier], "--strict");
+    assert!(changes.is_empty() && run.exits(0).says("delivers it to another cluster").rules().is_empty());
+    sandbox.write("git/all.yaml", with(&set, "/metadata", "name", "${ID}-a").to_string());
+    let _server = serve(&sandbox, vec![set], "none");
+    sandbox.run("plan --running git --offline").exits(3);
 }

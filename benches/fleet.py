@@ -42,6 +42,8 @@ class Cost:
 def machine_sets(count: int) -> Iterator[str]:
     """The examples' MachineSets, each cloud in turn, under names of their own."""
     models = [(EXAMPLES / cloud / "cluster.yaml").read_text().split("---\n")[-1] for cloud in CLOUDS]
+    # No subnet has room for thousands.
+    models = [re.sub(r"replicas: \d+", "replicas: 0", model) for model in models]
     named = [(model, yaml.safe_load(model)["metadata"]["name"]) for model in models]
     for index in range(count):
         model, name = named[index % len(named)]
@@ -73,16 +75,17 @@ def write_files(folder: pathlib.Path, count: int) -> list[str]:
     return sorted(map(str, folder.iterdir()))
 
 
-def once(command: list[str], says: str) -> Cost:
+def once(command: list[str], says: str, folder: pathlib.Path | None = None, codes: tuple[int, ...] = (0,)) -> Cost:
     start = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
         # A child inherits the peak memory of this process, so GNU time stands between them.
-        child = subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], env=ENVIRONMENT, stdout=output, stderr=output)
+        timed = ["/usr/bin/time", "-f", "%M", *command]
+        child = subprocess.Popen(timed, cwd=folder, env=ENVIRONMENT, stdout=output, stderr=output)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         output.seek(0)
         text = output.read()
-    if status or says not in text:
+    if os.waitstatus_to_exitcode(status) not in codes or says not in text:
         sys.exit(f"{command[:3]} did not say {says!r}:\n{text[-2000:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, int(text.split()[-1]) * 1024 / 1e6)
 

@@ -4,22 +4,31 @@
     benches/webhook.py target/release/shiftvet
 
 Each client keeps one TLS connection, and sends its next review as soon as it has the last reply. The review creates a
-ControlPlaneMachineSet in three zones. Exits 1 if the 99th percentile reaches 10 ms, or the memory 100 MB.
+ControlPlaneMachineSet in three zones. Exits 1 if the 99th percentile reaches 5 ms, or the memory 100 MB.
+
+With --wear, the server has 1,024 open files, and reviews are sent on new connections while other clients wear it down.
+It then exits 1 if one takes a second, or the memory reaches 512 MiB.
 """
 
 import argparse
 import asyncio
+import contextlib
 import json
+import multiprocessing
 import re
+import resource
 import ssl
 import subprocess
 import sys
 import tempfile
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 FACTS = Path(__file__).resolve().parent.parent / "examples/openstack/facts.json"
+WEAR_SECONDS = 12
+CHUNK = 256 << 10
 
 
 def control_plane() -> dict[str, Any]:
@@ -60,8 +69,8 @@ def control_plane() -> dict[str, Any]:
     }
 
 
-def request_for(subject: dict[str, Any]) -> bytes:
-    request = {"uid": "bench", "operation": "CREATE", "object": subject}
+def request_for(subject: dict[str, Any], old: dict[str, Any] | None = None) -> bytes:
+    request = {"uid": "bench", "operation": "UPDATE" if old else "CREATE", "object": subject, "oldObject": old}
     body = json.dumps({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).encode()
     head = "POST /validate?timeout=10s HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n"
     return f"{head}content-length: {len(body)}\r\n\r\n".encode() + body
@@ -88,6 +97,66 @@ async def load(port: int, tls: ssl.SSLContext, request: bytes, clients: int, eac
     return sorted(seconds for run in runs for seconds in run)
 
 
+def wearing_requests() -> dict[str, list[bytes | None]]:
+    """What each client sends before it falls silent. None stands for one that never starts TLS."""
+
+    def with_groups(group: int) -> dict[str, Any]:
+        groups = json.dumps([group] * 20_000)
+        return dict(json.loads(json.dumps(control_plane()).replace('[{"name": "demo-x7k2p-master"}]', groups)))
+
+    large = request_for({**control_plane(), "status": [{"a": 0}] * 400_000})
+    idle: list[bytes | None] = [None, b"", b"POST /validate HTTP/1.1\r\nhost: "]
+    return {
+        "2,000 idle connections, and 200 bodies that lack their last byte": (idle * 667)[:2000] + [large[:-1]] * 200,
+        "2,000 idle connections, and 200 whole bodies": (idle * 667)[:2000] + [large] * 200,
+        "200 updates with 20,000 errors each": [request_for(with_groups(2), with_groups(1))] * 200,
+    }
+
+
+async def wear(port: int, tls: ssl.SSLContext, requests: list[bytes | None], ready: Connection) -> None:
+    async def send(request: bytes | None) -> None:
+        with contextlib.suppress(OSError):
+            _, writer = await asyncio.open_connection("127.0.0.1", port, ssl=None if request is None else tls)
+            for start in range(0, len(request or b""), CHUNK):
+                writer.write((request or b"")[start : start + CHUNK])
+                await writer.drain()
+            await asyncio.sleep(WEAR_SECONDS)
+
+    ready.send(True)
+    await asyncio.wait([asyncio.create_task(send(request)) for request in requests], timeout=WEAR_SECONDS)
+
+
+def slowest_while_worn(port: int, tls: ssl.SSLContext, good: bytes, requests: list[bytes | None]) -> float:
+    """The load comes from another process, so that this one measures the server."""
+    own_end, other_end = multiprocessing.Pipe()
+    clients = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(wear(port, tls, requests, other_end)))
+    clients.start()
+    own_end.recv()
+    slowest = 0.0
+    while clients.is_alive():
+        start = time.perf_counter()
+        asyncio.run(client(port, tls, good, 1))
+        slowest = max(slowest, time.perf_counter() - start)
+        time.sleep(0.1)
+    return slowest
+
+
+def peak_megabytes(server: subprocess.Popen[bytes]) -> float:
+    return int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def measure_wear(server: subprocess.Popen[bytes], port: int, tls: ssl.SSLContext, good: bytes) -> int:
+    resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (1024, 1024))
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    is_met = True
+    for name, requests in wearing_requests().items():
+        slowest = slowest_while_worn(port, tls, good, requests)
+        print(f"{name}: the slowest good review took {slowest:.2f} s, peak memory {peak_megabytes(server):.0f} MB")
+        is_met &= slowest < 1 and peak_megabytes(server) < 512 * 2**20 / 1e6
+    return int(not is_met)
+
+
 def wait_for_port(server: subprocess.Popen[bytes], log: Path) -> int:
     while not (found := re.search(r'"address":"127\.0\.0\.1:(\d+)"', log.read_text())):
         if server.poll() is not None:
@@ -102,6 +171,7 @@ def main() -> int:
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--each", type=int, default=1000, help="reviews for each client")
     parser.add_argument("--live", type=Path, metavar="OBJECT.json", help="review this against the environment's cloud")
+    parser.add_argument("--wear", action="store_true")
     options = parser.parse_args()
     request = request_for(json.loads(options.live.read_text()) if options.live else control_plane())
 
@@ -115,19 +185,20 @@ def main() -> int:
         with log.open("wb") as sink, subprocess.Popen([*command, *source], stderr=sink) as server:
             try:
                 port = wait_for_port(server, log)
+                if options.wear:
+                    return measure_wear(server, port, tls, request)
                 asyncio.run(load(port, tls, request, options.clients, 20))
                 start = time.perf_counter()
                 times = asyncio.run(load(port, tls, request, options.clients, options.each))
                 rate = len(times) / (time.perf_counter() - start)
-                status = Path(f"/proc/{server.pid}/status").read_text()
+                megabytes = peak_megabytes(server)
             finally:
                 server.terminate()
 
-    megabytes = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
     median, p99 = (times[int(len(times) * share)] * 1000 for share in (0.5, 0.99))
     print(f"{len(times)} reviews from {options.clients} clients: {rate:.0f} a second")
     print(f"p50 {median:.2f} ms, p99 {p99:.2f} ms, slowest {times[-1] * 1000:.2f} ms, peak memory {megabytes:.0f} MB")
-    return int(p99 >= 10 or megabytes >= 100)
+    return int(p99 >= 5 or megabytes >= 100)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 //! The faults that an object had before a change. They do not count against the change.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::{Outcome, Results};
@@ -17,12 +19,12 @@ pub struct Baseline<'a> {
 impl Baseline<'_> {
     pub(super) fn mark_existing(&self, earlier: &Outcome, findings: &mut [Finding]) {
         let failing = earlier.findings().iter().filter(|finding| earlier.fails_the_run(finding));
-        let mut known: Vec<Identity> = failing.map(|finding| Identity::of(finding, self.before)).collect();
+        let mut known: HashMap<Identity, usize> = HashMap::new();
+        failing.for_each(|finding| *known.entry(Identity::of(finding, self.before)).or_default() += 1);
         for finding in findings {
-            let identity = Identity::of(finding, self.after);
             // Each old fault excuses one new one, so that a copy of a mistake still fails.
-            if let Some(position) = known.iter().position(|old| *old == identity) {
-                known.swap_remove(position);
+            if let Some(left @ 1..) = known.get_mut(&Identity::of(finding, self.after)) {
+                *left -= 1;
                 finding.existed_before = true;
             }
         }
@@ -30,7 +32,7 @@ impl Baseline<'_> {
 }
 
 /// What makes a finding the same one after an edit, which may have moved it in its list.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 struct Identity {
     rule: RuleId,
     keys: Vec<String>,

@@ -1,12 +1,13 @@
 //! The outcomes of a fleet's clusters, joined into one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Outcome;
 use super::suppress::UNUSED;
 use crate::clouds::Basis;
-use crate::finding::Finding;
+use crate::finding::{Finding, Unverified};
+use crate::input::Listing;
 use crate::openshift::Release;
 
 /// What one cluster was judged against.
@@ -17,7 +18,36 @@ pub struct ClusterBasis {
     pub basis: Basis,
 }
 
+/// One cluster's part of an outcome.
+#[derive(Clone, Copy)]
+pub struct Section<'o> {
+    /// `None` unless the settings describe a fleet.
+    pub cluster: Option<&'o ClusterBasis>,
+    pub findings: &'o [Finding],
+    pub unverified: &'o [Unverified],
+    pub listings: &'o [Listing],
+}
+
+/// `all` is in the order of the clusters' names.
+fn part_of<'o, T>(all: &'o [T], name: &Option<Arc<str>>, cluster_of: impl Fn(&T) -> &Option<Arc<str>>) -> &'o [T] {
+    &all[all.partition_point(|one| cluster_of(one) < name)..all.partition_point(|one| cluster_of(one) <= name)]
+}
+
 impl Outcome {
+    /// One for each cluster, or else one for all.
+    pub fn sections(&self) -> impl Iterator<Item = Section<'_>> {
+        let clusters = self.clusters.iter().map(Some).chain(self.clusters.is_empty().then_some(None));
+        clusters.map(|cluster| {
+            let name = cluster.map_or(&None, |cluster| &cluster.name);
+            Section {
+                cluster,
+                findings: part_of(self.findings(), name, |finding| &finding.cluster),
+                unverified: part_of(self.unverified(), name, |entry| &entry.cluster),
+                listings: part_of(self.listings(), name, |listing| &listing.cluster),
+            }
+        })
+    }
+
     pub fn of_cluster(mut self, name: &Arc<str>) -> Self {
         let cluster = || Some(name.clone());
         self.results.findings.iter_mut().chain(&mut self.suppressed).for_each(|finding| finding.cluster = cluster());
@@ -58,12 +88,17 @@ fn forget_suppressions_used_elsewhere(outcomes: &mut [Outcome]) {
         let unused: HashSet<_> = outcome.findings().iter().filter_map(place).collect();
         (files, unused)
     };
-    let views: Vec<_> = outcomes.iter().map(view).collect();
+    // How many clusters have each file's comments, and how many have not used each suppression.
+    let (mut readers, mut idle) = (HashMap::new(), HashMap::new());
+    for (files, unused) in outcomes.iter().map(view) {
+        files.into_iter().for_each(|file| *readers.entry(file).or_insert(0) += 1);
+        unused.into_iter().for_each(|place| *idle.entry(place).or_insert(0) += 1);
+    }
+    let all = outcomes.len();
     for outcome in outcomes {
         outcome.results.findings.retain(|finding| {
             let Some(place) = place(finding) else { return true };
-            let is_in_settings = !views.iter().any(|(files, _)| files.contains(&place.0));
-            views.iter().all(|(files, unused)| unused.contains(&place) || !(is_in_settings || files.contains(&place.0)))
+            idle.get(&place).is_some_and(|idle| idle >= readers.get(&place.0).unwrap_or(&all))
         });
     }
 }

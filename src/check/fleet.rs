@@ -166,7 +166,8 @@ pub fn check(objects: &[ObjectSummary]) -> Vec<Finding> {
 fn check_together(objects: &[&ObjectSummary], can_count_machines: bool) -> Vec<Finding> {
     let mut findings = duplicates(objects);
     findings.extend(neighbours::check(objects));
-    let masters: Vec<&ObjectSummary> = objects.iter().copied().filter(|object| object.master().is_some()).collect();
+    let mut masters: Vec<&ObjectSummary> = objects.iter().copied().filter(|object| object.master().is_some()).collect();
+    masters.sort_by_key(|master| master.labels.get(CLUSTER_LABEL));
     findings.extend(objects.iter().filter_map(|object| drift(object, &masters)));
     let health_checks: Vec<&HealthCheckSummary> = objects.iter().filter_map(|object| object.health_check()).collect();
     if !health_checks.is_empty() {
@@ -205,12 +206,16 @@ fn duplicates(objects: &[&ObjectSummary]) -> Vec<Finding> {
     findings
 }
 
-/// The Machines that `cpms` selects. Of several copies of one, the nearest to the set's file counts.
+/// The Machines that `cpms` selects, of `masters` in the order of their clusters. Of several copies of one, the nearest to the set's file counts.
 fn selected_machines<'o>(
     cpms: &ObjectSummary,
     selector: &Selector,
     masters: &[&'o ObjectSummary],
 ) -> Vec<&'o ControlPlaneMachine> {
+    // The API server refuses a set that names no cluster.
+    let cluster = selector.match_labels.text(CLUSTER_LABEL).or(cpms.labels.get(CLUSTER_LABEL));
+    let from = masters.partition_point(|master| master.labels.get(CLUSTER_LABEL) < cluster);
+    let masters = &masters[from..masters.partition_point(|master| master.labels.get(CLUSTER_LABEL) <= cluster)];
     let mut selected: Vec<&ObjectSummary> = masters
         .iter()
         .copied()

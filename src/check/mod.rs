@@ -27,9 +27,11 @@ mod schema;
 mod sources;
 pub mod suppress;
 
+use std::sync::OnceLock;
+
 pub use baseline::Baseline;
 pub use census::Census;
-pub use clusters::ClusterBasis;
+pub use clusters::{ClusterBasis, Section};
 pub use context::{Context, Counting, Sight, Stage};
 pub use kinds::{INSTALL_PEAK, check_provider_spec, stuck};
 pub use observed::Observed;
@@ -48,6 +50,9 @@ use crate::openshift::Kind;
 use crate::openshift::install_config::rules::IGNORED_DOCUMENT;
 use crate::yaml::{DocumentText, Location, SourceFile};
 
+/// Enough to keep every thread busy when some items take longer than others.
+const SHARES_A_THREAD: usize = 16;
+
 /// Checks definitions that belong together, so that one's values may come from another's document. Those documents
 /// need different numbers, and can be dropped afterwards.
 pub fn check_group(group: &[Definition], context: &Context, facts: &Facts, results: &mut Results) {
@@ -62,19 +67,35 @@ pub fn check_group(group: &[Definition], context: &Context, facts: &Facts, resul
 
 /// Checks each definition of `files` as it is written, by itself, on all cores, and keeps their order.
 pub fn check_files(files: &[SourceFile], context: &Context, facts: &Facts) -> Results {
-    let texts: Vec<DocumentText> = files.iter().flat_map(SourceFile::documents).collect();
-    check_each(texts, |text, results| check_document(text, context, facts, results)).with_kept_checked(context, facts)
+    let check_file = |file: &SourceFile, results: &mut Results| {
+        let first_config = FirstConfig::default();
+        let check = |text, results: &mut Results| check_document(text, &first_config, context, facts, results);
+        results.append(check_each(file.documents().collect(), check));
+    };
+    check_each(files.iter().collect(), check_file).with_kept_checked(context, facts)
 }
 
 fn check_each<T: Send>(items: Vec<T>, check: impl Fn(T, &mut Results) + Sync) -> Results {
-    let add = |mut results: Results, item: T| {
-        check(item, &mut results);
+    let check_all = |items: Vec<T>| {
+        let mut results = Results::default();
+        items.into_iter().for_each(|item| check(item, &mut results));
         results
     };
-    items.into_par_iter().fold(Results::default, add).reduce(Results::default, Results::merge)
+    if items.len() <= 1 {
+        return check_all(items);
+    }
+    let share = items.len().div_ceil(rayon::current_num_threads() * SHARES_A_THREAD);
+    let shares: Vec<Results> = items.into_par_iter().chunks(share).map(check_all).collect();
+    Results::joined(shares)
 }
 
-fn check_document(text: DocumentText, context: &Context, facts: &Facts, results: &mut Results) {
+fn check_document(
+    text: DocumentText,
+    first_config: &FirstConfig,
+    context: &Context,
+    facts: &Facts,
+    results: &mut Results,
+) {
     let document = match input::parse(text, &mut results.findings) {
         Ok(Some(document)) => document,
         Ok(None) => return,
@@ -84,7 +105,7 @@ fn check_document(text: DocumentText, context: &Context, facts: &Facts, results:
     results.findings.extend(contents.faults);
     results.skipped += contents.skipped;
     let has_definitions = !contents.definitions.is_empty();
-    check_definitions(contents.definitions, text, context, facts, results);
+    check_definitions(contents.definitions, text, first_config, context, facts, results);
     if has_definitions {
         results.suppressions.extend(suppression::from_comments(&document));
     }
@@ -94,11 +115,13 @@ fn check_document(text: DocumentText, context: &Context, facts: &Facts, results:
 fn check_definitions(
     mut definitions: Vec<Definition>,
     text: DocumentText,
+    first_config: &FirstConfig,
     context: &Context,
     facts: &Facts,
     results: &mut Results,
 ) {
-    let is_extra = matches!(definitions.as_slice(), [only] if only.kind == Kind::InstallConfig && follows_config(text));
+    let is_extra =
+        matches!(definitions.as_slice(), [only] if only.kind == Kind::InstallConfig && first_config.precedes(text));
     let waiting: Vec<Definition> = definitions.extract_if(.., |one| !is_extra && one.waits_for_others()).collect();
     if let Some(first) = waiting.first() {
         let document = first.node.document.detached(text);
@@ -124,9 +147,15 @@ fn check_definitions(
     }
 }
 
-fn follows_config(text: DocumentText) -> bool {
-    let mut earlier = text.file.documents().take_while(|other| other.offset < text.offset);
-    let is_config =
-        |other: DocumentText| other.parse_or_outline().is_some_and(|tree| input::is_install_config(tree.root()));
-    text.offset > 0 && earlier.any(is_config)
+/// The offset of a file's first install-config. It is sought once, when one is met that may not be the first.
+#[derive(Default)]
+struct FirstConfig(OnceLock<Option<usize>>);
+
+impl FirstConfig {
+    fn precedes(&self, text: DocumentText) -> bool {
+        let is_config =
+            |other: &DocumentText| other.parse_or_outline().is_some_and(|tree| input::is_install_config(tree.root()));
+        let find = || text.file.documents().find(is_config).map(|first| first.offset);
+        text.offset > 0 && self.0.get_or_init(find).is_some_and(|first| first < text.offset)
+    }
 }

@@ -15,6 +15,8 @@ use crate::openshift::cluster::RunningCluster;
 use crate::yaml::{Node, SourceFile};
 
 const FIRST_REQUEST_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
+/// Each is weighed for each Machine that lacks quota. Past this, the number to ask for is too low, as "at least" allows.
+const MOST_WAITING_SPECS: usize = 32;
 const NODE_PREFIX: &[u8] = b"system:node:";
 
 #[derive(Default)]
@@ -63,7 +65,10 @@ impl Observed {
                 && text("metadata.deletionTimestamp").is_empty()
                 && text("status.phase") != "Running"
             {
-                *self.without_instance.entry(spec.to_json()).or_default() += 1;
+                let spec = spec.to_json();
+                if self.without_instance.len() < MOST_WAITING_SPECS || self.without_instance.contains_key(&spec) {
+                    *self.without_instance.entry(spec).or_default() += 1;
+                }
             }
         } else if ["status.infrastructureName", "status.desired.version"].into_iter().any(|path| !text(path).is_empty())
         {

@@ -7,7 +7,7 @@ use super::outcome::is_unresolved;
 use super::{Baseline, Context, Outcome, Results, check_files, suppress};
 use crate::clouds::FactSource;
 use crate::error::Result;
-use crate::finding::suppression::{Suppression, SuppressionScope, names_file};
+use crate::finding::suppression::{FileIndex, Suppression, SuppressionScope};
 use crate::finding::{Catalogue, Class, Finding, Reason, Severity, Unverified};
 use crate::input::Judged;
 use crate::provider::Mode;
@@ -141,6 +141,9 @@ impl<'a> Policy<'a> {
         findings.extend(sorted.invalid);
         let not_whole = results.listings.iter().filter(|listing| listing.judged != Judged::Whole);
         let partly_judged: HashSet<&str> = not_whole.map(|listing| &*listing.file).collect();
+        let configs = results.plans.iter().filter_map(|plan| plan.machines.first()).map(|machine| &*machine.file);
+        let files = results.objects.iter().map(|object| &*object.file).chain(configs);
+        let files = if sorted.unused.is_empty() { FileIndex::default() } else { FileIndex::of(files) };
         for (suppression, rule) in sorted.unused {
             let was_in_sight = match suppression.scope {
                 SuppressionScope::Lines(_) => !partly_judged.contains(&*suppression.location.file),
@@ -151,7 +154,7 @@ impl<'a> Policy<'a> {
                 rule.class == Class::Change || (rule.class == Class::Quota && self.old_faults.is_some());
             let was_asked = all_was_asked || !self.catalogue.needing_facts.contains(&rule);
             let could_have_fired = was_in_sight && was_asked && !depends_on_base;
-            if self.reports_unused && could_have_fired && is_about_this_run(suppression, results) {
+            if self.reports_unused && could_have_fired && is_about_this_run(suppression, &files) {
                 findings.push(suppress::unused_warning(suppression));
             }
         }
@@ -161,11 +164,10 @@ impl<'a> Policy<'a> {
 }
 
 /// The settings may be shared with runs on other files.
-fn is_about_this_run(suppression: &Suppression, results: &Results) -> bool {
+fn is_about_this_run(suppression: &Suppression, files: &FileIndex) -> bool {
     match &suppression.scope {
         SuppressionScope::Matching { file: pattern, .. } if !pattern.is_empty() => {
-            let configs = results.plans.iter().filter_map(|plan| plan.machines.first()).map(|machine| &machine.file);
-            results.objects.iter().map(|object| &object.file).chain(configs).any(|file| names_file(pattern, file))
+            files.named_by(pattern).next().is_some()
         }
         SuppressionScope::Matching { .. } | SuppressionScope::Lines(_) => true,
     }

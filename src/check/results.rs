@@ -93,21 +93,33 @@ impl Results {
         Error::Refused(format!("found no install-config and no machine manifest to check; {skipped}"))
     }
 
+    /// In their order. The long lists get their room at once, since growing one holds it twice.
+    pub(super) fn joined(all: Vec<Self>) -> Self {
+        let total = |length: fn(&Self) -> usize| all.iter().map(length).sum();
+        let whole = Self {
+            findings: Vec::with_capacity(total(|one| one.findings.len())),
+            listings: Vec::with_capacity(total(|one| one.listings.len())),
+            objects: Vec::with_capacity(total(|one| one.objects.len())),
+            ..Self::default()
+        };
+        all.into_iter().fold(whole, Self::merge)
+    }
+
     pub fn merge(mut self, later: Self) -> Self {
         self.append(later);
         self
     }
 
     pub fn append(&mut self, mut later: Self) {
-        self.listings.append(&mut later.listings);
-        self.findings.append(&mut later.findings);
+        append_list(&mut self.listings, later.listings);
+        append_list(&mut self.findings, later.findings);
         self.refusals.append(&mut later.refusals);
         self.plans.append(&mut later.plans);
         self.pool_plans.append(&mut later.pool_plans);
         self.own_releases.append(&mut later.own_releases);
         self.kept.append(&mut later.kept);
         self.secrets.append(&mut later.secrets);
-        self.objects.append(&mut later.objects);
+        append_list(&mut self.objects, later.objects);
         self.installs.append(&mut later.installs);
         self.quota.append(&mut later.quota);
         self.install_quota.append(&mut later.install_quota);
@@ -220,4 +232,9 @@ fn unless_own(mut finding: Finding, context: &Context) -> Option<Finding> {
         _ => {}
     }
     Some(finding)
+}
+
+/// Results are handed up through several levels, mostly into empty ones.
+fn append_list<T>(list: &mut Vec<T>, mut later: Vec<T>) {
+    if list.capacity() == 0 { *list = later } else { list.append(&mut later) }
 }

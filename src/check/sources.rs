@@ -1,6 +1,6 @@
 //! Checks the texts of a repository: placeholders are filled, carriers are opened, and every definition is listed.
 
-use super::{Context, Results, check_definitions, check_each};
+use super::{Context, FirstConfig, Results, check_definitions, check_each};
 use crate::clouds::Facts;
 use crate::error::Error;
 use crate::finding::suppression;
@@ -61,6 +61,7 @@ impl Reader<'_> {
 
     fn check_text(&self, file: &SourceFile, around: &Surroundings) -> Results {
         let documents: Vec<DocumentText> = file.documents().collect();
+        let first_config = FirstConfig::default();
         let has_branches = documents.len() > 1 && has_statements(&file.text);
         let mut results = check_each(documents, |text, results| {
             // The documents may be the branches of a condition.
@@ -68,7 +69,7 @@ impl Reader<'_> {
                 bundle: Some(format!("{}@{}", file.name, text.offset).into()),
                 ..around.clone()
             });
-            let mut own = self.check_document(text, branch.as_ref().unwrap_or(around));
+            let mut own = self.check_document(text, &first_config, branch.as_ref().unwrap_or(around));
             if let Some(template) = source_name(text).filter(|_| !matches!(self.source.role, Role::Built(_))) {
                 own.findings.iter_mut().for_each(|finding| finding.message += &format!(" (from {template})"));
             }
@@ -84,7 +85,7 @@ impl Reader<'_> {
         results
     }
 
-    fn check_document(&self, text: DocumentText, around: &Surroundings) -> Results {
+    fn check_document(&self, text: DocumentText, first_config: &FirstConfig, around: &Surroundings) -> Results {
         let document = match input::parse_with_values(text, &self.context.vars, &around.parameters) {
             Ok(document) => document,
             Err(unfilled) => return self.list_unparsed(text, unfilled, around),
@@ -98,7 +99,7 @@ impl Reader<'_> {
         };
         contents.unjudged.into_iter().for_each(|unjudged| results.add_unjudged(unjudged));
         let definitions = contents.definitions.into_iter().map(|definition| self.source.unbuilt(definition));
-        check_definitions(definitions.collect(), text, self.context, self.facts, &mut results);
+        check_definitions(definitions.collect(), text, first_config, self.context, self.facts, &mut results);
         results.append(check_each(contents.texts, |inner, results| results.append(self.check_inner_text(inner))));
         if results.has_definitions() {
             results.suppressions.extend(suppression::from_comments(&document));

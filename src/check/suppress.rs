@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::finding::suppression::{Suppression, SuppressionScope};
+use crate::finding::suppression::{FileIndex, Suppression, SuppressionScope};
 use crate::finding::{Catalogue, Class, Finding, Rule, RuleId, rules};
 
 rules! {
@@ -36,6 +36,7 @@ pub fn apply<'s>(suppressions: &[&'s Suppression], findings: Vec<Finding>, catal
     }
     let index = FindingIndex::new(&findings);
     let mut is_suppressed = vec![false; findings.len()];
+    let mut is_used_by_scope = HashMap::new();
     for &suppression in suppressions {
         let rule = match rule_of(suppression, catalogue) {
             Ok(rule) => rule,
@@ -44,13 +45,15 @@ pub fn apply<'s>(suppressions: &[&'s Suppression], findings: Vec<Finding>, catal
                 continue;
             }
         };
-        let mut covered = index.candidates(suppression, rule);
-        covered.retain(|&position| suppression.reaches(&findings[position]));
-        if covered.is_empty() {
+        let key = (rule.id, &suppression.location.file, &suppression.scope);
+        let is_used = *is_used_by_scope.entry(key).or_insert_with(|| {
+            let mut covered = index.candidates(suppression, rule);
+            covered.retain(|&position| suppression.reaches(&findings[position]));
+            covered.iter().for_each(|&position| is_suppressed[position] = true);
+            !covered.is_empty()
+        });
+        if !is_used {
             sorted.unused.push((suppression, rule));
-        }
-        for position in covered {
-            is_suppressed[position] = true;
         }
     }
     for (finding, is_suppressed) in findings.into_iter().zip(is_suppressed) {
@@ -80,28 +83,50 @@ fn rule_of(suppression: &Suppression, catalogue: &Catalogue) -> Result<&'static 
     Err(Box::new(warning))
 }
 
-/// For each rule, the file, line and position of its findings. A fleet may have thousands of both them and comments.
-struct FindingIndex<'f>(HashMap<RuleId, BTreeSet<(&'f str, u32, usize)>>);
+/// A fleet may have thousands of both findings and suppressions.
+struct FindingIndex<'f> {
+    /// The rule, file, line and position of each.
+    by_place: BTreeSet<(RuleId, &'f str, u32, usize)>,
+    /// The rule, field and position of each.
+    by_field: BTreeSet<(RuleId, String, usize)>,
+    files: FileIndex<'f>,
+}
 
 impl<'f> FindingIndex<'f> {
     fn new(findings: &'f [Finding]) -> Self {
-        let mut by_rule: HashMap<RuleId, BTreeSet<_>> = HashMap::new();
-        for (position, finding) in findings.iter().enumerate() {
-            let line = finding.location.as_ref().map_or(0, |at| at.line);
-            by_rule.entry(finding.rule.id).or_default().insert((finding.file(), line, position));
+        let each =
+            || findings.iter().zip(0..).map(|(finding, position)| (finding, finding.location.as_ref(), position));
+        Self {
+            by_place: each()
+                .map(|(finding, at, position)| (finding.rule.id, finding.file(), at.map_or(0, |at| at.line), position))
+                .collect(),
+            by_field: each()
+                .map(|(finding, at, position)| {
+                    (finding.rule.id, at.map(|at| at.field.to_string()).unwrap_or_default(), position)
+                })
+                .collect(),
+            files: FileIndex::of(findings.iter().map(Finding::file)),
         }
-        Self(by_rule)
     }
 
     fn candidates(&self, suppression: &Suppression, rule: &Rule) -> Vec<usize> {
-        let Some(places) = self.0.get(&rule.id) else { return Vec::new() };
-        let file = &*suppression.location.file;
+        let on_lines = |file, first, last| {
+            self.by_place.range((rule.id, file, first, 0)..=(rule.id, file, last, usize::MAX)).map(|entry| entry.3)
+        };
         match &suppression.scope {
             SuppressionScope::Lines(lines) => {
-                let on_its_lines = places.range((file, *lines.start(), 0)..=(file, *lines.end(), usize::MAX));
-                on_its_lines.map(|(_, _, position)| *position).collect()
+                on_lines(&*suppression.location.file, *lines.start(), *lines.end()).collect()
             }
-            SuppressionScope::Matching { .. } => places.iter().map(|(_, _, position)| *position).collect(),
+            SuppressionScope::Matching { file, field } if file.is_empty() => {
+                let from_field = self.by_field.range((rule.id, field.clone(), 0)..);
+                from_field
+                    .take_while(|(id, own, _)| *id == rule.id && own.starts_with(field))
+                    .map(|entry| entry.2)
+                    .collect()
+            }
+            SuppressionScope::Matching { file, .. } => {
+                self.files.named_by(file).flat_map(|file| on_lines(file, 0, u32::MAX)).collect()
+            }
         }
     }
 }

@@ -203,7 +203,7 @@ impl Cpms {
                     Delivery::Withheld | Delivery::Written(_) => {}
                 }
                 if shared.quiet {
-                    terminal::note(&text::findings_only(outcome));
+                    terminal::note(&text::findings_only(outcome).collect::<String>());
                     return Ok(());
                 }
                 let problems = text::problems(outcome);
@@ -213,7 +213,7 @@ impl Cpms {
             Format::Json => {
                 let is_accepted = !matches!(delivery, Delivery::Withheld);
                 let report = json::document(outcome, Some(json_change(proposal, is_accepted)));
-                terminal::print_json(&format!("{report:#}\n"))?;
+                terminal::print_document(&report)?;
             }
             Format::Sarif | Format::Github | Format::Markdown => {
                 shared.report(outcome)?;

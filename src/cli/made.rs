@@ -42,7 +42,11 @@ impl Destination<'_> {
         match shared.format {
             Format::Text => {
                 to_print.as_deref().map(terminal::print_verbatim).transpose()?;
-                terminal::note(&if shared.quiet { text::findings_only(outcome) } else { text::problems(outcome) });
+                terminal::note(&if shared.quiet {
+                    text::findings_only(outcome).collect()
+                } else {
+                    text::problems(outcome)
+                });
             }
             Format::Json => {
                 let quota: Vec<_> = outcome.quota().into_iter().cloned().collect();
@@ -51,10 +55,7 @@ impl Destination<'_> {
                     notes: &notes,
                     ..ControlPlaneChange::default()
                 };
-                terminal::print_json(&format!(
-                    "{:#}\n",
-                    json::document(outcome, Some(ControlPlaneChange { quota: &quota, ..made }))
-                ))?;
+                terminal::print_document(&json::document(outcome, Some(ControlPlaneChange { quota: &quota, ..made })))?;
             }
             _ if to_print.is_some() => refuse!("this format leaves no room for the result; name a file with --out"),
             _ => _ = shared.report(outcome)?,

@@ -108,13 +108,13 @@ impl Shared {
 
     pub fn report(&self, outcome: &Outcome) -> Result<Status> {
         match self.format {
-            Format::Text if self.quiet => terminal::print(&text::findings_only(outcome))?,
-            Format::Text if outcome.base().is_some() => terminal::print(&plan::render(outcome))?,
+            Format::Text if self.quiet => terminal::print_pieces(text::findings_only(outcome))?,
+            Format::Text if outcome.base().is_some() => terminal::print_pieces(plan::render(outcome))?,
             Format::Markdown => terminal::print(&markdown::render(outcome))?,
-            Format::Text => terminal::print(&text::render(outcome))?,
-            Format::Json => terminal::print_json(&format!("{:#}\n", json::document(outcome, None)))?,
-            Format::Sarif => terminal::print_json(&format!("{:#}\n", sarif::document(outcome)))?,
-            Format::Github => terminal::print_annotations(&github::render(outcome))?,
+            Format::Text => terminal::print_pieces(text::render(outcome))?,
+            Format::Json => terminal::print_document(&json::document(outcome, None))?,
+            Format::Sarif => terminal::print_document(&sarif::document(outcome))?,
+            Format::Github => terminal::print_annotations(github::render(outcome))?,
         }
         if self.format != Format::Text {
             for refusal in outcome.refusals() {

@@ -2,11 +2,15 @@
 //!
 //! Everything that shiftvet says passes through here, where it loses credentials and CI commands.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
+
+use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::yaml::{credentials, inert};
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// `COLUMNS`, or else the terminal's. `None` in a pipe.
 pub fn width() -> Option<usize> {
@@ -33,9 +37,54 @@ pub fn print_json(json: &str) -> Result<()> {
     print_verbatim(&inert::json(json))
 }
 
+/// The same, as it is serialised.
+pub fn print_document(document: &impl Serialize) -> Result<()> {
+    let mut lines = BufWriter::with_capacity(BUFFER_BYTES, InertJson(Vec::new()));
+    let written = serde_json::to_writer_pretty(&mut lines, document).map_err(io::Error::from);
+    written.and_then(|()| lines.write_all(b"\n")).and_then(|()| lines.flush()).map_err(write_error())
+}
+
+/// Guards and prints each line when it is whole, and holds the rest.
+struct InertJson(Vec<u8>);
+
+impl Write for InertJson {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let (lines, rest) = bytes.split_at(memchr::memrchr(b'\n', bytes).map_or(0, |at| at + 1));
+        if !lines.is_empty() {
+            self.0.extend(lines);
+            io::stdout().write_all(inert::json(&String::from_utf8_lossy(&self.0)).as_bytes())?;
+            self.0.clear();
+        }
+        self.0.extend(rest);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
+/// Text for people, in pieces of whole lines.
+pub fn print_pieces(pieces: impl Iterator<Item = String>) -> Result<()> {
+    in_batches(pieces, print)
+}
+
 /// GitHub's workflow commands, one to a line. None can hold a second.
-pub fn print_annotations(commands: &str) -> Result<()> {
-    print_verbatim(&commands.lines().map(|command| inert::within_line(command) + "\n").collect::<String>())
+pub fn print_annotations(commands: impl Iterator<Item = String>) -> Result<()> {
+    in_batches(commands, |batch| {
+        print_verbatim(&batch.lines().map(|command| inert::within_line(command) + "\n").collect::<String>())
+    })
+}
+
+fn in_batches(pieces: impl Iterator<Item = String>, print: impl Fn(&str) -> Result<()>) -> Result<()> {
+    let mut batch = String::new();
+    for piece in pieces {
+        batch += &piece;
+        if batch.len() >= BUFFER_BYTES {
+            print(&std::mem::take(&mut batch))?;
+        }
+    }
+    print(&batch)
 }
 
 /// A manifest or a script, of which no byte may change. Nothing is guarded.
@@ -50,7 +99,11 @@ fn guarded(text: &str) -> String {
 
 fn write(mut stdout: impl Write, text: &str) -> Result<()> {
     let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
-    written.map_err(Error::io("write to", Path::new("standard output")))
+    written.map_err(write_error())
+}
+
+fn write_error() -> impl FnOnce(io::Error) -> Error {
+    Error::io("write to", Path::new("standard output"))
 }
 
 /// Shows a spinner, on a terminal only, while the cloud is asked.

@@ -5,11 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::index::Index;
 use crate::finding::{Lookup, Reason};
 use crate::yaml::credentials;
 
@@ -39,6 +40,9 @@ pub struct Fact<T> {
     pub(super) answer: Option<Answer<T>>,
     #[serde(skip)]
     wanted: AtomicBool,
+    /// Of a list that has been found, once it is searched.
+    #[serde(skip)]
+    pub(super) index: OnceLock<Arc<Index>>,
 }
 
 impl<T> Fact<T> {
@@ -116,7 +120,7 @@ impl<T> Table<T> {
 
 impl<T> Default for Fact<T> {
     fn default() -> Self {
-        Self { answer: None, wanted: AtomicBool::new(false) }
+        Self { answer: None, wanted: AtomicBool::new(false), index: OnceLock::new() }
     }
 }
 
@@ -128,7 +132,11 @@ impl<T> Default for Table<T> {
 
 impl<T: Clone> Clone for Fact<T> {
     fn clone(&self) -> Self {
-        Self { answer: self.answer.clone(), wanted: self.wanted.load(Ordering::Relaxed).into() }
+        Self {
+            answer: self.answer.clone(),
+            wanted: self.wanted.load(Ordering::Relaxed).into(),
+            index: self.index.clone(),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod collect;
 pub mod file;
 #[cfg(feature = "net")]
 mod fill;
+mod index;
 mod layout;
 
 pub use accounts::Accounts;
@@ -18,6 +19,7 @@ pub use collect::Omitted;
 pub use collect::{Access, Collect, Logins, secret_key};
 #[cfg(feature = "net")]
 pub(crate) use fill::fill_all;
+pub use index::{Candidates, Indexed};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,10 @@
 //! Collects what rules find in one definition. Rules name fields; this is where fields become places in files.
 
+use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
+
+use std::ops::Range;
 
 use super::{Class, Draft, Finding, Fix, Reason, Rule, Severity, Unverified};
 use crate::yaml::{Document, FieldPath, Location, Node, NodeId, Origin, Scalar, State, StringMap, Text};
@@ -18,6 +21,8 @@ pub struct Report<'d> {
     /// Maps that may have more keys than are written: a patch's, and those that are not known at all.
     partial_maps: BTreeSet<NodeId>,
     pub(super) drafts: Vec<Draft>,
+    /// The place and the position of the first drafts, filled in when a place is asked about. Removing a draft empties it.
+    drafts_by_place: RefCell<BTreeSet<(NodeId, usize)>>,
     unverified: Vec<(Origin, Unverified)>,
 }
 
@@ -41,6 +46,7 @@ impl<'d> Report<'d> {
             excused: BTreeSet::new(),
             partial_maps: BTreeSet::new(),
             drafts: Vec::new(),
+            drafts_by_place: RefCell::default(),
             unverified: Vec::new(),
         }
     }
@@ -81,7 +87,12 @@ impl<'d> Report<'d> {
         if is_text || !field.is_written() {
             return None;
         }
-        let draft = self.drafts.iter_mut().rfind(|draft| draft.at == field.origin)?;
+        let Origin { document, node, .. } = field.origin;
+        let last = self
+            .positions_of_drafts(document, node..node + 1)
+            .into_iter()
+            .rfind(|position| self.drafts[*position].at == field.origin)?;
+        let draft = &mut self.drafts[last];
         draft.fix = None;
         Some(draft)
     }
@@ -108,6 +119,7 @@ impl<'d> Report<'d> {
     pub fn as_warnings(&mut self, suffix: &str, check: impl FnOnce(&mut Self)) {
         let known = self.drafts.len();
         check(self);
+        self.drafts_by_place.take();
         for mut draft in self.drafts.split_off(known) {
             let is_same_cause = |earlier: &Draft| {
                 earlier.rule == draft.rule
@@ -146,6 +158,7 @@ impl<'d> Report<'d> {
     /// For a subject that was put together from other documents, and is in no file. Each finding moves to where
     /// `source_of` says that its field came from, and gets the `preface`; the others are dropped.
     pub fn move_findings(&mut self, preface: &str, source_of: impl Fn(&FieldPath) -> Option<Node<'d>>) {
+        self.drafts_by_place.take();
         for mut draft in std::mem::take(&mut self.drafts) {
             let Some(source) = source_of(&self.path(draft.at)) else { continue };
             draft.at = source.into();
@@ -253,8 +266,19 @@ impl<'d> Report<'d> {
 
     fn errors_at(&self, at: Origin) -> impl Iterator<Item = &Draft> {
         let nodes = self.node(at).map_or(at.node..at.node.saturating_add(1), Node::subtree);
-        let is_below = move |draft: &Draft| draft.at.document == at.document && nodes.contains(&draft.at.node);
-        self.drafts.iter().filter(move |draft| draft.severity == Severity::Error && is_below(draft))
+        let drafts = self.positions_of_drafts(at.document, nodes).into_iter().map(|position| &self.drafts[position]);
+        drafts.filter(|draft| draft.severity == Severity::Error)
+    }
+
+    /// A list of thousands may have a fault in each item.
+    fn positions_of_drafts(&self, document: u16, nodes: Range<u32>) -> Vec<usize> {
+        let mut by_place = self.drafts_by_place.borrow_mut();
+        let known = by_place.len();
+        by_place.extend(self.drafts[known..].iter().zip(known..).map(|(draft, position)| (draft.at.id(), position)));
+        by_place
+            .range(((document, nodes.start), 0)..((document, nodes.end), 0))
+            .map(|(_, position)| *position)
+            .collect()
     }
 
     pub fn into_findings(self) -> Vec<Finding> {

@@ -1,5 +1,7 @@
 //! Findings that the user has accepted, by a comment or in the settings.
 
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -17,7 +19,7 @@ pub struct Suppression {
     pub location: Location,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum SuppressionScope {
     /// Lines of the file that holds the comment.
     Lines(RangeInclusive<u32>),
@@ -32,12 +34,16 @@ pub fn from_comments(document: &Document) -> Vec<Suppression> {
         return found;
     }
     let mut entries = document.nodes().filter(|node| starts_entry(*node)).peekable();
+    // Many comments may stand above one entry.
+    let mut lines_by_entry = HashMap::new();
     for comment in document.comments() {
         let Some((rules, reason)) = rules_and_reason(comment.text) else { continue };
         while entries.peek().is_some_and(|entry| entry.line() < comment.line) {
             entries.next();
         }
-        let lines = entries.peek().map_or(comment.line..=comment.line, |entry| lines_of(*entry));
+        let lines = entries.peek().map_or(comment.line..=comment.line, |entry| {
+            lines_by_entry.entry(entry.id).or_insert_with(|| lines_of(*entry)).clone()
+        });
         let file = document.source.name().clone();
         let location = Location { file, line: comment.line, column: comment.column, ..Location::default() };
         found.extend(rules.split(',').map(|rule| Suppression {
@@ -87,7 +93,31 @@ impl Suppression {
     }
 }
 
-pub fn names_file(pattern: &str, file: &str) -> bool {
+/// Files by each part of their paths, so that a pattern need not be tried on all.
+#[derive(Default)]
+pub struct FileIndex<'f>(HashMap<&'f OsStr, Vec<&'f str>>);
+
+impl<'f> FileIndex<'f> {
+    pub fn of(files: impl Iterator<Item = &'f str>) -> Self {
+        let mut index = Self::default();
+        for file in files.collect::<BTreeSet<_>>() {
+            // A pattern without any part names every file.
+            for part in Path::new(file).iter().chain([OsStr::new("")]) {
+                index.0.entry(part).or_default().push(file);
+            }
+        }
+        index
+    }
+
+    /// A file may come twice.
+    pub fn named_by(&self, pattern: &str) -> impl Iterator<Item = &'f str> {
+        let with_part = |part| self.0.get(part).map_or(&[][..], Vec::as_slice);
+        let rarest = Path::new(pattern.trim_start_matches("./")).iter().map(with_part).min_by_key(|files| files.len());
+        rarest.unwrap_or(with_part(OsStr::new(""))).iter().copied().filter(move |file| names_file(pattern, file))
+    }
+}
+
+fn names_file(pattern: &str, file: &str) -> bool {
     Path::new(file).ancestors().any(|path| path.ends_with(pattern.trim_start_matches("./")))
 }
 

@@ -99,7 +99,11 @@ pub struct Nearness {
     pub is_same_folder: bool,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    fn order(self) -> (Option<&'a Path>, &'a str) {
+        (Path::new(self.file).parent(), self.file)
+    }
+
     pub fn nearness(self, other: Self) -> Nearness {
         let folders = |file| Path::new(file).parent().into_iter().flat_map(Path::components);
         let shared = folders(self.file).zip(folders(other.file)).take_while(|(a, b)| a == b).count();
@@ -130,27 +134,53 @@ pub enum Target<T> {
     Ambiguous,
 }
 
-/// Objects of one kind, by name and then by namespace.
-pub struct Directory<'a, T>(HashMap<String, HashMap<String, Vec<(Place<'a>, T)>>>);
+/// Objects of one kind, by name and then by namespace. Under `None` are those of all namespaces.
+pub struct Directory<'a, T>(HashMap<String, HashMap<Option<String>, Namesakes<'a, T>>>);
+
+/// Each cluster's folder may have one, so they are sorted, and the nearest to a place are its neighbours.
+struct Namesakes<'a, T> {
+    by_bundle: Vec<(Place<'a>, T)>,
+    by_folder: Vec<(Place<'a>, T)>,
+}
+
+impl<'a, T: Copy> Namesakes<'a, T> {
+    fn nearest(&self, from: Place) -> Option<T> {
+        // A tie shows among two on each side.
+        let around = |all: &'_ [(Place<'a>, T)], at: usize| all[at.saturating_sub(2)..all.len().min(at + 2)].to_vec();
+        let at =
+            self.by_bundle.partition_point(|(place, _)| (place.bundle, place.order()) < (from.bundle, from.order()));
+        let mut near = around(&self.by_bundle, at);
+        if near.iter().all(|(place, _)| place.bundle != from.bundle) {
+            near = around(&self.by_folder, self.by_folder.partition_point(|(place, _)| place.order() < from.order()));
+        }
+        from.nearest(near)
+    }
+}
 
 impl<'a, T: Copy> Directory<'a, T> {
     pub fn new(objects: impl IntoIterator<Item = (ObjectName, Place<'a>, T)>) -> Self {
         let mut directory = Self(HashMap::new());
         for (ObjectName { namespace, name }, place, object) in objects {
-            directory.0.entry(name).or_default().entry(namespace).or_default().push((place, object));
+            let by_namespace = directory.0.entry(name).or_default();
+            for key in [None, Some(namespace)] {
+                let none = || Namesakes { by_bundle: Vec::new(), by_folder: Vec::new() };
+                by_namespace.entry(key).or_insert_with(none).by_folder.push((place, object));
+            }
+        }
+        for Namesakes { by_bundle, by_folder } in directory.0.values_mut().flat_map(HashMap::values_mut) {
+            by_folder.sort_by_key(|(place, _)| place.order());
+            by_bundle.clone_from(by_folder);
+            by_bundle.sort_by_key(|(place, _)| place.bundle);
         }
         directory
     }
 
     /// An object without a namespace may end up in any.
     pub fn find(&self, wanted: &ObjectName, from: Place) -> Target<T> {
-        let Some(by_namespace) = self.0.get(&wanted.name) else { return Target::Missing };
-        let candidates: Vec<(Place, T)> = match by_namespace.get(&wanted.namespace).or_else(|| by_namespace.get("")) {
-            _ if wanted.namespace.is_empty() => by_namespace.values().flatten().copied().collect(),
-            Some(in_namespace) => in_namespace.clone(),
-            None => return Target::Missing,
-        };
-        from.nearest(candidates).map_or(Target::Ambiguous, Target::Found)
+        let namespace = Some(wanted.namespace.clone()).filter(|namespace| !namespace.is_empty());
+        let namesakes =
+            self.0.get(&wanted.name).and_then(|all| all.get(&namespace).or_else(|| all.get(&Some(String::new()))));
+        namesakes.map_or(Target::Missing, |namesakes| namesakes.nearest(from).map_or(Target::Ambiguous, Target::Found))
     }
 }
 

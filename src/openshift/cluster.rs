@@ -9,7 +9,9 @@ use super::{Platform, Release};
 
 pub const CONFIG_GROUP: &str = "config.openshift.io";
 /// The kind and the name of each of the two objects that tell.
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub const INFRASTRUCTURE: (&str, &str) = ("Infrastructure", "cluster");
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
 pub const CLUSTER_VERSION: (&str, &str) = ("ClusterVersion", "version");
 
 /// Each part is `None` where it could not be read.
@@ -67,6 +69,7 @@ impl RunningCluster {
     }
 
     /// Every OpenShift cluster has some, so a bare API server that has none is not held to them.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     pub fn learn_secrets(&mut self, secrets: Secrets) {
         self.secrets = Some(secrets).filter(|secrets| self.is_described() || !secrets.names.is_empty());
     }

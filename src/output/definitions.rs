@@ -1,11 +1,10 @@
 //! The definitions that were not judged whole, which no format may pass over.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 
 use super::in_cluster;
-use crate::check::Outcome;
-use crate::finding::Reason;
+use crate::check::{Outcome, Section};
+use crate::finding::{Reason, Unverified};
 use crate::input::{Judged, Listing};
 use crate::yaml::Location;
 use crate::yaml::secrets::one_line;
@@ -19,16 +18,16 @@ fn heading(listing: &Listing) -> Option<String> {
 }
 
 /// The files and lines of the definitions that keep the run from passing, with or without a cloud.
-fn blocking_places(outcome: &Outcome) -> HashSet<(&str, u32)> {
-    let blocking = outcome.unverified().iter().filter(|entry| matches!(entry.why, Reason::NotJudged(_)));
+fn blocking_places(unverified: &[Unverified]) -> HashSet<(&str, u32)> {
+    let blocking = unverified.iter().filter(|entry| matches!(entry.why, Reason::NotJudged(_)));
     blocking.filter_map(|entry| entry.location.as_ref()).map(|at| (&*at.file, at.line)).collect()
 }
 
 /// Each reason once, with all its definitions.
-pub fn not_judged_whole(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
-    let blocking = blocking_places(outcome);
+pub fn not_judged_whole(section: Section) -> String {
+    let blocking = blocking_places(section.unverified);
     let mut by_heading: BTreeMap<(&str, String), String> = BTreeMap::new();
-    for listing in outcome.listings().iter().filter(|listing| listing.cluster.as_ref() == cluster) {
+    for listing in section.listings {
         let Some(heading) = heading(listing) else { continue };
         let Listing { file, line, kind, name, .. } = listing;
         let level = if blocking.contains(&(file, *line)) { "unverified" } else { "note" };
@@ -43,7 +42,7 @@ pub fn not_judged_whole(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String
 
 /// For formats that point at lines. One that keeps the run from passing has an entry as unverified already.
 pub fn notices(outcome: &Outcome) -> impl Iterator<Item = (Location, String)> {
-    let blocking = blocking_places(outcome);
+    let blocking = blocking_places(outcome.unverified());
     let others = outcome.listings().iter().filter(move |listing| !blocking.contains(&(&listing.file, listing.line)));
     others.filter_map(|listing| Some((listing.location(), in_cluster(&heading(listing)?, listing.cluster.as_ref()))))
 }

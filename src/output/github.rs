@@ -5,23 +5,26 @@ use crate::check::Outcome;
 use crate::yaml::Location;
 use crate::yaml::secrets::{printable, scrub};
 
-pub fn render(outcome: &Outcome) -> String {
-    let mut commands = String::new();
+/// One command a piece.
+pub fn render(outcome: &Outcome) -> impl Iterator<Item = String> {
     // GitHub shows only the first few of each level, so the faults that the base had come last.
     let (old, new): (Vec<_>, Vec<_>) = outcome.findings().iter().partition(|finding| finding.existed_before);
-    for finding in new.into_iter().chain(old) {
+    let findings = new.into_iter().chain(old).map(|finding| {
         let level = finding.severity.to_string();
-        commands += &command(&level, finding.location.as_ref(), &finding.rule.id.to_string(), &full_message(finding));
-    }
-    for entry in outcome.unverified() {
+        command(&level, finding.location.as_ref(), &finding.rule.id.to_string(), &full_message(finding))
+    });
+    let unverified = outcome.unverified().iter().map(|entry| {
         let level = if entry.blocking { "error" } else { "notice" };
-        let message = printable(&unverified_message(entry));
-        commands += &command(level, entry.location.as_ref(), "unverified", &message);
-    }
-    for (at, message) in definitions::notices(outcome) {
-        commands += &command("notice", Some(&at), "not judged whole", &printable(&message));
-    }
-    commands + &command("notice", None, "shiftvet", &printable(&text::summary(outcome)))
+        command(level, entry.location.as_ref(), "unverified", &printable(&unverified_message(entry)))
+    });
+    let notices = definitions::notices(outcome)
+        .map(|(at, message)| command("notice", Some(&at), "not judged whole", &printable(&message)));
+    findings.chain(unverified).chain(notices).chain([command(
+        "notice",
+        None,
+        "shiftvet",
+        &printable(&text::summary(outcome)),
+    )])
 }
 
 fn command(level: &str, at: Option<&Location>, title: &str, message: &str) -> String {

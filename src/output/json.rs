@@ -1,10 +1,13 @@
 //! The JSON report. Its fields are a promise: add, never rename or remove.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::streamed::Streamed;
 use crate::check::changes::{Action, Change};
 use crate::check::forecast::Replacement;
 use crate::check::{ClusterBasis, Outcome};
@@ -171,12 +174,12 @@ pub fn schema() -> Value {
 }
 
 /// The keys come out in alphabetical order.
-pub fn document(outcome: &Outcome, change: Option<ControlPlaneChange>) -> Value {
+pub fn document<'a>(outcome: &'a Outcome, change: Option<ControlPlaneChange>) -> Streamed<'a> {
     let report = JsonReport {
         version: 1,
-        findings: outcome.findings().iter().map(JsonFinding::new).collect(),
-        unverified: outcome.unverified().iter().map(JsonUnverified::new).collect(),
-        definitions: outcome.listings().iter().map(JsonDefinition::new).collect(),
+        findings: Vec::new(),
+        unverified: Vec::new(),
+        definitions: Vec::new(),
         clusters: outcome.clusters().iter().map(JsonCluster::new).collect(),
         machines: outcome.machines().flat_map(|(_, machines)| machines).collect(),
         changes: outcome.base().map(|_| outcome.changes().iter().map(JsonChange::new).collect()),
@@ -200,7 +203,21 @@ pub fn document(outcome: &Outcome, change: Option<ControlPlaneChange>) -> Value 
             hide_secrets(value);
         }
     }
-    document
+    let lists = [
+        ("findings", list(outcome.findings().iter().map(JsonFinding::new))),
+        ("unverified", list(outcome.unverified().iter().map(JsonUnverified::new))),
+        ("definitions", list(outcome.listings().iter().map(JsonDefinition::new))),
+    ];
+    Streamed::object(document, lists)
+}
+
+/// Each item loses its secrets.
+pub(super) fn list<'a>(items: impl Iterator<Item = impl Serialize + 'a> + 'a) -> Streamed<'a> {
+    Streamed::list(items.map(|item| {
+        let mut value = json!(item);
+        hide_secrets(&mut value);
+        Streamed::Whole(value)
+    }))
 }
 
 impl<'a> JsonFinding<'a> {
@@ -277,9 +294,13 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn hide_secrets(value: &mut Value) {
+fn hide_secrets(value: &mut Value) {
     match value {
-        Value::String(text) => *text = scrub(text).into_owned(),
+        Value::String(text) => {
+            if let Cow::Owned(scrubbed) = scrub(text) {
+                *text = scrubbed;
+            }
+        }
         Value::Array(items) => items.iter_mut().for_each(hide_secrets),
         Value::Object(fields) => fields.values_mut().for_each(hide_secrets),
         _ => {}

@@ -9,6 +9,7 @@ pub mod json;
 pub mod markdown;
 pub mod plan;
 pub mod sarif;
+mod streamed;
 pub mod table;
 pub mod text;
 

@@ -1,12 +1,11 @@
 //! A plan, for people at a terminal. Clusters that do not change get no line, and the verdict comes last.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::table::{self, table, wrapped};
 use super::{changes, definitions, in_cluster, text};
-use crate::check::Outcome;
 use crate::check::changes::{Action, Change};
+use crate::check::{Outcome, Section};
 use crate::finding::Finding;
 use crate::provider::quota::{QuotaRow, UsedFrom};
 use crate::yaml::secrets::one_line;
@@ -17,17 +16,13 @@ const QUOTA_FIGURES: usize = 50;
 const WIDEST_SUBJECT: usize = 40;
 const MAX_OLD_FINDINGS: usize = 20;
 
-pub fn render(outcome: &Outcome) -> String {
+/// In pieces of whole lines.
+pub fn render(outcome: &Outcome) -> impl Iterator<Item = String> {
     let base = one_line(outcome.base().unwrap_or_default());
-    let (new, old) = changes::new_and_old(outcome);
-    let sections = [
-        changes_by_cluster(outcome.changes()),
-        quota_tables(&changes::wanted_quota(outcome), &base),
-        problems(outcome, &new),
-        old_findings(&old, &base),
-        wrapped(&one_line(&changes::summary(outcome)), "", ""),
-    ];
-    sections.concat()
+    let (_, old) = changes::new_and_old(outcome);
+    let opening = [changes_by_cluster(outcome.changes()), quota_tables(&changes::wanted_quota(outcome), &base)];
+    let closing = [old_findings(&old, &base), wrapped(&one_line(&changes::summary(outcome)), "", "")];
+    opening.into_iter().chain(outcome.sections().flat_map(problems)).chain(closing)
 }
 
 fn changes_by_cluster(all: &[Change]) -> String {
@@ -112,18 +107,10 @@ fn quota_table(rows: &[&QuotaRow], name: fn(&QuotaRow) -> &String) -> String {
     table(["QUOTA", "LIMIT", "IN USE", "NEEDED", "AT MOST", "ROOM"], rows.iter().map(cells))
 }
 
-fn problems(outcome: &Outcome, new: &[&Finding]) -> String {
-    let of_cluster = |cluster: Option<&Arc<str>>| {
-        let findings = new.iter().filter(|finding| finding.cluster.as_ref() == cluster);
-        let findings: String = findings.map(|finding| text::finding(finding) + "\n\n").collect();
-        let gaps = text::unverified_of(outcome, cluster) + &definitions::not_judged_whole(outcome, cluster);
-        findings + &gaps.lines().map(|line| wrapped(line, "", "    ")).collect::<String>()
-    };
-    if outcome.clusters().is_empty() {
-        return of_cluster(None);
-    }
-    let names = outcome.clusters().iter().map(|cluster| cluster.name.as_ref());
-    names.map(|name| text::under_cluster(name, of_cluster(name))).collect()
+fn problems(section: Section) -> impl Iterator<Item = String> {
+    let new = text::findings(section.findings.iter().filter(|finding| !finding.existed_before));
+    let gaps = text::unverified_of(section) + &definitions::not_judged_whole(section);
+    text::under_cluster(section, new.chain([gaps.lines().map(|line| wrapped(line, "", "    ")).collect()]))
 }
 
 fn old_findings(old: &[&Finding], base: &str) -> String {

@@ -1,19 +1,23 @@
 //! SARIF 2.1.0, for code-scanning services.
 
 use std::collections::BTreeMap;
+use std::iter::once;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::json::list;
+use super::streamed::Streamed;
 use super::{definitions, full_message, unverified_message};
 use crate::check::{Outcome, Status};
+use crate::finding::Rule;
 use crate::yaml::Location;
 
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'*').remove(b'-').remove(b'.').remove(b'_');
 
-pub fn document(outcome: &Outcome) -> Value {
+pub fn document(outcome: &Outcome) -> Streamed<'_> {
     let used: BTreeMap<_, _> = outcome.findings().iter().map(|finding| (finding.rule.id, finding.rule)).collect();
-    let rules = used.values().map(|rule| {
+    let describe = |rule: &&Rule| {
         json!({
             "id": rule.id,
             "shortDescription": {"text": rule.finds},
@@ -21,13 +25,14 @@ pub fn document(outcome: &Outcome) -> Value {
             "help": {"text": rule.fix},
             "defaultConfiguration": {"level": rule.severity},
         })
-    });
+    };
+    let rules: Value = used.values().map(describe).collect();
     // GitHub refuses a result without a location, so one about the whole run points at the first input.
     let planned = outcome.plans().iter().flat_map(|plan| &plan.machines).map(|machine| &machine.file);
     let first_file = planned.chain(outcome.objects().iter().map(|object| &object.file)).next();
     let first_file = first_file.or(outcome.listings().first().map(|listing| &listing.file));
     let start = first_file.map(|file| Location { file: file.clone(), line: 1, column: 1, ..Location::default() });
-    let results = outcome.findings().iter().map(|finding| {
+    let results = outcome.findings().iter().map(move |finding| {
         json!({
             "ruleId": finding.rule.id,
             "ruleIndex": used.keys().position(|id| *id == finding.rule.id),
@@ -45,21 +50,16 @@ pub fn document(outcome: &Outcome) -> Value {
     });
     let notices = definitions::notices(outcome)
         .map(|(at, message)| json!({"level": "note", "message": {"text": message}, "locations": [location(&at)]}));
-    let mut document = json!({
-        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "shiftvet", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()}},
-            "columnKind": "unicodeCodePoints",
-            "invocations": [{
-                "executionSuccessful": matches!(outcome.status(), Status::Passed | Status::Wrong),
-                "toolExecutionNotifications": notifications.chain(notices).collect::<Vec<_>>(),
-            }],
-            "results": results.collect::<Vec<_>>(),
-        }],
-    });
-    super::json::hide_secrets(&mut document);
-    document
+    let is_successful = matches!(outcome.status(), Status::Passed | Status::Wrong);
+    let invocation = Streamed::object(
+        json!({"executionSuccessful": is_successful}),
+        [("toolExecutionNotifications", list(notifications.chain(notices)))],
+    );
+    let tool = json!({"driver": {"name": "shiftvet", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
+    let lists = [("invocations", Streamed::list(once(invocation))), ("results", list(results))];
+    let run = Streamed::object(json!({"tool": tool, "columnKind": "unicodeCodePoints"}), lists);
+    let schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+    Streamed::object(json!({"$schema": schema, "version": "2.1.0"}), [("runs", Streamed::list(once(run)))])
 }
 
 fn location(at: &Location) -> Value {

@@ -1,12 +1,10 @@
 //! The report for people. Colours are written always, and stripped by the stream when they are not wanted.
 
-use std::sync::Arc;
-
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::table::{table, wrapped};
 use super::{changes, definitions};
-use crate::check::{ClusterBasis, Outcome};
+use crate::check::{Outcome, Section};
 use crate::finding::suggest::{count, list};
 use crate::finding::{Finding, Reason, Unverified};
 use crate::input::Judged;
@@ -15,88 +13,74 @@ use crate::provider::PlannedMachine;
 use crate::yaml::Location;
 use crate::yaml::secrets::one_line;
 
-pub fn render(outcome: &Outcome) -> String {
-    let plans: String = outcome.machines().map(plan).collect();
-    let by_cluster: String = outcome.clusters().iter().map(|cluster| section(outcome, cluster)).collect();
-    if outcome.clusters().is_empty() {
-        let not_whole = definitions::not_judged_whole(outcome, None);
-        return format!("{}{not_whole}{plans}{}\n", problems(outcome), summary(outcome));
-    }
-    format!("{by_cluster}{plans}{}\n{}\n", cluster_table(outcome), summary(outcome))
+/// In pieces of whole lines, so that a long report is never held at once.
+pub fn render(outcome: &Outcome) -> impl Iterator<Item = String> {
+    let sections = outcome.sections().flat_map(|section| {
+        under_cluster(
+            section,
+            findings(section.findings.iter()).chain([unverified_of(section), definitions::not_judged_whole(section)]),
+        )
+    });
+    let clusters = (!outcome.clusters().is_empty()).then(|| cluster_table(outcome) + "\n");
+    sections.chain(outcome.machines().map(plan)).chain(clusters).chain([summary(outcome) + "\n"])
 }
 
 /// For `--quiet`. What blocks the run is told too, so that no exit code comes without a word.
-pub fn findings_only(outcome: &Outcome) -> String {
-    let of_cluster = |cluster: Option<&Arc<str>>| {
-        let findings = outcome.findings().iter().filter(|finding| finding.cluster.as_ref() == cluster).map(finding);
-        let blocking = outcome.unverified().iter().filter(|entry| entry.blocking && entry.cluster.as_ref() == cluster);
-        let blocking: Vec<&Unverified> = blocking.collect();
-        findings.chain(blocking.chunk_by(|a, b| a.why == b.why).map(unverified)).map(|text| text + "\n\n").collect()
-    };
-    if outcome.clusters().is_empty() {
-        return of_cluster(None);
-    }
-    outcome
-        .clusters()
-        .iter()
-        .map(|cluster| under_cluster(cluster.name.as_ref(), of_cluster(cluster.name.as_ref())))
-        .collect()
+pub fn findings_only(outcome: &Outcome) -> impl Iterator<Item = String> {
+    outcome.sections().flat_map(|section| {
+        let blocking = by_cause(section.unverified.iter().filter(|entry| entry.blocking));
+        under_cluster(section, findings(section.findings.iter()).chain([blocking]))
+    })
 }
 
 /// The findings, then what could not be verified.
 pub fn problems(outcome: &Outcome) -> String {
-    problems_of(outcome, None)
+    outcome.sections().flat_map(|section| findings(section.findings.iter()).chain([unverified_of(section)])).collect()
 }
 
-fn problems_of(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
-    let findings = outcome.findings().iter().filter(|finding| finding.cluster.as_ref() == cluster).map(finding);
-    findings.map(|text| text + "\n\n").collect::<String>() + &unverified_of(outcome, cluster)
+pub(super) fn findings<'f>(all: impl Iterator<Item = &'f Finding>) -> impl Iterator<Item = String> {
+    all.map(|one| finding(one) + "\n\n")
 }
 
-pub(super) fn unverified_of(outcome: &Outcome, cluster: Option<&Arc<str>>) -> String {
-    let entries: Vec<&Unverified> = outcome
-        .unverified()
-        .iter()
-        .filter(|entry| entry.cluster.as_ref() == cluster && !is_told_with_its_definition(entry))
-        .collect();
+/// But for those that are told with their definitions.
+pub(super) fn unverified_of(section: Section) -> String {
+    by_cause(section.unverified.iter().filter(|entry| !matches!(entry.why, Reason::NotJudged(_))))
+}
+
+fn by_cause<'u>(entries: impl Iterator<Item = &'u Unverified>) -> String {
+    let entries: Vec<&Unverified> = entries.collect();
     entries.chunk_by(|a, b| a.why == b.why).map(unverified).map(|text| text + "\n\n").collect()
 }
 
-fn is_told_with_its_definition(entry: &Unverified) -> bool {
-    matches!(entry.why, Reason::NotJudged(_))
-}
-
-/// Empty if there is nothing to say of the cluster.
-fn section(outcome: &Outcome, cluster: &ClusterBasis) -> String {
-    let name = cluster.name.as_ref();
-    under_cluster(name, problems_of(outcome, name) + &definitions::not_judged_whole(outcome, name))
-}
-
-pub(super) fn under_cluster(name: Option<&Arc<str>>, body: String) -> String {
-    match name {
-        _ if body.is_empty() => body,
-        Some(name) => format!("Cluster {}\n\n{body}", one_line(name)),
-        None => format!("Files of no cluster\n\n{body}"),
-    }
+/// A cluster of which there is nothing to say gets no heading.
+pub(super) fn under_cluster(section: Section, body: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    let mut body = body.filter(|piece| !piece.is_empty()).peekable();
+    let heading = section.cluster.filter(|_| body.peek().is_some()).map(|cluster| match &cluster.name {
+        Some(name) => format!("Cluster {}\n\n", one_line(name)),
+        None => "Files of no cluster\n\n".to_owned(),
+    });
+    heading.into_iter().chain(body)
 }
 
 fn cluster_table(outcome: &Outcome) -> String {
-    let row = |cluster: &ClusterBasis| {
-        let name = &cluster.name;
-        [
-            name.as_deref().map_or("(none)".into(), one_line),
+    let row = |section: Section| {
+        let cluster = section.cluster?;
+        Some([
+            cluster.name.as_deref().map_or("(none)".into(), one_line),
             cluster.release.to_string(),
-            outcome.listings().iter().filter(|listing| listing.cluster == *name).count().to_string(),
-            outcome.errors().filter(|finding| finding.cluster == *name).count().to_string(),
-            outcome.unverified().iter().filter(|entry| entry.blocking && entry.cluster == *name).count().to_string(),
+            section.listings.len().to_string(),
+            section.findings.iter().filter(|finding| finding.is_error()).count().to_string(),
+            section.unverified.iter().filter(|entry| entry.blocking).count().to_string(),
             cluster.basis.to_string(),
-        ]
+        ])
     };
-    let rows = outcome.clusters().iter().map(row);
-    table(["CLUSTER", "RELEASE", "DEFINITIONS", "ERRORS", "UNVERIFIED", "REFERENCES"], rows)
+    table(
+        ["CLUSTER", "RELEASE", "DEFINITIONS", "ERRORS", "UNVERIFIED", "REFERENCES"],
+        outcome.sections().filter_map(row),
+    )
 }
 
-pub(super) fn finding(finding: &Finding) -> String {
+fn finding(finding: &Finding) -> String {
     let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(one_line(&finding.message)).id(finding.rule.id.to_string()));
     if let Some(at) = &finding.location {

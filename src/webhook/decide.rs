@@ -9,6 +9,7 @@ use tokio::task::JoinError;
 use tokio::time::{Instant, timeout_at};
 
 use super::assessment::Assessment;
+use super::body::MAX_OBJECT_BYTES;
 use super::cache::{Cache, Generation, lock};
 use super::own_cluster::OwnCluster;
 use super::review::{AdmissionRequest, Decision, ReviewScope, Subject};
@@ -21,8 +22,10 @@ use crate::settings::Settings;
 
 /// Advice is not worth slowing a controller for.
 const ADVICE_TIME: Duration = Duration::from_millis(500);
-/// Far above any real machine object. It bounds the look-ups that one request can cause.
-const MAX_OBJECT_BYTES: usize = 128 << 10;
+/// Judging a larger object may take long enough to hold up other requests.
+const LIGHT_OBJECT_BYTES: usize = 16 << 10;
+/// The trees of one may take 20 MB.
+const MAX_HEAVY_WAITING: usize = 8;
 /// Look-ups outlive the requests that started them, so they need a bound of their own.
 const MAX_WAITING: usize = 256;
 
@@ -34,6 +37,9 @@ pub struct Decider {
     catalogue: &'static Catalogue,
     /// One for each review that may wait for the cloud.
     permits: Arc<Semaphore>,
+    /// Heavy reviews take turns, which leaves a core for the rest.
+    heavy_turn: Semaphore,
+    heavy_waiting: Semaphore,
 }
 
 struct PendingReview {
@@ -53,6 +59,10 @@ struct PendingReview {
 impl PendingReview {
     fn subjects(&self) -> impl Iterator<Item = &Subject> {
         self.old.iter().chain([&self.new])
+    }
+
+    fn is_heavy(&self) -> bool {
+        self.subjects().any(|subject| subject.bytes > LIGHT_OBJECT_BYTES)
     }
 
     fn is_advice(&self) -> bool {
@@ -78,7 +88,16 @@ impl Decider {
         catalogue: &'static Catalogue,
     ) -> Arc<Self> {
         let context = Context { sight: Sight::OneObject, ..context };
-        Arc::new(Self { cache, cluster, context, settings, catalogue, permits: Arc::new(Semaphore::new(MAX_WAITING)) })
+        Arc::new(Self {
+            cache,
+            cluster,
+            context,
+            settings,
+            catalogue,
+            permits: Arc::new(Semaphore::new(MAX_WAITING)),
+            heavy_turn: Semaphore::new(1),
+            heavy_waiting: Semaphore::new(MAX_HEAVY_WAITING),
+        })
     }
 
     /// Answers by `deadline`, whatever the cloud does.
@@ -134,6 +153,12 @@ impl Decider {
         if review.subjects().any(|subject| subject.bytes > MAX_OBJECT_BYTES) {
             return Decision::unchecked(&format!("the object is over {} KiB", MAX_OBJECT_BYTES >> 10));
         }
+        let waiting_room = review.is_heavy().then(|| self.heavy_waiting.try_acquire());
+        let _turn = match &waiting_room {
+            None => None,
+            Some(Ok(_)) if let Ok(turn) = timeout_at(deadline, self.heavy_turn.acquire()).await => Some(turn),
+            Some(_) => return Decision::unchecked("the webhook is busy with other large objects"),
+        };
         if scope == ReviewScope::Offline {
             let mut assessment = self.assess(&review, &Facts::default());
             assessment.unverified.clear();
@@ -241,6 +266,14 @@ impl Decider {
     }
 
     fn assess(&self, review: &PendingReview, facts: &Facts) -> Assessment {
+        if review.is_heavy() {
+            tokio::task::block_in_place(|| self.judge(review, facts))
+        } else {
+            self.judge(review, facts)
+        }
+    }
+
+    fn judge(&self, review: &PendingReview, facts: &Facts) -> Assessment {
         let check_earlier = || {
             review.old.as_ref().map(|old| old.check(review.linked.as_ref(), &review.context, facts)).unwrap_or_default()
         };

@@ -1,8 +1,10 @@
 //! The validating admission webhook: starting, listening and stopping.
 
 mod assessment;
+mod body;
 mod cache;
 mod catalogues;
+mod connections;
 mod decide;
 mod metrics;
 mod own_cluster;
@@ -17,10 +19,11 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use axum_server::Handle;
-use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::RustlsAcceptor;
+use body::Bodies;
 use cache::Cache;
 pub use cache::Source;
+use connections::Connections;
 use decide::Decider;
 use metrics::Metrics;
 use own_cluster::OwnCluster;
@@ -34,6 +37,8 @@ use crate::check::Context;
 use crate::error::{Error, Result};
 use crate::finding::Catalogue;
 use crate::settings::Settings;
+
+const READ_BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Server {
     pub listen: String,
@@ -67,7 +72,7 @@ impl Server {
         cluster.read().await;
         tokio::spawn(cluster.clone().keep_reading());
         let decider = Decider::new(cache, cluster, context, settings, catalogue);
-        let app = Arc::new(App { decider, metrics, stopping: false.into() });
+        let app = Arc::new(App { bodies: Bodies::new(), decider, metrics, stopping: false.into() });
 
         let cannot_listen = |cause: io::Error| Error::Refused(format!("cannot listen on {listen}: {cause}"));
         let listener = bind(&listen).map_err(cannot_listen)?;
@@ -78,8 +83,11 @@ impl Server {
         let handle = Handle::new();
         tokio::spawn(tls_files.reload_on_change(pem, tls.clone(), app.metrics.reload_failures.clone()));
         tokio::spawn(shut_down_after(stop, drain_for, app.clone(), handle.clone()));
-        let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor::new());
+        let acceptor = RustlsAcceptor::new(tls).acceptor(Connections::default());
         let server = axum_server::from_tcp(listener).map_err(cannot_listen)?.acceptor(acceptor).handle(handle);
+        // With HTTP/2, one connection could hold any number of bodies.
+        let mut server = server.http1_only();
+        server.http_builder().http1().max_buf_size(READ_BUFFER_BYTES);
         server.serve(routes::router(app).into_make_service()).await.map_err(cannot_listen)
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::body::{MAX_OBJECT_BYTES, Pruned};
 use crate::check::{Context, Results, check_group};
 use crate::clouds::Facts;
 use crate::input::Definition;
-use crate::input::cluster::LAST_APPLIED;
 use crate::input::cluster::links::link_of;
 use crate::openshift::Kind;
 use crate::yaml::Document;
@@ -43,17 +43,27 @@ pub struct AdmissionRequest {
     #[serde(default)]
     namespace: String,
     #[serde(default)]
-    resource: Value,
+    resource: Option<Resource>,
     #[serde(default)]
     sub_resource: Option<String>,
     #[serde(default)]
     dry_run: Option<bool>,
     #[serde(default)]
-    user_info: Value,
+    user_info: Option<User>,
     #[serde(default)]
-    object: Value,
+    object: Pruned,
     #[serde(default)]
-    old_object: Value,
+    old_object: Pruned,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    resource: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    username: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,51 +81,52 @@ pub enum ReviewScope {
 
 impl AdmissionRequest {
     pub fn kind(&self) -> Option<Kind> {
-        let group = self.object["apiVersion"].as_str()?.split('/').next()?;
+        let group = self.object.value["apiVersion"].as_str()?.split('/').next()?;
         let mut reviewed = Kind::served().filter(|kind| *kind != Kind::ClusterImageSet);
-        reviewed.find(|kind| kind.group() == group && self.object["kind"] == kind.name())
+        reviewed.find(|kind| kind.group() == group && self.object.value["kind"] == kind.name())
     }
 
     /// The kind, namespace and name of the object that this one names.
     pub fn link(&self) -> Option<(Kind, &str, &str)> {
-        let (kind, name) = link_of(self.kind()?, &self.object)?;
+        let (kind, name) = link_of(self.kind()?, &self.object.value)?;
         Some((kind, self.namespace(), name))
     }
 
     pub fn namespace(&self) -> &str {
-        self.object["metadata"]["namespace"].as_str().unwrap_or(&self.namespace)
+        self.object.value["metadata"]["namespace"].as_str().unwrap_or(&self.namespace)
     }
 
     /// Whether a person raises a MachineSet's count through the scale subresource, which leaves out a count of 0.
     pub fn scales_a_set_up(&self) -> bool {
-        let is_scale = self.sub_resource.as_deref() == Some("scale") && self.resource["resource"] == "machinesets";
+        let is_scale = self.sub_resource.as_deref() == Some("scale")
+            && self.resource.as_ref().and_then(|of| of.resource.as_deref()) == Some("machinesets");
         let [before, after] =
-            [&self.old_object, &self.object].map(|scale| scale["spec"]["replicas"].as_i64().unwrap_or(0));
+            [&self.old_object.value, &self.object.value].map(|scale| scale["spec"]["replicas"].as_i64().unwrap_or(0));
         is_scale && after > before && self.user() != AUTOSCALER && !CONTROLLERS.contains(&self.user())
     }
 
     /// A request to scale `set`, as an update of the whole.
     pub fn into_update_of(self, set: Value) -> Self {
-        let scaled = |scale: &Value| {
+        let scaled = |Pruned { value: scale, .. }: &Pruned| {
             let mut set = set.clone();
             Edit::set("spec.replicas", scale["spec"]["replicas"].as_i64().unwrap_or(0)).apply_to(&mut set);
-            set
+            Pruned::of(&set)
         };
         Self { object: scaled(&self.object), old_object: scaled(&self.old_object), sub_resource: None, ..self }
     }
 
     /// The count of a MachineSet before an update that raises it.
     pub fn grows_from(&self) -> Option<i64> {
-        let [before, after] = [&self.old_object, &self.object].map(|set| set["spec"]["replicas"].as_i64());
+        let [before, after] = [&self.old_object.value, &self.object.value].map(|set| set["spec"]["replicas"].as_i64());
         before.filter(|_| self.kind() == Some(Kind::MachineSet) && after > before)
     }
 
     pub fn name(&self) -> &str {
-        self.object["metadata"]["name"].as_str().unwrap_or_default()
+        self.object.value["metadata"]["name"].as_str().unwrap_or_default()
     }
 
     pub fn user(&self) -> &str {
-        self.user_info["username"].as_str().unwrap_or_default()
+        self.user_info.as_ref().and_then(|user| user.username.as_deref()).unwrap_or_default()
     }
 
     pub fn scope(&self) -> ReviewScope {
@@ -129,7 +140,9 @@ impl AdmissionRequest {
             "CREATE" if by_controller => ReviewScope::Advise,
             "CREATE" => ReviewScope::Full,
             "UPDATE" if by_controller => ReviewScope::None,
-            "UPDATE" => scope_of_update(kind, &self.old_object, &self.object),
+            // What has changed in it is not known.
+            "UPDATE" if self.object.bytes.max(self.old_object.bytes) > MAX_OBJECT_BYTES => ReviewScope::Full,
+            "UPDATE" => scope_of_update(kind, &self.old_object.value, &self.object.value),
             _ => ReviewScope::None,
         }
     }
@@ -137,7 +150,7 @@ impl AdmissionRequest {
     /// The object, and for an update the object as it was.
     pub fn into_subjects(self, kind: Kind) -> (Subject, Option<Subject>) {
         let name: Arc<str> = format!("{}/{}", kind.name(), self.name()).into();
-        let has_old = self.operation == "UPDATE" && self.old_object.is_object();
+        let has_old = self.operation == "UPDATE" && self.old_object.value.is_object();
         let old = if has_old { Some(Subject::new(kind, &name, self.old_object)) } else { None };
         (Subject::new(kind, &name, self.object), old)
     }
@@ -183,18 +196,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// Keeps only what describes a machine.
-    fn new(kind: Kind, name: &Arc<str>, mut object: Value) -> Self {
-        if let Some(fields) = object.as_object_mut() {
-            fields.retain(|key, _| ["apiVersion", "kind", "metadata", "spec"].contains(&key.as_str()));
-        }
-        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-            metadata.remove("managedFields");
-        }
-        if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
-            annotations.remove(LAST_APPLIED);
-        }
-        Self { kind, name: name.clone(), bytes: object.to_string().len(), value: object }
+    fn new(kind: Kind, name: &Arc<str>, Pruned { value, bytes }: Pruned) -> Self {
+        Self { kind, name: name.clone(), value, bytes }
     }
 
     /// Of what it `links` to, only what bears on this object is told.
@@ -220,7 +223,7 @@ impl Subject {
     }
 
     pub fn linked(kind: Kind, object: Value) -> Self {
-        Self::new(kind, &kind.name().into(), object)
+        Self::new(kind, &kind.name().into(), Pruned::of(&object))
     }
 }
 
@@ -287,20 +290,20 @@ mod tests {
 
     fn request(operation: &str, kind: Kind) -> AdmissionRequest {
         let request = json!({"uid": "1", "operation": operation, "object": object(kind), "oldObject": object(kind)});
-        serde_json::from_value(request).unwrap()
+        serde_json::from_str(&request.to_string()).unwrap()
     }
 
     /// An update that sets these keys in a section of the object.
     fn update(kind: Kind, section: &str, changes: Value) -> AdmissionRequest {
         let mut request = request("UPDATE", kind);
         for (key, value) in changes.as_object().unwrap() {
-            request.object[section][key] = value.clone();
+            request.object.value[section][key] = value.clone();
         }
         request
     }
 
     fn by_controller(request: AdmissionRequest) -> AdmissionRequest {
-        AdmissionRequest { user_info: json!({"username": CONTROLLERS[0]}), ..request }
+        AdmissionRequest { user_info: Some(User { username: Some(CONTROLLERS[0].into()) }), ..request }
     }
 
     #[test]
@@ -315,10 +318,10 @@ mod tests {
     #[test]
     fn deletions_subresources_and_other_groups_are_not_reviewed() {
         let mut departing = update(Kind::Machine, "spec", json!({"providerSpec": {}}));
-        departing.object["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+        departing.object.value["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
         let status = AdmissionRequest { sub_resource: Some("status".into()), ..request("CREATE", Kind::Machine) };
         let mut cluster_api = request("CREATE", Kind::Machine);
-        cluster_api.object["apiVersion"] = json!("cluster.x-k8s.io/v1beta1");
+        cluster_api.object.value["apiVersion"] = json!("cluster.x-k8s.io/v1beta1");
         let requests = [request("DELETE", Kind::Machine), departing, status, cluster_api];
         assert_eq!(requests.map(|request| request.scope()), [ReviewScope::None; 4]);
     }

@@ -4,22 +4,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
+use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use tokio::time::{Instant, timeout_at};
 
+use super::body::Bodies;
 use super::decide::Decider;
 use super::metrics::Metrics;
 use super::review::{API_VERSION, Review, brief};
 use crate::openshift::Kind;
 use crate::yaml::secrets::one_line;
 
-/// An update holds two objects, and etcd takes 1.5 MiB of each.
-const MAX_BODY_BYTES: usize = 4 << 20;
 /// What an API server waits for a review unless it is told otherwise, and at the most.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(30);
@@ -29,6 +27,7 @@ const MAX_LOGGED_BYTES: usize = 256;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub struct App {
+    pub bodies: Bodies,
     pub decider: Arc<Decider>,
     pub metrics: Metrics,
     pub stopping: AtomicBool,
@@ -40,7 +39,6 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(app)
 }
 
@@ -73,9 +71,9 @@ fn timeout_in(query: &str) -> Option<Duration> {
 async fn validate(State(app): State<Arc<App>>, request: Request) -> Response {
     let began = Instant::now();
     let deadline = began + allowance(request.uri().query().unwrap_or_default());
-    let review = match timeout_at(deadline, Bytes::from_request(request, &())).await {
-        Ok(Ok(body)) => serde_json::from_slice::<Review>(&body).ok(),
-        Ok(Err(rejection)) => return reject(&app, rejection.status(), "the body is cut short, or over 4 MiB"),
+    let review = match timeout_at(deadline, app.bodies.read(request.into_body())).await {
+        Ok(Ok(body)) => serde_json::from_slice::<Review>(&body.bytes).ok(),
+        Ok(Err((status, why))) => return reject(&app, status, why),
         Err(_timed_out) => return reject(&app, StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"),
     };
     let Some(Review { request, .. }) = review.filter(|review| review.api_version == API_VERSION) else {

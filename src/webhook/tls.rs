@@ -32,13 +32,16 @@ impl TlsFiles {
 
     pub(super) async fn load(&self, pem: &Pem) -> Result<RustlsConfig> {
         // The parser's own words may quote the key.
-        RustlsConfig::from_pem(pem.certificate.clone(), pem.key.clone()).await.map_err(|_| {
+        let loaded = RustlsConfig::from_pem(pem.certificate.clone(), pem.key.clone()).await.map_err(|_| {
             Error::Refused(format!(
                 "{} and {} are not a PEM certificate and its unencrypted key",
                 self.certificate.display(),
                 self.key.display()
             ))
-        })
+        })?;
+        let mut config = (*loaded.get_inner()).clone();
+        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        Ok(RustlsConfig::from_config(config.into()))
     }
 
     /// Compares contents, since the kubelet renews a Secret by swapping a link.

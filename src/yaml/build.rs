@@ -273,7 +273,12 @@ impl<'t> Builder<'t> {
         if key_after(first_key).is_none() {
             return;
         }
-        let mut keys: Vec<usize> = std::iter::successors(Some(first_key), |&key| key_after(key)).collect();
+        let keys = std::iter::successors(Some(first_key), |&key| key_after(key));
+        // Go writes keys in order.
+        if keys.clone().map(|key| &slots[key].text).is_sorted_by(|earlier, later| earlier < later) {
+            return;
+        }
+        let mut keys: Vec<usize> = keys.collect();
         // The sort is stable, so equal keys stay in reading order.
         keys.sort_by_key(|&key| &slots[key].text);
         for &[earlier, later] in keys.array_windows() {

@@ -1,5 +1,6 @@
 //! YAML and JSON: parsing each document once into a tree with positions, editing it, writing it, and hiding secrets.
 
+mod block;
 mod build;
 pub mod credentials;
 mod detached;

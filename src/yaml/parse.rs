@@ -6,7 +6,7 @@ use serde_saphyr::granit_parser::{ErrorKind, Marker, Parser, ScanError, Span, op
 
 use super::build::{Builder, Keep, MAX_DEPTH, offset};
 use super::repair::Repaired;
-use super::{Document, DocumentSource, DocumentText, Location, go_yaml, json};
+use super::{Document, DocumentSource, DocumentText, Location, block, go_yaml, json};
 use crate::error::Error;
 
 pub enum ParseError {
@@ -38,6 +38,10 @@ impl<'t> DocumentText<'t> {
         if json::is_object(self.text) {
             return json::parse(self);
         }
+        block::read(self).map_or_else(|| self.parse_whole_yaml(), Ok)
+    }
+
+    pub(super) fn parse_whole_yaml(self) -> Result<Document<'t>, ParseError> {
         let document = match self.build(self.text, |value| value, |span| span)? {
             Ok(document) => document,
             Err(error) => self.parse_repaired(&error)?,

@@ -13,8 +13,8 @@ const KEY_ENDINGS: [&str; 10] =
     ["pullsecret", "sshkey", "publickey", "password", "token", "auth", "auths", "proxy", "vars", "trustbundle"];
 
 fn is_secret_key(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    KEY_ENDINGS.iter().any(|ending| key.ends_with(ending))
+    let last = |length: usize| &key.as_bytes()[key.len().saturating_sub(length)..];
+    KEY_ENDINGS.iter().any(|ending| last(ending.len()).eq_ignore_ascii_case(ending.as_bytes()))
 }
 
 /// Whether `node` stands under a key whose value must not be shown.

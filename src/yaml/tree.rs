@@ -19,7 +19,7 @@ pub enum NodeKind {
     Mapping,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Slot<'t> {
     pub text: Cow<'t, str>,
     pub start: u32,
@@ -44,7 +44,7 @@ pub(super) struct Slot<'t> {
 }
 
 /// What placeholders have done to a scalar.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Substitution {
     None,
     Filled,
@@ -111,7 +111,7 @@ pub struct Document<'t> {
 }
 
 /// The ids of two equal keys in one mapping.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct DuplicateKey {
     pub earlier: u32,
     pub later: u32,

@@ -152,3 +152,15 @@ fn a_template_names_no_instance_and_labels_the_node() {
         "passes"
     );
 }
+
+#[test]
+fn samples_for_several_clouds_may_share_an_infra_id() {
+    let sandbox = Sandbox::new();
+    let sets = ["aws", "aws", "azure", "gcp"].iter().zip(0..).map(|(cloud, number)| {
+        format!("---\n{}\n", copy(&sandbox, cloud, &[("\"copy\"", &format!("\"copy-{number}\""))]))
+    });
+    assert_eq!(
+        sandbox.run_with(&["check", "-", "--offline", "--format=json"], sets.collect::<String>()).rules(),
+        [""; 0]
+    );
+}

@@ -53,14 +53,15 @@ pub(super) fn check(objects: &[ObjectSummary], witnesses: &[ObjectSummary], cont
     let mut findings = Vec::new();
     for (infra_id, mut members) in infra_ids::sort(&members, context, &mut findings) {
         // On another cloud or in another region, all else differs as a matter of course.
-        for aspect in [Aspect::Cloud, Aspect::Region, Aspect::Network] {
-            let strangers = strangers(aspect, &members, &told, context.is_one_cluster);
-            let mut is_stranger = strangers.iter().map(Option::is_some);
-            members.retain(|_| is_stranger.next() != Some(true) || aspect == Aspect::Network);
-            findings.extend(strangers.into_iter().flatten());
+        findings.extend(take_strangers(Aspect::Cloud, &mut members, &told, context));
+        members.sort_by_key(|member| member.object.platform);
+        for of_one_cloud in members.chunk_by(|a, b| a.object.platform == b.object.platform) {
+            let mut members = of_one_cloud.to_vec();
+            findings.extend(take_strangers(Aspect::Region, &mut members, &told, context));
+            findings.extend(other_architectures(&members, told.payload));
+            findings.extend(behind_the_api(infra_id, &members));
+            findings.extend(take_strangers(Aspect::Network, &mut members, &told, context));
         }
-        findings.extend(other_architectures(&members, told.payload));
-        findings.extend(behind_the_api(infra_id, &members));
     }
     findings
 }
@@ -87,8 +88,8 @@ fn of_most<'o>(aspect: Aspect, members: &[Member<'o>]) -> Usual<'o> {
     counts.into_iter().filter(|(_, (_, count))| count * 2 > known).map(|(value, (first, _))| (value, first)).collect()
 }
 
-/// For each member, the finding that it is somewhere else than its cluster.
-fn strangers(aspect: Aspect, members: &[Member], told: &RunningCluster, is_one_cluster: bool) -> Vec<Option<Finding>> {
+/// Takes out the members that are somewhere else than their cluster, and returns the finding about each.
+fn take_strangers(aspect: Aspect, members: &mut Vec<Member>, told: &RunningCluster, context: &Context) -> Vec<Finding> {
     let (rule, noun, said): (&'static Rule, _, _) = match aspect {
         Aspect::Cloud => (&PLACE, "cloud", told.platform.map(|platform| platform.name())),
         Aspect::Region => (&PLACE, "region", told.region.as_deref()),
@@ -99,7 +100,7 @@ fn strangers(aspect: Aspect, members: &[Member], told: &RunningCluster, is_one_c
     let is_together = |pair: &[Member]| {
         pair[0].object.folder() == pair[1].object.folder() && pair[0].object.bundle == pair[1].object.bundle
     };
-    if usual.is_empty() && (is_one_cluster || members.windows(2).all(is_together)) {
+    if usual.is_empty() && (context.is_one_cluster || members.windows(2).all(is_together)) {
         usual = of_most(aspect, members);
     }
     let names: HashSet<&str> = usual.keys().map(|value| Tie::without_holder(value)).collect();
@@ -123,7 +124,9 @@ fn strangers(aspect: Aspect, members: &[Member], told: &RunningCluster, is_one_c
             ..Finding::new(rule, at(), text)
         })
     };
-    members.iter().map(finding).collect()
+    let mut findings = Vec::new();
+    members.retain(|member| finding(member).map(|found| findings.push(found)).is_none());
+    findings
 }
 
 fn other_architectures<'a>(members: &'a [Member], payload: Option<Payload>) -> impl Iterator<Item = Finding> + 'a {

@@ -3,7 +3,7 @@
 use super::Spec;
 use super::facts::{Facts, Network, Subnet};
 use super::rules::network::select_subnet;
-use super::rules::selection::Selection;
+use super::rules::selection::{BY_ID, Selection};
 use crate::openshift::machine_api::SecretReference;
 use crate::provider::ties::{Aspect, Tie, Ties};
 use crate::yaml::{Field, Origin};
@@ -13,8 +13,7 @@ impl Ties for Spec {
 
     fn ties(&self, facts: &Facts) -> Vec<Tie> {
         let tie = |id: Option<&String>, field, at| {
-            let Network { tagged, .. } =
-                facts.networks.peek()?.iter().find(|network| Some(&network.tagged.id) == id)?;
+            let Network { tagged, .. } = facts.networks.having(BY_ID, id?).first()?;
             Some(Tie { aspect: Aspect::Network, value: format!("{} ({})", tagged.name, tagged.id), field, at })
         };
         let mut ties = Vec::new();

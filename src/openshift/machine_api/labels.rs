@@ -1,5 +1,7 @@
 //! An object's labels.
 
+use std::collections::HashMap;
+
 use super::names::{is_label_key, is_label_value};
 use crate::finding::Report;
 use crate::finding::schema_rules::NOT_ALLOWED;
@@ -55,9 +57,20 @@ impl Labels {
         entries.map(|(stored_key, value)| (ShortKey::marking(PREFIX_MARK, stored_key), value))
     }
 
+    /// Like [`Self::get`], which reads them all each time.
+    pub fn for_many_look_ups<'l>(&'l self) -> impl Fn(&str) -> Option<&'l str> {
+        const WORTH_A_TABLE: usize = 1024;
+        let entries = || self.0.lines().filter_map(|line| line.split_once('='));
+        let table: Option<HashMap<&str, &str>> = (self.0.len() > WORTH_A_TABLE).then(|| entries().collect());
+        move |key| {
+            let ShortKey { mark, rest } = ShortKey::new(key);
+            table.as_ref().map_or_else(|| self.get(key), |table| table.get(&*[mark, rest].concat()).copied())
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         let ShortKey { mark, rest } = ShortKey::new(key);
-        self.0.lines().find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
+        self.0.split_terminator('\n').find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
     }
 }
 

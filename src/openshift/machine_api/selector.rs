@@ -70,7 +70,7 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.first_miss(|key| labels.get(key)).is_none()
+        self.first_miss(labels.for_many_look_ups()).is_none()
     }
 
     /// Reports what is malformed. Returns whether the selector can be used.

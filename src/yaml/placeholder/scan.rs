@@ -46,7 +46,9 @@ impl Form {
 /// In the order of the text. Comments hold none.
 pub fn placeholders_in(text: &str) -> Vec<Placeholder<'_>> {
     let bytes = text.as_bytes();
-    let may_hold_one = memchr::memchr3(b'$', b'{', b'<', bytes).is_some();
+    // Nearly every manifest has a `{}`.
+    let may_hold_one = memchr::memchr3_iter(b'$', b'{', b'<', bytes)
+        .any(|at| !bytes[at..].starts_with(b"{}") || bytes[..at].ends_with(b"%"));
     let mut found = Vec::new();
     let mut open_quote = None;
     let mut unclosed = 0;

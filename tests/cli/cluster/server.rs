@@ -77,3 +77,31 @@ fn it_does_not_start_without_a_certificate_or_an_address() {
     sandbox.write("tls.crt", certificate);
     start("127.0.0.1:0").exits(2).says("not a PEM certificate and its");
 }
+
+#[test]
+fn the_stalest_connection_makes_room_for_a_review() {
+    use std::io::Read;
+
+    let sandbox = Sandbox::new();
+    let webhook = Webhook::start(&sandbox, FACTS);
+    let connect = |_| std::net::TcpStream::connect(webhook.url.trim_start_matches("https://")).unwrap();
+    let mut idle: Vec<_> = (0..600).map(connect).collect();
+    webhook.create(&example(&sandbox, "openstack", "Machine")).passes();
+    idle.iter().for_each(|stream| stream.set_nonblocking(true).unwrap());
+    let is_closed = |stream: &mut std::net::TcpStream| stream.read(&mut [0]).is_ok();
+    eventually(|| (idle[..300].iter_mut().map(is_closed).filter(|closed| *closed).count() >= 80).then_some(()));
+    assert!(!is_closed(&mut idle[599]));
+}
+
+#[test]
+fn a_large_status_is_passed_over_and_a_large_spec_is_told() {
+    let sandbox = Sandbox::new();
+    let webhook = Webhook::start(&sandbox, FACTS);
+    let good = example(&sandbox, "openstack", "Machine");
+    let bulk = serde_json::json!(vec![0; 200_000]);
+    let bad = with(&good, MACHINE, "flavor", "retired");
+    webhook.create(&with(&bad, "", "status", bulk.clone())).refuses("retired");
+    webhook.create(&with(&bad, "/metadata", "annotations/a", "x".repeat(20_000))).refuses("retired");
+    let large = with(&good, MACHINE, "tags", bulk);
+    webhook.update(&large, &with(&large, MACHINE, "flavor", "retired")).warns("over 128 KiB");
+}

@@ -6,7 +6,7 @@ mod owner;
 mod pool;
 mod quota;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -82,7 +82,7 @@ pub fn check_linked(
             other => lone_pools.push((pool, other)),
         }
     }
-    let image_set_names: Vec<&str> =
+    let image_set_names: BTreeSet<&str> =
         of_kind(Kind::ClusterImageSet).filter_map(|set| set.node.find("metadata.name")).map(Node::text).collect();
     let mut groups = Vec::new();
     for owner in of_kind(Kind::ClusterDeployment).chain(of_kind(Kind::ClusterPool)) {
@@ -139,7 +139,7 @@ fn check_lone_config(config: &Definition, context: &Context, facts: &Facts) -> R
 }
 
 /// A name with other digits is another release's, which the hub may well have.
-fn slip_for<'n>(name: &str, known: &[&'n str]) -> Option<&'n str> {
+fn slip_for<'n>(name: &str, known: &BTreeSet<&'n str>) -> Option<&'n str> {
     let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
     let own_digits = digits(name);
     suggest::misspelling_of(name, known.iter().copied().filter(|other| digits(other) == own_digits))

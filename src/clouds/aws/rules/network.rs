@@ -7,7 +7,7 @@ use crate::clouds::aws::Spec;
 use crate::clouds::aws::defaults::{self, CLUSTER_TAG};
 use crate::clouds::aws::facts::{Facts, SecurityGroup, Subnet, Tags};
 use crate::clouds::aws::provider_spec::Reference;
-use crate::facts::{Fact, Table};
+use crate::facts::{Fact, Indexed, Table};
 use crate::finding::{Reason, Report, Rule, rules, suggest};
 use crate::openshift::machine_api::rules::machine::{INEFFECTIVE, NO_EGRESS, REFUSED};
 use crate::openshift::{Release, Role};
@@ -31,6 +31,12 @@ rules! {
         finds: "A security group that does not exist, filters that match none, a group that is not for the subnet's VPC, or no group at all. A warning for a generated name of another release, beside those that are found.",
         breaks: "The launch is refused, or the Node is cut off.",
         fix: "Use a group of the subnet's VPC.",
+    }
+}
+
+impl Indexed for Subnet {
+    fn entries(&self) -> impl Iterator<Item = (String, &str)> {
+        self.tested_values()
     }
 }
 
@@ -65,6 +71,12 @@ impl Selectable for Subnet {
             "availability-zone" | "availabilityZone" => Some(&self.zone),
             _ => None,
         }
+    }
+}
+
+impl Indexed for SecurityGroup {
+    fn entries(&self) -> impl Iterator<Item = (String, &str)> {
+        self.tested_values()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The subnet and the capacity reservation in which a machine takes a place.
 
-use super::selection::selected_at_hand;
+use super::selection::{BY_ID, selected_at_hand};
 use crate::clouds::aws::Spec;
 use crate::clouds::aws::facts::{Facts, Subnet};
 use crate::finding::{Lookup, Reason};
@@ -27,7 +27,7 @@ pub fn room(kind: LimitKind, id: &str, facts: &Facts) -> Lookup<Quota> {
         let terms = facts.reservation_terms.get()?.get(id);
         ("capacity reservation", terms.map(|terms| (terms.places.into(), terms.free_places)))
     } else {
-        let subnet = facts.subnets.get()?.iter().find(|subnet| subnet.id == id);
+        let subnet = facts.subnets.get().map(|_| facts.subnets.having(BY_ID, id).first())?;
         ("subnet", subnet.and_then(|subnet| subnet.usable_addresses().zip(subnet.free_addresses)))
     };
     let (all, free) = figures.ok_or(Reason::Limitation("the cloud does not say how much it has"))?;

@@ -1,17 +1,25 @@
 //! What a reference selects, by id or by EC2's filters.
 
+use std::collections::HashMap;
+
 use serde_json::json;
 
 use crate::clouds::aws::Spec;
 use crate::clouds::aws::facts::{Facts, Tags};
 use crate::clouds::aws::provider_spec::{Filter, Reference};
-use crate::facts::{Fact, Table};
+use crate::facts::{Candidates, Fact, Indexed, Table};
 use crate::finding::{Draft, Report, Rule, suggest};
 use crate::provider::MachineRequest;
-use crate::yaml::{List, Text};
+use crate::yaml::{Field, List, Text};
+
+/// The names of the filters that [`Selectable::attribute`] may know.
+const ATTRIBUTES: [&str; 6] =
+    ["availability-zone", "availabilityZone", "group-id", "group-name", "subnet-id", "vpc-id"];
+/// The key of an id in the index. No filter has this name.
+pub const BY_ID: &str = " id";
 
 /// A kind of EC2 object that a reference can select.
-pub trait Selectable: Sized {
+pub trait Selectable: Indexed + Sized {
     const NOUN: &'static str;
     const NOT_FOUND: &'static Rule;
 
@@ -34,6 +42,13 @@ pub trait Selectable: Sized {
     fn passes(&self, filter: &Filter) -> bool {
         let Some(value) = self.tested_value(&filter.name) else { return false };
         filter.values.iter().any(|pattern| matches_wildcard(pattern, value))
+    }
+
+    /// For [`Indexed`]: its value for each filter that can be evaluated here.
+    fn tested_values(&self) -> impl Iterator<Item = (String, &str)> {
+        let attributes = ATTRIBUTES.into_iter().filter_map(|name| Some((name.to_owned(), self.attribute(name)?)));
+        let tags = self.tags().iter().map(|(key, value)| (format!("tag:{key}"), value.as_str()));
+        attributes.chain(tags).chain([(BY_ID.to_owned(), self.id())])
     }
 
     /// Its id and its name, for suggestions.
@@ -62,22 +77,36 @@ pub fn select<'f, T: Selectable>(
     let Some(name) = reference.identifier() else { return Vec::new() };
     let Some(all) = machine.look_up(T::NOUN, name, |_| T::all(facts).get(), report) else { return Vec::new() };
     let listing = Listing { all, vpc };
-    if is_by_id {
-        listing.with_id(name, report)
-    } else if listing.can_evaluate(&reference.filters) {
-        listing.matching(&reference.filters, report)
-    } else {
-        listing.matched_by_ec2(&reference.filters, name, facts, report)
+    if !is_by_id && !listing.can_evaluate(&reference.filters) {
+        return listing.matched_by_ec2(&reference.filters, name, facts, report);
     }
+    let found = selected_at_hand(reference, facts);
+    match found.is_empty() {
+        true if is_by_id => listing.report_unknown_id(name, report),
+        true => listing.report_filters(&reference.filters, report),
+        false => {}
+    }
+    found
 }
 
 /// What a reference selects, as far as the answers at hand tell. It asks and reports nothing.
 pub fn selected_at_hand<'f, T: Selectable>(reference: &Reference, facts: &'f Facts) -> Vec<&'f T> {
-    let is_selected = |object: &&T| match reference.id.if_non_empty() {
-        Some(id) => object.id() == id.as_str(),
-        None => !reference.filters.is_empty() && reference.filters.iter().all(|filter| object.passes(filter)),
+    let all = T::all(facts);
+    if let Some(id) = reference.id.if_non_empty() {
+        return Candidates::union([all.having(BY_ID, id)]);
+    }
+    let may_pass = |filter: &Field<Filter>| -> Vec<Candidates<T>> {
+        let of_pattern = |pattern: &Text| match pattern.split_once(['*', '?']) {
+            Some((start, _)) => all.starting_with(&filter.name, start),
+            None => all.having(&filter.name, pattern),
+        };
+        filter.values.iter().map(of_pattern).collect()
     };
-    T::all(facts).peek().into_iter().flatten().filter(is_selected).collect()
+    let narrowest =
+        reference.filters.iter().map(may_pass).min_by_key(|each| each.iter().map(Candidates::count).sum::<usize>());
+    let mut found = Candidates::union(narrowest.unwrap_or_default());
+    found.retain(|object| reference.filters.iter().all(|filter| object.passes(filter)));
+    found
 }
 
 /// Reports each filter that lacks a name or values. Returns whether all of them can be evaluated.
@@ -106,15 +135,11 @@ struct Listing<'a, 'f, T> {
 }
 
 impl<'f, T: Selectable> Listing<'_, 'f, T> {
-    fn with_id(&self, id: &Text, report: &mut Report) -> Vec<&'f T> {
-        let found: Vec<&T> = self.all.iter().filter(|object| object.id() == id.as_str()).collect();
-        if found.is_empty() {
-            let nearest_ids = suggest::by_likeness(id, self.to_suggest().map(T::id));
-            let nearest = nearest_ids.into_iter().filter_map(|id| self.all.iter().find(|object| object.id() == id));
-            let help = format!("{} has {}", self.place(), suggest::list(nearest.map(T::label)));
-            report.not_found(T::NOT_FOUND, T::NOUN, id, []).help(help);
-        }
-        found
+    fn report_unknown_id(&self, id: &Text, report: &mut Report) {
+        let by_id: HashMap<&str, &T> = self.to_suggest().map(|object| (object.id(), object)).collect();
+        let nearest = suggest::by_likeness(id, self.to_suggest().map(T::id)).into_iter().filter_map(|id| by_id.get(id));
+        let help = format!("{} has {}", self.place(), suggest::list(nearest.map(|object| object.label())));
+        report.not_found(T::NOT_FOUND, T::NOUN, id, []).help(help);
     }
 
     fn can_evaluate(&self, filters: &List<Filter>) -> bool {
@@ -122,26 +147,20 @@ impl<'f, T: Selectable> Listing<'_, 'f, T> {
         filters.iter().all(|filter| filter.name.starts_with("tag:") || sample.attribute(&filter.name).is_some())
     }
 
-    fn matching(&self, filters: &List<Filter>, report: &mut Report) -> Vec<&'f T> {
-        let found: Vec<&T> =
-            self.all.iter().filter(|object| filters.iter().all(|filter| object.passes(filter))).collect();
-        if !found.is_empty() {
-            return found;
-        }
+    fn report_filters(&self, filters: &List<Filter>, report: &mut Report) {
         let matches_nothing = filters.iter().find(|filter| !self.all.iter().any(|object| object.passes(filter)));
         if let Some(filter) = matches_nothing.or(filters.first()) {
             let known = self.to_suggest().filter_map(|object| object.tested_value(&filter.name));
             let lead = format!("values of {} in {}:", filter.name.value, self.place());
             Self::report_no_match(filter, report).help(suggest::choices(first_value(filter), &lead, known));
         }
-        found
     }
 
-    fn matched_by_ec2(&self, filters: &List<Filter>, name: &Text, facts: &Facts, report: &mut Report) -> Vec<&'f T> {
+    fn matched_by_ec2(&self, filters: &List<Filter>, name: &Text, facts: &'f Facts, report: &mut Report) -> Vec<&'f T> {
         let answer = T::ids_by_filters(facts).get(&facts_key(filters));
         let Some(ids) = report.require_fact(answer, T::NOUN, name) else { return Vec::new() };
         let ids = ids.map(Vec::as_slice).unwrap_or_default();
-        let found: Vec<&T> = self.all.iter().filter(|object| ids.iter().any(|id| id == object.id())).collect();
+        let found = Candidates::union(ids.iter().map(|id| T::all(facts).having(BY_ID, id)));
         if found.is_empty()
             && let Some(filter) = filters.first()
         {
@@ -179,8 +198,21 @@ fn matches_wildcard(pattern: &str, value: &str) -> bool {
     if !pattern.contains(['*', '?']) {
         return pattern == value;
     }
-    let expression = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".?");
-    regex::Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(value))
+    let value: Vec<char> = value.chars().collect();
+    // For each length, whether the pattern so far matches that much of the value.
+    let mut matches = vec![false; value.len() + 1];
+    matches[0] = true;
+    for symbol in pattern.chars() {
+        if symbol == '*' {
+            (1..matches.len()).for_each(|length| matches[length] |= matches[length - 1]);
+            continue;
+        }
+        for length in (0..matches.len()).rev() {
+            let takes_one = length > 0 && matches[length - 1] && (symbol == '?' || symbol == value[length - 1]);
+            matches[length] = takes_one || (symbol == '?' && matches[length]);
+        }
+    }
+    matches[value.len()]
 }
 
 #[cfg(test)]

@@ -4,9 +4,10 @@ use std::net::IpAddr;
 
 use super::network::select_subnet;
 use super::quota::EXCEEDED;
-use super::selection::Selection;
+use super::selection::{BY_ID, BY_NETWORK, Selection};
 use crate::clouds::openstack::facts::{Facts, Network, Subnet};
 use crate::clouds::openstack::{PlatformConfig, Spec};
+use crate::facts::Candidates;
 use crate::finding::{Lookup, Report};
 use crate::provider::PlannedMachineSet;
 use crate::provider::quota::{LimitKind, Quota, QuotaUse};
@@ -44,7 +45,7 @@ pub fn taken_by(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
             && let Some(network) = Selection::new(&entry.filter).with_id(&entry.uuid).only_at_hand::<Network>(facts)
         {
             // Of several, Neutron takes any that has room.
-            let own = facts.subnets.peek().into_iter().flatten().filter(|subnet| subnet.network == network.tagged.id);
+            let own = Candidates::union([facts.subnets.having(BY_NETWORK, &network.tagged.id)]).into_iter();
             let own: Vec<&Subnet> = own.filter(|subnet| pool_size(subnet).is_some()).collect();
             subnets.extend(own.first().filter(|_| own.len() == 1));
         }
@@ -54,7 +55,7 @@ pub fn taken_by(spec: &Spec, facts: &Facts) -> Vec<QuotaUse> {
 }
 
 pub fn room(id: &str, with_usage: bool, facts: &Facts) -> Lookup<Quota> {
-    let subnet = facts.subnets.get()?.iter().find(|subnet| subnet.tagged.id == id);
+    let subnet = facts.subnets.get().map(|_| facts.subnets.having(BY_ID, id).first())?;
     let Some((subnet, size)) = subnet.zip(subnet.and_then(pool_size)) else { return Ok(Quota::unlimited(id)) };
     let label = format!("the allocation pool of subnet {}", subnet.tagged.name);
     Ok(if with_usage { Quota::new(label, size, in_use(subnet, facts)?) } else { Quota::limit_only(label, size) })

@@ -3,7 +3,7 @@
 use super::compute::only_match;
 use crate::clouds::openstack::facts::{Facts, Network, Subnet, Tagged};
 use crate::clouds::openstack::provider_spec::Filter;
-use crate::facts::Fact;
+use crate::facts::{Candidates, Fact, Indexed};
 use crate::finding::{Reason, Report, Rule, rules, suggest};
 use crate::openshift::machine_api::rules::machine::INEFFECTIVE;
 use crate::yaml::{Origin, Text};
@@ -35,7 +35,7 @@ rules! {
 }
 
 /// A kind of Neutron object that a filter can select.
-pub trait Selectable: Sized {
+pub trait Selectable: Indexed + Sized {
     const NOUN: &'static str;
     fn rule() -> &'static Rule;
     fn listed(facts: &Facts) -> &Fact<Vec<Self>>;
@@ -43,6 +43,29 @@ pub trait Selectable: Sized {
     /// Whether it meets the terms that only this kind has.
     fn fits(&self, _: &Filter) -> bool {
         true
+    }
+}
+
+/// The keys of the lists' indexes.
+pub const BY_ID: &str = "id";
+const BY_NAME: &str = "name";
+pub const BY_NETWORK: &str = "network";
+
+impl Indexed for Tagged {
+    fn entries(&self) -> impl Iterator<Item = (String, &str)> {
+        [(BY_ID.to_owned(), &*self.id), (BY_NAME.to_owned(), &*self.name)].into_iter()
+    }
+}
+
+impl Indexed for Network {
+    fn entries(&self) -> impl Iterator<Item = (String, &str)> {
+        self.tagged.entries()
+    }
+}
+
+impl Indexed for Subnet {
+    fn entries(&self) -> impl Iterator<Item = (String, &str)> {
+        self.tagged.entries().chain([(BY_NETWORK.to_owned(), &*self.network)])
     }
 }
 
@@ -160,8 +183,18 @@ impl<'a> Selection<'a> {
     /// The one object that it selects, if the answers at hand tell. It asks and reports nothing.
     pub fn only_at_hand<'f, T: Selectable>(&self, facts: &'f Facts) -> Option<&'f T> {
         let is_known = !self.is_empty() && self.terms().all(Text::is_present);
-        let mut found = T::listed(facts).peek().filter(|_| is_known)?.iter().filter(|object| self.selects(*object));
-        found.next().filter(|_| found.next().is_none())
+        let found = is_known.then(|| self.selected::<T>(facts))?;
+        found.first().copied().filter(|_| found.len() == 1)
+    }
+
+    fn selected<'f, T: Selectable>(&self, facts: &'f Facts) -> Vec<&'f T> {
+        let listed = T::listed(facts);
+        let mut found = match [(BY_ID, self.id), (BY_NAME, self.name)].into_iter().find(|(_, term)| !term.is_empty()) {
+            Some((key, term)) => Candidates::union([listed.having(key, term)]),
+            None => listed.peek().into_iter().flatten().collect(),
+        };
+        found.retain(|object| self.selects(*object));
+        found
     }
 
     /// Everything that it selects. Empty when that has been reported, or could not be found out.
@@ -171,7 +204,7 @@ impl<'a> Selection<'a> {
             return Vec::new();
         }
         let Some(listed) = report.require_fact(T::listed(facts).get(), T::NOUN, main_term) else { return Vec::new() };
-        let found: Vec<&T> = listed.iter().filter(|object| self.selects(*object)).collect();
+        let found = self.selected(facts);
         if found.is_empty() {
             self.report_no_match(main_term, listed, report);
         }

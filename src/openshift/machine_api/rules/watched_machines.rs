@@ -1,6 +1,6 @@
 //! Rules about a MachineHealthCheck and the machines that it selects.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::health_check::{NEVER_ACTS, SLOW_START};
 use crate::finding::{Finding, suggest};
@@ -54,11 +54,14 @@ impl<'a> MachineCounts<'a> {
 
     /// `None` if no object matches, as against objects that match and have no replicas.
     fn selected_by(&self, selector: &'a Selector) -> Option<i64> {
-        let required = selector.match_labels.iter().filter(|(key, _)| !is_added_later(key));
-        let with_rarest_label =
-            required.map(|(key, value)| self.with_label(key, value)).min_by_key(|groups| groups.len());
-        let candidates = with_rarest_label.unwrap_or(&self.all);
-        let selected = candidates.iter().filter(|group| may_select(selector, group.labels));
+        let required = selector.needed_labels().filter(|(key, values)| !is_added_later(key) && !values.is_empty());
+        let meeting_each = required.map(|(key, values)| {
+            let values: BTreeSet<&str> = values.iter().map(|value| value.as_str()).collect();
+            values.into_iter().map(|value| self.with_label(key, value)).collect::<Vec<_>>()
+        });
+        let meeting_rarest = meeting_each.min_by_key(|lists| lists.iter().map(|groups| groups.len()).sum::<usize>());
+        let candidates = meeting_rarest.unwrap_or(vec![&self.all]).into_iter().flatten();
+        let selected = candidates.filter(|group| may_select(selector, group.labels));
         selected.map(|group| group.count).reduce(|sum, count| sum + count)
     }
 }
@@ -70,8 +73,8 @@ fn is_added_later(key: &str) -> bool {
 }
 
 fn may_select(selector: &Selector, labels: &Labels) -> bool {
-    let mut misses = selector.misses(|key| labels.get(key));
-    misses.all(|(key, _)| is_added_later(key) && labels.get(key).is_none())
+    let label = labels.for_many_look_ups();
+    selector.misses(&label).all(|(key, _)| is_added_later(key) && label(key).is_none())
 }
 
 impl HealthCheckSummary {

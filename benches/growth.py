@@ -14,14 +14,15 @@ import tempfile
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import yaml
 from fleet import EXAMPLES, Cost, once, roomy_facts
+
+import yaml
 
 Json = dict[str, Any]
 Case = Callable[[int, pathlib.Path], list[str]]
 CASES: list[tuple[Case, int]] = []
 OFFLINE = ["check", ".", "--offline", "--format=json"]
-RUNS = int(__import__("os").environ.get("RUNS", 3))
+RUNS = 3
 
 
 def case(size: int) -> Callable[[Case], Case]:

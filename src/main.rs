@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod cli;
 mod clouds;
+mod common;
 mod cpms;
 mod decode;
 mod error;

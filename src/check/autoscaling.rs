@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use super::fleet::{Detail, ObjectSummary};
 use super::scaled_sets::{ScaledSet, Sets, by_limits, scaled_sets};
+use super::summary::{Detail, ObjectSummary};
 use super::{Context, Results, Sight};
 use crate::finding::{Finding, Reason, Severity, Unverified, suggest};
 use crate::input::linked::Target;
@@ -86,7 +86,7 @@ fn find_targets<'o>(objects: &'o [ObjectSummary], context: &Context, results: &m
         letters.extend(name.chars().filter(char::is_ascii_digit));
         letters
     };
-    let names = objects.iter().filter(|object| object.kind == Kind::MachineSet).map(|set| &*set.name);
+    let names = objects.iter().filter(|object| object.kind == Kind::MachineSet).map(|set| set.name.as_str());
     let by_letters: HashMap<Vec<char>, &str> = names.map(|name| (letters_of(name), name)).collect();
     let mut scaled = Vec::new();
     for object in objects {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use super::autoscaling::{Limits, USUAL_MASTERS};
-use super::fleet::ObjectSummary;
 use super::scaled_sets::{by_limits, scaled_sets};
+use super::summary::ObjectSummary;
 use crate::openshift::machine_api::CLUSTER_LABEL;
 use crate::openshift::{Dimensions, Kind, Role};
 

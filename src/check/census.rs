@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::declaration::{Declaration, DefinitionName, MachineGroup, Makes, Owner};
 use super::{Results, bounds};
+use crate::common::Common;
 use crate::input::Caveat;
 use crate::openshift::Kind;
 
 #[derive(Default)]
-pub struct Census(pub(super) Vec<Declaration>);
+#[allow(clippy::vec_box, reason = "they come boxed, and moving a fleet's would hold them twice")]
+pub struct Census(pub(super) Vec<Box<Declaration>>);
 
 /// The sets and control planes among some declarations, each with its cluster.
 pub(super) struct Owners<'c>(HashSet<(&'c str, Owner)>);
@@ -16,21 +18,26 @@ pub(super) struct Owners<'c>(HashSet<(&'c str, Owner)>);
 impl Census {
     pub fn take_from(results: &mut Results) -> Self {
         let bounds = bounds::of_sets(&results.objects);
-        let mut declarations = std::mem::take(&mut results.installs);
+        let mut declarations: Vec<_> = results.installs.drain(..).map(Box::new).collect();
+        declarations.reserve_exact(results.objects.len());
         for (index, object) in results.objects.iter_mut().enumerate() {
             let Some(mut declaration) = object.declaration.take() else { continue };
             if let Some(bounds) = bounds.get(&index) {
                 declaration.scale_within(bounds);
             }
-            declarations.push(*declaration);
+            declarations.push(declaration);
         }
         complete_from_namesakes(&mut declarations);
         Self(declarations)
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = &Declaration> + Clone {
+        self.0.iter().map(Box::as_ref)
+    }
+
     /// The objects of a kind that are whole, as their files have them. It takes [`super::Counting::Changes`].
     pub fn objects(&self, kind: Kind) -> impl Iterator<Item = serde_json::Value> {
-        let whole = self.0.iter().filter(move |one| one.name.kind == kind && !one.is_partial());
+        let whole = self.all().filter(move |one| one.name.kind == kind && !one.is_partial());
         whole.filter_map(|one| Some(one.written.as_ref()?.object()))
     }
 
@@ -41,7 +48,7 @@ impl Census {
     }
 
     pub(super) fn running_without(&self, is_left_out: impl Fn(&Declaration) -> bool) -> Vec<&Declaration> {
-        let whole = || self.0.iter().filter(|one| !one.is_patch() && !is_left_out(one));
+        let whole = || self.all().filter(|one| !one.is_patch() && !is_left_out(one));
         let has_masters: HashSet<&str> = whole()
             .filter(|one| matches!(one.makes, Makes::Machine(Owner::ControlPlane)))
             .map(|one| one.name.cluster.as_str())
@@ -54,10 +61,11 @@ impl Census {
             Makes::Clusters(_) => false,
             Makes::Set { .. } | Makes::Machine(_) | Makes::Pool { .. } => true,
         };
-        let owners = Owners::among(whole().filter(acts));
+        let has_machines = self.all().any(|one| matches!(one.makes, Makes::Machine(_)));
+        let owners = Owners::among(whole().filter(|one| has_machines && acts(one)));
         let weight = |one: &Declaration| (!one.is_unenforced, one.count);
-        let mut counted: Vec<&Declaration> = Vec::new();
-        let mut place_by_name: HashMap<&DefinitionName, usize> = HashMap::new();
+        let mut counted: Vec<&Declaration> = Vec::with_capacity(self.0.len());
+        let mut place_by_name: HashMap<&DefinitionName, usize> = HashMap::with_capacity(self.0.len());
         for one in whole().filter(acts).filter(|one| !owners.stand_for(one)) {
             match place_by_name.get(&one.name).filter(|_| one.name.is_unique()) {
                 Some(&place) if weight(counted[place]) < weight(one) => counted[place] = one,
@@ -74,18 +82,18 @@ impl Census {
 
 /// What a partial definition can take from the whole one.
 struct Whole {
-    cluster: String,
+    cluster: Common<String>,
     groups: Vec<MachineGroup>,
 }
 
 /// A `musthave` policy may give only the name and the count of a set that another file defines.
-fn complete_from_namesakes(declarations: &mut [Declaration]) {
+fn complete_from_namesakes(declarations: &mut [Box<Declaration>]) {
     let is_part = |one: &Declaration| one.caveat == Some(Caveat::MustHave);
-    if !declarations.iter().any(is_part) {
+    if !declarations.iter().any(|one| is_part(one)) {
         return;
     }
     // `None` where several clusters have one of the name.
-    let mut wholes: HashMap<(Kind, String), Option<Whole>> = HashMap::new();
+    let mut wholes: HashMap<(Kind, Common<String>), Option<Whole>> = HashMap::new();
     for one in declarations.iter().filter(|one| !one.is_partial() && one.name.is_unique()) {
         let own = || Some(Whole { cluster: one.name.cluster.clone(), groups: one.groups.clone() });
         let known = wholes.entry((one.name.kind, one.name.name.clone())).or_insert_with(own);

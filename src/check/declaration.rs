@@ -1,13 +1,13 @@
 //! What a definition says about machines, for the quota ledger and for comparing revisions.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::RangeInclusive;
+use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Context, Counting};
 use crate::clouds::{Facts, Listed};
+use crate::common::{Common, digest};
 use crate::facts::Scope;
 use crate::finding::{DefinitionId, Reason};
 use crate::input::{Caveat, Definition};
@@ -23,31 +23,38 @@ use crate::yaml::{FieldPath, Int, Location, Node};
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DefinitionName {
     /// The infra ID. For an install-config or an object of Hive, the cluster's name.
-    pub cluster: String,
+    pub cluster: Common<String>,
     pub kind: Kind,
     /// Only for the kinds that may live in any.
-    pub namespace: String,
-    pub name: String,
+    pub namespace: Common<String>,
+    pub name: Common<String>,
 }
 
 pub struct Declaration {
     pub name: DefinitionName,
+    /// The field that gives the count, or else the name.
+    pub at: Location,
+    /// Only where revisions are compared.
+    pub written: Option<Box<Written>>,
+    pub(super) terms: Common<Terms>,
+}
+
+/// The fields of a [`Declaration`] that its copies under other names have too.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Terms {
     pub makes: Makes,
     /// Its machines; those of one cluster, if it makes clusters. `None` if their number is not known.
     pub count: Option<i64>,
     /// Empty if its template is not known, or is for another platform.
     pub groups: Vec<MachineGroup>,
-    /// The field that gives the count, or else the name.
-    pub at: Location,
     pub caveat: Option<Caveat>,
     pub is_unenforced: bool,
     pub is_autoscaled: bool,
     pub is_carried: bool,
     pub bundle: Option<Arc<str>>,
-    /// Only where revisions are compared.
-    pub written: Option<Box<Written>>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Makes {
     /// A MachineSet.
     Set {
@@ -70,11 +77,12 @@ pub enum Makes {
 /// What a Machine's labels say that it belongs to.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Owner {
-    Set(String),
+    Set(Common<String>),
     ControlPlane,
     None,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Clusters {
     /// `None` if it is not known.
     pub count: Option<i64>,
@@ -88,7 +96,7 @@ pub struct Clusters {
 }
 
 /// Machines that are alike.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct MachineGroup {
     /// `None` if the region or the account is not known.
     pub account: Option<(Platform, Scope)>,
@@ -126,10 +134,10 @@ impl DefinitionName {
             Kind::HealthCheck | Kind::MachineAutoscaler | Kind::ClusterAutoscaler | Kind::ClusterImageSet => None,
         };
         Self {
-            cluster: cluster.unwrap_or_default().to_owned(),
+            cluster: cluster.unwrap_or_default().into(),
             kind,
-            namespace: if kind.is_of_hive() { text("metadata.namespace") } else { "" }.to_owned(),
-            name: text("metadata.name").to_owned(),
+            namespace: if kind.is_of_hive() { text("metadata.namespace") } else { "" }.into(),
+            name: text("metadata.name").into(),
         }
     }
 
@@ -142,12 +150,6 @@ impl DefinitionName {
         let is_known = |part: &str| !part.is_empty() && placeholders_in(part).is_empty();
         Kind::OBJECTS.contains(&self.kind) && is_known(&self.cluster) && is_known(&self.name)
     }
-}
-
-pub(super) fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// `None` for a count that is unknown, or has been reported as unreadable or absurd.
@@ -169,18 +171,21 @@ impl Declaration {
         }
         let node = definition.node;
         let count_fields = ["spec.replicas", "spec.autoscaling.minReplicas", "spec.size", "metadata.name"];
-        Some(Box::new(Self {
-            name: DefinitionName::of(definition),
+        let terms = Terms {
             makes,
             count,
             groups: Vec::new(),
-            at: Location::of(count_fields.iter().find_map(|path| node.find(path)).unwrap_or(node)),
             caveat: definition.caveat,
             is_unenforced: definition.is_unenforced,
             is_autoscaled: false,
             is_carried: definition.is_carried(),
             bundle: definition.bundle.clone(),
+        };
+        Some(Box::new(Self {
+            name: DefinitionName::of(definition),
+            at: Location::of(count_fields.iter().find_map(|path| node.find(path)).unwrap_or(node)),
             written: (context.counting == Counting::Changes).then(|| Box::new(Written::of(definition))),
+            terms: terms.into(),
         }))
     }
 
@@ -200,8 +205,9 @@ impl Declaration {
         if matches!(self.makes, Makes::Set { lacks_replicas: true }) {
             self.count = Some(*bounds.start());
         }
+        let count = self.count.unwrap_or_default();
         for group in &mut self.groups {
-            group.count = self.count.unwrap_or_default();
+            group.count = count;
             group.most = group.count.max(*bounds.end());
         }
     }
@@ -233,6 +239,20 @@ impl Declaration {
         let places = self.written.iter().flat_map(|written| &written.places);
         let nearest = places.filter(|(path, _)| field.starts_with(path)).max_by_key(|(path, _)| path.keys().count());
         nearest.map_or(&self.at, |(_, place)| place).clone()
+    }
+}
+
+impl Deref for Declaration {
+    type Target = Terms;
+
+    fn deref(&self) -> &Terms {
+        &self.terms
+    }
+}
+
+impl DerefMut for Declaration {
+    fn deref_mut(&mut self) -> &mut Terms {
+        &mut self.terms
     }
 }
 

@@ -1,21 +1,15 @@
 //! Rules about several objects together.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{Hash, Hasher};
 
-use super::autoscaling::{Limits, Scaler};
-use super::declaration::Declaration;
-use super::membership::Membership;
-use super::neighbours::{self, SetSelector};
+use super::neighbours;
+use super::summary::ObjectSummary;
 use crate::finding::{Finding, Severity, rules, suggest};
-use crate::input::linked::Place;
+use crate::openshift::Kind;
 use crate::openshift::machine_api::rules::health_check::{HealthCheckSummary, MachineCounts};
-use crate::openshift::machine_api::{CLUSTER_LABEL, Labels, SET_LABEL, Selector};
-use crate::openshift::{Dimensions, Kind, Platform};
-use crate::provider::Traits;
-use crate::provider::rollout::{ControlPlane, ControlPlaneMachine, Step, simulate};
-use crate::yaml::{Location, Node};
+use crate::openshift::machine_api::{CLUSTER_LABEL, Selector};
+use crate::provider::rollout::{ControlPlaneMachine, Step, simulate};
 
 rules! {
     DUPLICATE = Error "object-duplicate" {
@@ -27,121 +21,6 @@ rules! {
         finds: "A ControlPlaneMachineSet that differs from its Machines.",
         breaks: "Once it is Active, it replaces those control-plane machines.",
         fix: "Make the template match, or preview the rollout with `shiftvet cpms`.",
-    }
-}
-
-/// What is kept of an object after its document has been checked.
-pub struct ObjectSummary {
-    pub kind: Kind,
-    pub platform: Option<Platform>,
-    pub name: Box<str>,
-    pub file: Arc<str>,
-    /// Line and column of the name.
-    pub position: (u32, u32),
-    /// The labels of its machines.
-    pub labels: Labels,
-    pub machines: i64,
-    pub traits: Traits,
-    pub(super) membership: Option<Membership>,
-    /// Only of a MachineSet.
-    pub(super) selector: Option<SetSelector>,
-    /// Its number of machines is written, and no default.
-    pub has_replicas: bool,
-    /// The least and the most machines that a set's own annotations allow the autoscaler.
-    pub annotated_bounds: Option<(u32, u32)>,
-    /// Those of its machine type, if the cloud has told them.
-    pub dimensions: Option<Dimensions>,
-    /// Only for the kinds that may live in any.
-    namespace: Box<str>,
-    pub detail: Option<Box<Detail>>,
-    /// No placeholder, patch or policy stands between it and what is applied.
-    pub is_certain: bool,
-    /// The carrier or the build that it comes from.
-    pub bundle: Option<Arc<str>>,
-    /// Until the census takes it.
-    pub(super) declaration: Option<Box<Declaration>>,
-}
-
-pub enum Detail {
-    ControlPlane(ControlPlane),
-    Master(ControlPlaneMachine),
-    HealthCheck(HealthCheckSummary),
-    Scaler(Scaler),
-    Limits(Limits),
-    /// The kind of GPU that its Nodes are labelled with.
-    Accelerator(Box<str>),
-}
-
-impl ObjectSummary {
-    pub fn new(kind: Kind, object: Node) -> Self {
-        let name = object.find("metadata.name");
-        Self {
-            kind,
-            platform: None,
-            name: name.map_or("", Node::text).into(),
-            file: object.document.source.name().clone(),
-            position: name.unwrap_or(object).position(),
-            labels: Labels::default(),
-            machines: 1,
-            traits: Traits::default(),
-            membership: None,
-            selector: None,
-            has_replicas: false,
-            annotated_bounds: None,
-            dimensions: None,
-            namespace: object.find("metadata.namespace").filter(|_| kind.is_of_hive()).map_or("", Node::text).into(),
-            detail: None,
-            is_certain: true,
-            bundle: None,
-            declaration: None,
-        }
-    }
-
-    pub(super) fn place(&self) -> Place<'_> {
-        Place { file: &self.file, bundle: self.bundle.as_deref() }
-    }
-
-    pub(super) fn accelerator(&self) -> Option<&str> {
-        if let Detail::Accelerator(kind) = self.detail.as_deref()? { Some(kind) } else { None }
-    }
-
-    pub(super) fn location(&self) -> Location {
-        let (line, column) = self.position;
-        Location { file: self.file.clone(), line, column, field: "metadata.name".into(), excerpt: None }
-    }
-
-    fn control_plane(&self) -> Option<&ControlPlane> {
-        match self.detail.as_deref()? {
-            Detail::ControlPlane(control_plane) => Some(control_plane),
-            _ => None,
-        }
-    }
-
-    fn master(&self) -> Option<&ControlPlaneMachine> {
-        match self.detail.as_deref()? {
-            Detail::Master(machine) => Some(machine),
-            _ => None,
-        }
-    }
-
-    fn health_check(&self) -> Option<&HealthCheckSummary> {
-        match self.detail.as_deref()? {
-            Detail::HealthCheck(health_check) => Some(health_check),
-            _ => None,
-        }
-    }
-
-    fn makes_machines(&self) -> bool {
-        self.kind.provider_spec_path().is_some()
-    }
-
-    /// The same for a set and for the Machines that it makes.
-    fn cluster_and_set(&self) -> (Option<&str>, Option<&str>) {
-        (self.labels.get(CLUSTER_LABEL), self.labels.get(SET_LABEL))
-    }
-
-    pub(super) fn folder(&self) -> Option<&Path> {
-        Path::new(&*self.file).parent()
     }
 }
 
@@ -180,15 +59,35 @@ fn check_together(objects: &[&ObjectSummary], can_count_machines: bool) -> Vec<F
     findings
 }
 
+/// An object that equals every other one of its kind, cluster and name.
+struct ByName<'o>(&'o ObjectSummary);
+
+impl ByName<'_> {
+    fn key(&self) -> impl Eq + Hash {
+        let Self(object) = self;
+        (&object.name, object.kind, object.platform, object.labels.get(CLUSTER_LABEL), &object.namespace)
+    }
+}
+
+impl PartialEq for ByName<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for ByName<'_> {}
+
+impl Hash for ByName<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.key().hash(hasher);
+    }
+}
+
 fn duplicates(objects: &[&ObjectSummary]) -> Vec<Finding> {
-    let mut seen = HashMap::with_capacity(objects.len());
+    let mut seen = HashSet::with_capacity(objects.len());
     let mut findings = Vec::new();
     for object in objects.iter().filter(|object| !object.name.is_empty()) {
-        let cluster = object.labels.get(CLUSTER_LABEL);
-        let Some(first) = seen.insert((object.kind, object.platform, cluster, &object.namespace, &object.name), object)
-        else {
-            continue;
-        };
+        let Some(ByName(first)) = seen.replace(ByName(object)) else { continue };
         let same_folder = first.folder() == object.folder();
         // The other kinds name no cluster, so a fleet has the same one in many folders.
         if !same_folder && !object.makes_machines() {

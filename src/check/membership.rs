@@ -1,14 +1,16 @@
 //! What is kept of a definition's ties to its cluster, once its document is gone.
 
-use super::fleet::ObjectSummary;
+use super::summary::ObjectSummary;
 use crate::openshift::machine_api::{CLUSTER_LABEL, paths};
 use crate::openshift::{Kind, Role};
 use crate::provider::ties::{Aspect, Tie};
-use crate::yaml::{FieldPath, Location};
+use crate::yaml::{FieldPath, Location, Origin};
 
 /// A line and a column.
 type Position = (u32, u32);
 
+/// Its lines are counted from that of the object's name, so that copies of an object have the same.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Membership {
     pub is_master: bool,
     /// `None` if the label is missing, or an install directory answers for it.
@@ -17,6 +19,7 @@ pub struct Membership {
     ties: Box<[KeptTie]>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct KeptTie {
     aspect: Aspect,
     value: Box<str>,
@@ -35,14 +38,26 @@ pub(super) struct Member<'o> {
 
 impl Membership {
     pub(super) fn new(
+        object: &ObjectSummary,
         role: Role,
         label_at: Option<Position>,
         provider_spec_at: Position,
         ties: Vec<Tie>,
-        position: impl Fn(crate::yaml::Origin) -> Position,
+        position: impl Fn(Origin) -> Position,
     ) -> Self {
-        let keep = |Tie { aspect, value, field, at }| KeptTie { aspect, value: value.into(), field, at: position(at) };
-        Self { is_master: role == Role::Master, label_at, provider_spec_at, ties: ties.into_iter().map(keep).collect() }
+        let from_name = |(line, column): Position| (line.wrapping_sub(object.position.0), column);
+        let keep = |Tie { aspect, value, field, at }| KeptTie {
+            aspect,
+            value: value.into(),
+            field,
+            at: from_name(position(at)),
+        };
+        Self {
+            is_master: role == Role::Master,
+            label_at: label_at.map(from_name),
+            provider_spec_at: from_name(provider_spec_at),
+            ties: ties.into_iter().map(keep).collect(),
+        }
     }
 }
 
@@ -88,6 +103,7 @@ impl<'o> Member<'o> {
     }
 
     fn place(self, (line, column): Position, field: FieldPath) -> Location {
+        let line = line.wrapping_add(self.object.position.0);
         Location { file: self.object.file.clone(), line, column, field, excerpt: None }
     }
 

@@ -1,5 +1,6 @@
 //! Runs the rules over definitions. Nothing here does I/O: the answers come from the facts.
 
+mod alike;
 mod autoscaling;
 mod baseline;
 mod bounds;
@@ -25,6 +26,7 @@ pub mod results;
 mod scaled_sets;
 mod schema;
 mod sources;
+pub mod summary;
 pub mod suppress;
 
 use std::sync::OnceLock;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::fleet::ObjectSummary;
+use super::summary::ObjectSummary;
 use crate::clouds::on_cloud;
 use crate::finding::{Finding, rules};
 use crate::openshift::machine_api::rules::machine::NO_EGRESS;
@@ -62,6 +62,12 @@ pub(super) fn check(objects: &[&ObjectSummary]) -> Vec<Finding> {
 
 fn overlapping_selectors(sets: &[&ObjectSummary]) -> Vec<Finding> {
     let machine_sets = || sets.iter().copied().filter(|set| set.kind == Kind::MachineSet);
+    let goes_by_own_name = |set: &ObjectSummary| {
+        matches!(set.selector, Some(SetSelector::Usual)) && set.labels.get(SET_LABEL) == Some(&set.name)
+    };
+    if machine_sets().all(goes_by_own_name) {
+        return Vec::new();
+    }
     let mut by_label = HashMap::new();
     let mut by_key = HashMap::new();
     for set in machine_sets() {
@@ -81,7 +87,7 @@ fn overlapping_selectors(sets: &[&ObjectSummary]) -> Vec<Finding> {
             None => None,
             // A set that is labelled with its own name is the original, and the copy is told.
             Some(SetSelector::Usual) => match set.labels.get(SET_LABEL) {
-                Some(label) if label != &*set.name => with_label(SET_LABEL, label).iter().find(is_another),
+                Some(label) if label != *set.name => with_label(SET_LABEL, label).iter().find(is_another),
                 _ => None,
             },
             Some(SetSelector::Other(selector)) => {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::changes::Change;
-use super::fleet::ObjectSummary;
+use super::summary::ObjectSummary;
 use super::{ClusterBasis, Results};
 use crate::clouds::Basis;
 use crate::error::{Error, Result, refuse};

@@ -66,6 +66,9 @@ pub fn hold_against_limits(account: Option<&str>, tenants: &mut [Tenant], facts:
         let is_held_alone = |one: &&Declaration| matches!(one.makes, Makes::Pool { awaits_install: true });
         for declaration in census.running().into_iter().filter(|one| !is_held_alone(one)) {
             list_gap(declaration, declaration.gap(), tenants[tenant].results);
+            if declaration.groups.iter().all(|group| group.count <= 0 && group.most <= 0) {
+                continue;
+            }
             let claimant = accounting.admit(Claimant { tenant, declaration, at: &declaration.at, is_as_before: false });
             for group in &declaration.groups {
                 accounting.claim(group, &group.uses, group.count, group.most, claimant);
@@ -95,7 +98,7 @@ pub fn hold_autoscalers_against_what_is_free(results: &mut Results, facts: &Fact
 pub fn warn_of_growth(results: &mut Results, before: i64, facts: &Facts) {
     let census = Census::take_from(results);
     let mut accounting = Accounting::new(None, facts);
-    for declaration in &census.0 {
+    for declaration in census.all() {
         let claimant = accounting.admit(Claimant { tenant: 0, declaration, at: &declaration.at, is_as_before: false });
         for group in &declaration.groups {
             let added = (group.count - before).max(0);

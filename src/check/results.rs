@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::changes::Change;
 use super::declaration::Declaration;
-use super::fleet::{self, ObjectSummary};
+use super::fleet;
+use super::summary::ObjectSummary;
 use super::{Context, Counting, Stage};
 use crate::clouds::FactSource;
 use crate::error::{Error, Result};
@@ -103,6 +104,13 @@ impl Results {
             ..Self::default()
         };
         all.into_iter().fold(whole, Self::merge)
+    }
+
+    /// Makes room for that many more of its own size, and as much to spare. Room that stays empty costs nothing.
+    pub(super) fn reserve_for_more(&mut self, count: usize) {
+        // If that much is refused, the lists grow as usual.
+        _ = self.listings.try_reserve(2 * count * self.listings.len());
+        _ = self.objects.try_reserve(2 * count * self.objects.len());
     }
 
     pub fn merge(mut self, later: Self) -> Self {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::autoscaling::Limits;
-use super::fleet::{Detail, ObjectSummary};
+use super::summary::{Detail, ObjectSummary};
 use crate::input::linked::{Directory, ObjectName, Place, Target};
 use crate::openshift::Kind;
 use crate::openshift::machine_api::CLUSTER_LABEL;

@@ -1,5 +1,6 @@
 //! Checks the texts of a repository: placeholders are filled, carriers are opened, and every definition is listed.
 
+use super::alike::Alike;
 use super::{Context, FirstConfig, Results, check_definitions, check_each};
 use crate::clouds::Facts;
 use crate::error::Error;
@@ -9,6 +10,10 @@ use crate::input::repository::{Repository, source_name};
 use crate::input::{self, Caveat, Role, SYNTAX, Source, Strictly, Unjudged};
 use crate::yaml::placeholder::{Unfilled, has_statements};
 use crate::yaml::{DocumentText, SourceFile};
+
+/// Joining the threads' results holds them twice, so a large fleet is checked a part at a time.
+const BATCHES: usize = 16;
+const SMALLEST_BATCH: usize = 32;
 
 pub fn check_repository(repository: &Repository, context: &Context, facts: &Facts) -> Results {
     let mut results = check_sources(&repository.sources, context, facts);
@@ -24,8 +29,13 @@ pub fn check_repository(repository: &Repository, context: &Context, facts: &Fact
 }
 
 pub fn check_sources(sources: &[Source], context: &Context, facts: &Facts) -> Results {
-    check_each(sources.iter().collect(), |source, results| results.append(Reader { source, context, facts }.check()))
-        .with_kept_checked(context, facts)
+    let alike = &Alike::default();
+    let check = |source, results: &mut Results| results.append(Reader { source, context, facts, alike }.check());
+    let mut batches = sources.chunks(sources.len().div_ceil(BATCHES).max(SMALLEST_BATCH));
+    let mut results = check_each(batches.next().unwrap_or_default().iter().collect(), check);
+    results.reserve_for_more(batches.len());
+    batches.for_each(|batch| results.append(check_each(batch.iter().collect(), check)));
+    results.with_kept_checked(context, facts)
 }
 
 /// Reads one source, and the texts within it.
@@ -33,11 +43,15 @@ struct Reader<'a> {
     source: &'a Source,
     context: &'a Context,
     facts: &'a Facts,
+    alike: &'a Alike,
 }
 
 impl Reader<'_> {
     fn check(&self) -> Results {
-        let file = &self.source.file;
+        let file = &*match self.source.read() {
+            Ok(file) => file,
+            Err(why) => return Results { refusals: vec![why], ..Results::default() },
+        };
         let mut results = match &self.source.role {
             Role::Forbidden => return Results { skipped: 1, ..Results::default() },
             _ => self.check_text(file, &self.source.surroundings()),
@@ -73,6 +87,7 @@ impl Reader<'_> {
             if let Some(template) = source_name(text).filter(|_| !matches!(self.source.role, Role::Built(_))) {
                 own.findings.iter_mut().for_each(|finding| finding.message += &format!(" (from {template})"));
             }
+            self.alike.share(&mut own);
             results.append(own);
         });
         let is_meant_for_us = around.strictly == Strictly::AsNamed || around.holds == Holds::InstallConfig;

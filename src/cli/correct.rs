@@ -10,7 +10,7 @@ use crate::clouds::FactSource;
 use crate::error::{Error, Result};
 use crate::files::{self, Allowed, Changes, FileId};
 use crate::fix;
-use crate::input::Role;
+use crate::input::{Role, Source};
 use crate::settings::Settings;
 use crate::yaml::SourceFile;
 use crate::yaml::secrets::one_line;
@@ -49,6 +49,8 @@ pub fn run(
             "What kustomize or Helm has built is not fixed. Without --expand, resources that nothing patches are.\n",
         );
     }
+    // A correction is worked out from one text, and replaces only that.
+    parts.iter_mut().flat_map(|part| &mut part.inputs.repository.sources).try_for_each(Source::hold)?;
     let corrected = agreed_corrections(parts, sources, settings);
     match action {
         Action::Write => write(corrected, parts, shared),
@@ -72,7 +74,7 @@ fn agreed_corrections(parts: &[Part], fact_sources: &mut FactSources, settings: 
             let text = texts.remove(&index);
             let of_other_parts = texts_by_file.entry(FileId::at(path)).or_default();
             if let Some(text) = text.clone().filter(|_| of_other_parts.iter().all(Option::is_none)) {
-                corrected.push(Corrected { path: path.clone(), was: source.file.clone(), text });
+                corrected.push(Corrected { path: path.clone(), was: source.file().into_owned(), text });
             }
             of_other_parts.push(text);
         }
@@ -99,7 +101,7 @@ fn write(mut corrected: Vec<Corrected>, parts: &mut [Part], shared: &Shared) -> 
     let new_texts: HashMap<_, _> = corrected.iter().map(|file| (FileId::at(&file.path), &file.text)).collect();
     for source in parts.iter_mut().flat_map(|part| &mut part.inputs.repository.sources) {
         if let Some(text) = source.path.as_deref().and_then(|path| new_texts.get(&FileId::at(path))) {
-            source.file.text.clone_from(text);
+            *source = source.with_text_of(&SourceFile { text: text.to_string(), ..source.file().into_owned() });
         }
     }
     let mut changes = Changes::protecting(files::Inputs::read_so_far());

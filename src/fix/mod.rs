@@ -46,12 +46,13 @@ pub fn corrections(sources: &[Source], context: &Context, policy: &Policy, facts
         let outcome = results.and_then(|results| policy.apply(results, context, &FactSource::offline()));
         Checked { files, findings: outcome.map(|outcome| outcome.findings().to_vec()).unwrap_or_default() }
     };
-    let mut current = check(sources.iter().map(|source| source.file.clone()).collect());
+    let mut current = check(sources.iter().map(|source| source.file().into_owned()).collect());
     for _ in 0..MAX_ROUNDS {
         let Some(corrected) = correct_without_drift(&current, &mut check) else { break };
         current = corrected;
     }
-    let changed = current.files.into_iter().enumerate().filter(|(index, file)| file.text != sources[*index].file.text);
+    let changed =
+        current.files.into_iter().enumerate().filter(|(index, file)| file.text != sources[*index].file().text);
     changed.map(|(index, file)| Correction { file: index, text: file.text }).collect()
 }
 

@@ -25,7 +25,7 @@ pub struct Definition<'d> {
 }
 
 /// Why what is written may not be what reaches the cluster. Each reason names the way out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Caveat {
     #[strum(to_string = "a `musthave` policy may leave fields out; check the whole object, or use `mustonlyhave`")]
     MustHave,

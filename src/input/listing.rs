@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::common::Common;
 use crate::finding::{Reason, Unverified};
 use crate::yaml::{Location, Node, secrets};
 
@@ -10,7 +11,7 @@ pub struct Listing {
     pub file: Arc<str>,
     pub line: u32,
     pub kind: &'static str,
-    pub name: Box<str>,
+    pub name: Common<String>,
     pub judged: Judged,
     pub cluster: Option<Arc<str>>,
 }

@@ -24,7 +24,7 @@ pub use exclude::Excludes;
 pub use file_names::is_manifest_name;
 pub use kinds::{Strictly, is_install_config};
 pub use listing::{Judged, Listing, Unjudged};
-pub use source::{Role, Source, last_resort_listing, outlined, secret_names};
+pub use source::{Role, Source, SourceText, last_resort_listing, outlined, secret_names};
 pub use values::{Vars, parse_with_values};
 
 use crate::error::Result;

@@ -36,8 +36,15 @@ pub fn has_sign(bytes: &[u8]) -> bool {
     ANY_SIGN.as_ref().is_none_or(|signs| signs.is_match(bytes))
 }
 
+/// A file that has a sign.
+pub struct Sighting<'b> {
+    pub file: FileId,
+    /// All its bytes, if it is so short that they came at once.
+    pub whole: Option<&'b [u8]>,
+}
+
 /// Reads a file of any size in little memory. `buffer` is for use again.
-pub fn file_has_sign(path: &Path, buffer: &mut Vec<u8>) -> io::Result<bool> {
+pub fn look_for_sign<'b>(path: &Path, buffer: &'b mut Vec<u8>) -> io::Result<Option<Sighting<'b>>> {
     let mut file = File::open(path)?;
     let metadata = file.metadata()?;
     files::note_input(FileId::of(&metadata));
@@ -49,7 +56,8 @@ pub fn file_has_sign(path: &Path, buffer: &mut Vec<u8>) -> io::Result<bool> {
         let chunk = &buffer[..kept + read];
         let is_utf16 = total == 0 && matches!(chunk, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         if is_utf16 || has_sign(chunk) {
-            return Ok(true);
+            let whole = (total == 0 && read as u64 == metadata.len()).then(|| &buffer[..read]);
+            return Ok(Some(Sighting { file: FileId::of(&metadata), whole }));
         }
         if read == 0 {
             break;
@@ -59,7 +67,7 @@ pub fn file_has_sign(path: &Path, buffer: &mut Vec<u8>) -> io::Result<bool> {
         kept = end.min(OVERLAP_BYTES);
         buffer.copy_within(end - kept..end, 0);
     }
-    Ok(false)
+    Ok(None)
 }
 
 #[cfg(test)]
@@ -72,9 +80,11 @@ mod tests {
         let path = folder.path().join("a.yaml");
         for before in [0, CHUNK_BYTES - 4, 3 * CHUNK_BYTES] {
             std::fs::write(&path, "x".repeat(before) + "MachineSet").unwrap();
-            assert!(file_has_sign(&path, &mut Vec::new()).unwrap());
+            let mut buffer = Vec::new();
+            let sighting = look_for_sign(&path, &mut buffer).unwrap().unwrap();
+            assert_eq!(sighting.whole, (before == 0).then_some(&b"MachineSet"[..]));
             std::fs::write(&path, "x".repeat(before) + "Machine Set").unwrap();
-            assert!(!file_has_sign(&path, &mut Vec::new()).unwrap());
+            assert!(look_for_sign(&path, &mut buffer).unwrap().is_none());
         }
     }
 }

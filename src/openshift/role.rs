@@ -17,7 +17,7 @@ pub enum Role {
     Edge,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Dimensions {
     pub vcpus: i64,
     pub memory_mib: i64,

@@ -14,7 +14,7 @@ use crate::provider::quota::QuotaRow;
 
 /// What to call the object, since every ControlPlaneMachineSet has the same name.
 pub fn subject(change: &Change) -> String {
-    let (kind, name) = (change.name.kind, &change.name.name);
+    let (kind, name) = (change.name.kind, &*change.name.name);
     match kind {
         Kind::Cpms => "control plane".into(),
         Kind::MachineSet => name.clone(),

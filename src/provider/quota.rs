@@ -11,7 +11,7 @@ use crate::finding::{Lookup, Reason, Report};
 use crate::yaml::{NodeId, Origin};
 
 /// An amount of one quota, named as its cloud names it, or of the room in one place, named by its id.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct QuotaUse {
     pub quota: String,
     pub amount: i64,
@@ -21,7 +21,7 @@ pub struct QuotaUse {
 }
 
 /// What has a limit. The ledger treats all alike, but only a quota is an account's, and has a row in the report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LimitKind {
     #[default]
     Quota,

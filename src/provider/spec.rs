@@ -77,7 +77,7 @@ pub struct Shape {
 }
 
 /// What rules across objects need to know of a providerSpec.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Traits {
     /// `None` if that is not known, or the machine needs none.
     pub names_egress: Option<bool>,

@@ -78,7 +78,7 @@ impl SourceFile {
     }
 
     /// A byte-order mark may say that it is UTF-16.
-    fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
+    pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
         match String::from_utf8(bytes) {
             Ok(text) => Self::new(name, text),
             Err(not_utf8) => {

@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::path::Step;
 use super::{DocumentSource, FieldPath, Node, NodeKind, secrets};
+use crate::common::{Common, Known};
 
 /// Past this column an excerpt would be a wall of text.
 const MAX_EXCERPT: usize = 240;
@@ -15,10 +17,10 @@ pub struct Location {
     pub line: u32,
     pub column: u32,
     pub field: FieldPath,
-    pub excerpt: Option<Excerpt>,
+    pub excerpt: Option<Common<Excerpt>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Excerpt {
     pub text: String,
     pub marked: Range<usize>,
@@ -29,7 +31,13 @@ impl Location {
     pub fn of(node: Node) -> Self {
         let shown = if has_scalar_value(node) { node } else { node.key().unwrap_or(node) };
         let (line, column) = shown.position();
-        Self { file: node.document.source.name().clone(), line, column, field: node.path(), excerpt: excerpt(shown) }
+        Self {
+            file: node.document.source.name().clone(),
+            line,
+            column,
+            field: node.path(),
+            excerpt: excerpt(shown).map(Common::from),
+        }
     }
 
     /// Nothing tells which values of a broken document are secret, so all are masked.
@@ -40,9 +48,23 @@ impl Location {
         let column = whole[line.start..at].chars().count();
         let line_number = 1 + whole[..at].matches('\n').count();
         let has_own_lines = source.written().is_none_or(|written| written.file.embedding.pinned.is_none());
-        let excerpt = masked_excerpt(&whole[line], column).filter(|_| has_own_lines);
+        let excerpt = masked_excerpt(&whole[line], column).filter(|_| has_own_lines).map(Common::from);
         let (line, column) = source.position(line_number as u32, column as u32);
         Self { file: source.name().clone(), line, column, field: FieldPath::default(), excerpt }
+    }
+}
+
+/// What places in different documents may have in common.
+#[derive(Default)]
+pub struct KnownPlaces {
+    fields: Known<Vec<Step>>,
+    excerpts: Known<Excerpt>,
+}
+
+impl KnownPlaces {
+    pub fn share(&self, at: &mut Location) {
+        self.fields.share(&mut at.field.0);
+        at.excerpt.iter_mut().for_each(|excerpt| self.excerpts.share(excerpt));
     }
 }
 
@@ -139,7 +161,7 @@ mod tests {
 
     /// The excerpt, with its marked part in angle brackets.
     fn shown(location: Location) -> String {
-        let Excerpt { mut text, marked } = location.excerpt.unwrap();
+        let Excerpt { mut text, marked } = Excerpt::clone(&location.excerpt.unwrap());
         text.insert(marked.end, '>');
         text.insert(marked.start, '<');
         text

@@ -30,7 +30,7 @@ pub use detached::DetachedDocument;
 pub use field::{Field, Flag, Int, List, Opaque, StringMap, Text};
 pub use file::{DocumentText, Embedding, SourceFile};
 pub use go_yaml::is_invisible;
-pub use location::Location;
+pub use location::{KnownPlaces, Location};
 pub use origin::{NodeId, Origin, State};
 pub use parse::ParseError;
 pub use path::FieldPath;

@@ -5,10 +5,12 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use crate::common::Common;
+
 /// It is shown as `compute[0].platform`. In code it is written with dots alone, as `compute.0.platform`; a key that has
 /// dots of its own is added with [`Self::key`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FieldPath(Vec<Step>);
+pub struct FieldPath(pub(super) Common<Vec<Step>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
@@ -28,7 +30,7 @@ impl FieldPath {
     }
 
     pub fn join(mut self, below: impl Into<Self>) -> Self {
-        self.0.extend(below.into().0);
+        self.0.extend_from_slice(&below.into().0);
         self
     }
 
@@ -51,7 +53,7 @@ impl FieldPath {
     /// The last key and the indexes after it, such as `zones[1]`. People know a field by this.
     pub fn name(&self) -> String {
         let last_key = self.0.iter().rposition(|step| matches!(step, Step::Key(_))).unwrap_or_default();
-        Self(self.0[last_key..].to_vec()).to_string()
+        Self(self.0[last_key..].to_vec().into()).to_string()
     }
 
     /// The list, if this is one of its items.
@@ -62,7 +64,7 @@ impl FieldPath {
 
     pub fn parent(&self) -> Option<Self> {
         let (_, above) = self.0.split_last()?;
-        Some(Self(above.to_vec()))
+        Some(Self(above.to_vec().into()))
     }
 
     pub fn starts_with(&self, above: impl Into<Self>) -> bool {
@@ -70,7 +72,7 @@ impl FieldPath {
     }
 
     pub fn strip_prefix(&self, above: &Self) -> Option<Self> {
-        self.0.strip_prefix(above.0.as_slice()).map(|rest| Self(rest.to_vec()))
+        self.0.strip_prefix(above.0.as_slice()).map(|rest| Self(rest.to_vec().into()))
     }
 
     /// The value there, or null. Keys must match exactly.
@@ -85,7 +87,7 @@ impl FieldPath {
 impl From<&str> for FieldPath {
     fn from(dotted: &str) -> Self {
         let step = |word: &str| word.parse().map_or_else(|_| Step::Key(word.to_owned()), Step::Index);
-        Self(dotted.split('.').filter(|word| !word.is_empty()).map(step).collect())
+        Self(dotted.split('.').filter(|word| !word.is_empty()).map(step).collect::<Vec<_>>().into())
     }
 }
 

@@ -38,7 +38,7 @@ impl<'c> Masters<'c> {
         let by_cluster = |census: &'c Census| {
             let mut masters: HashMap<&str, Vec<&Declaration>> = HashMap::new();
             let is_master = |one: &&Declaration| matches!(one.makes, Makes::Machine(Owner::ControlPlane));
-            for master in census.0.iter().filter(is_master).filter(|one| !one.is_partial()) {
+            for master in census.all().filter(is_master).filter(|one| !one.is_partial()) {
                 masters.entry(&master.name.cluster).or_default().push(master);
             }
             masters

@@ -15,7 +15,7 @@ pub(super) struct HivesConfigs<'c>(HashSet<&'c str>);
 
 impl<'c> HivesConfigs<'c> {
     pub fn of(census: &'c Census) -> Self {
-        Self(census.0.iter().filter_map(|one| one.written.as_ref()?.config.as_deref()).collect())
+        Self(census.all().filter_map(|one| one.written.as_ref()?.config.as_deref()).collect())
     }
 
     pub fn include(&self, one: &Declaration) -> bool {
@@ -31,7 +31,7 @@ pub(super) fn has_run(one: &Declaration, context: &Context) -> bool {
 /// Those whose cluster is another one than the base's, though it has the same name.
 fn in_another_domain(before: &Census, after: &Census) -> HashSet<DefinitionId> {
     let with_domain = |census: &Census| -> HashSet<(DefinitionId, String)> {
-        let configs = census.0.iter().filter(|one| one.name.kind == Kind::InstallConfig);
+        let configs = census.all().filter(|one| one.name.kind == Kind::InstallConfig);
         let domain = |one: &Declaration| Some(one.written.as_ref()?.object()["baseDomain"].as_str()?.to_lowercase());
         configs.map(|one| (one.name.id(), domain(one).unwrap_or_default())).collect()
     };
@@ -43,11 +43,11 @@ fn in_another_domain(before: &Census, after: &Census) -> HashSet<DefinitionId> {
 /// records, and the like. Returns those about the quota of the new installs.
 pub(super) fn take_findings_about_quota(sides: &mut Sides, after: &Census) -> Vec<Finding> {
     let ids_of = |wanted: fn(Kind) -> bool| -> HashSet<DefinitionId> {
-        sides.before.0.iter().filter(|one| wanted(one.name.kind)).map(|one| one.name.id()).collect()
+        sides.before.all().filter(|one| wanted(one.name.kind)).map(|one| one.name.id()).collect()
     };
     let (configs, mut of_hive) = (ids_of(|kind| kind == Kind::InstallConfig), ids_of(Kind::is_of_hive));
     let hives_configs = HivesConfigs::of(sides.before);
-    of_hive.extend(after.0.iter().filter(|one| hives_configs.include(one)).map(|one| one.name.id()));
+    of_hive.extend(after.all().filter(|one| hives_configs.include(one)).map(|one| one.name.id()));
     let moved = in_another_domain(sides.before, after);
     for finding in sides.head.findings.iter_mut().filter(|finding| finding.may_be_own && finding.class != Class::Quota)
     {

@@ -143,7 +143,7 @@ struct Demand {
 impl Change {
     fn new(declaration: &Declaration, action: Action, machines: Option<Machines>, description: String) -> Self {
         Self {
-            cluster: declaration.name.cluster.clone(),
+            cluster: declaration.name.cluster.to_string(),
             name: declaration.name.clone(),
             action,
             machines,
@@ -201,7 +201,7 @@ pub fn compare<'c>(
         sides.head.install_quota.clear();
         held_alone.push(take_findings_about_quota(sides, after));
         let is_one_cluster = sides.cluster.is_some() || sides.is_against_cluster();
-        let mut pairs = pairing::pair(&sides.before.0, &after.0, is_one_cluster, &sides.relisted);
+        let mut pairs = pairing::pair(sides.before, after, is_one_cluster, &sides.relisted);
         if sides.is_against_cluster() {
             running::list_what_git_lacks(sides, &pairs);
             pairs.retain(|pair| !matches!(pair, Pair::Gone(_)));

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::check::declaration::digest;
 use crate::check::{Outcome, Results};
+use crate::common::digest;
 use crate::finding::{Class, DefinitionId, Finding, Fingerprint, Severity};
 
 pub struct OldFaults {

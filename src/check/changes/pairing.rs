@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::fields::Edit;
-use crate::check::declaration::{Declaration, DefinitionName, digest};
+use crate::check::census::Census;
+use crate::check::declaration::{Declaration, DefinitionName};
+use crate::common::digest;
 use crate::input::repository::Listed;
 use crate::openshift::Kind;
 
@@ -78,8 +80,8 @@ const LIKENESSES: [fn(&Declaration) -> Option<u64>; 5] = [
 
 /// In the order of their names. In a cluster of the settings, a set stays the same one if its infra ID is changed.
 pub(super) fn pair<'b, 'a>(
-    before: &'b [Declaration],
-    after: &'a [Declaration],
+    before: &'b Census,
+    after: &'a Census,
     is_one_cluster: bool,
     relisted: &Relisted,
 ) -> Vec<Pair<'b, 'a>> {
@@ -90,11 +92,11 @@ pub(super) fn pair<'b, 'a>(
         (if goes_by_name { "" } else { &name.cluster }, name.kind, &name.namespace, &name.name, one.is_patch())
     }
     let mut by_name: BTreeMap<_, (Vec<&'b Declaration>, Vec<&'a Declaration>)> = BTreeMap::new();
-    for one in before {
+    for one in before.all() {
         let (earlier, _) = by_name.entry(key(one, is_one_cluster)).or_default();
         earlier.push(one);
     }
-    for one in after {
+    for one in after.all() {
         let (_, later) = by_name.entry(key(one, is_one_cluster)).or_default();
         later.push(one);
     }

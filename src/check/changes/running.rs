@@ -38,7 +38,7 @@ const IDLE_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 /// Makes each definition what the cluster would make of it, and drops those that cannot be compared.
 pub(super) fn align(sides: &mut Sides, after: &mut Census) {
     let key = |one: &Declaration| (one.name.kind, one.name.namespace.clone(), one.name.name.clone());
-    let running: HashMap<_, &Declaration> = sides.before.0.iter().map(|one| (key(one), one)).collect();
+    let running: HashMap<_, &Declaration> = sides.before.all().map(|one| (key(one), one)).collect();
     // Nothing reads an install-config after the install.
     after.0.retain(|one| one.name.kind != Kind::InstallConfig);
     after.0.retain(|one| {
@@ -47,9 +47,9 @@ pub(super) fn align(sides: &mut Sides, after: &mut Census) {
         sides.head.add_unverified(gap);
         is_comparable
     });
-    let owners = Owners::among(sides.before.0.iter());
+    let owners = Owners::among(sides.before.all());
     let knows_autoscalers = !sides.context.unread_kinds.contains(&Kind::MachineAutoscaler);
-    for one in after.0.iter().filter(|one| owners.stand_for(one)) {
+    for one in after.all().filter(|one| owners.stand_for(one)) {
         sides.head.add_unverified([not_compared(
             one,
             Reason::Limitation("its set stands for it; `audit` holds the Machines against that"),
@@ -203,8 +203,8 @@ fn comparable<C: Listed>(spec: &Document, infra_id: &str) -> Comparable {
 
 /// Names what runs and is not in Git, but for the Machines that a set stands for.
 pub(super) fn list_what_git_lacks(sides: &mut Sides, pairs: &[Pair]) {
-    let owners = Owners::among(sides.before.0.iter());
-    let listed: HashSet<(&str, &str)> = sides.head.listings.iter().map(|one| (one.kind, &*one.name)).collect();
+    let owners = Owners::among(sides.before.all());
+    let listed: HashSet<(&str, &str)> = sides.head.listings.iter().map(|one| (one.kind, one.name.as_str())).collect();
     let gone = pairs.iter().filter_map(|pair| if let Pair::Gone(gone) = pair { Some(*gone) } else { None });
     let gone = gone.filter(|one| !owners.stand_for(one) && !matches!(one.makes, Makes::Machine(Owner::Set(_))));
     let gone = gone.filter(|one| !listed.contains(&(one.name.kind.name(), one.name.name.as_str())));

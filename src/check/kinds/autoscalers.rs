@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::check::autoscaling::{GpuLimit, Limit, Limits, Scaler};
-use crate::check::fleet::{Detail, ObjectSummary};
+use crate::check::summary::{Detail, ObjectSummary};
 use crate::finding::Report;
 use crate::openshift::autoscaling::{ClusterAutoscalerSpec, MachineAutoscalerSpec, rules};
 use crate::yaml::Int;

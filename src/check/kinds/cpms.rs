@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::provider_spec::{check_machines, check_written_kind};
 use super::{Checker, MAX_SPREAD, machine};
 use crate::check::declaration::{MachineGroup, Makes};
-use crate::check::fleet::{Detail, ObjectSummary};
+use crate::check::summary::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::Report;
 use crate::finding::schema_rules::NOT_ALLOWED;

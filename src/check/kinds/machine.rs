@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Checker;
 use super::provider_spec::{account_for, check_machines, check_written_kind, find_provider_spec};
 use crate::check::declaration::{MachineGroup, Makes, Owner};
-use crate::check::fleet::{Detail, ObjectSummary};
 use crate::check::membership::Membership;
+use crate::check::summary::{Detail, ObjectSummary};
 use crate::check::{Observed, Sight};
 use crate::clouds::{Listed, on_cloud};
 use crate::finding::{Reason, Report};
@@ -49,7 +49,7 @@ pub(super) fn excuse_if_replaceable(observed: &Observed, report: &mut Report) {
 
 fn owner(labels: &StringMap) -> Owner {
     match labels.text(SET_LABEL) {
-        Some(set) => Owner::Set(set.to_owned()),
+        Some(set) => Owner::Set(set.into()),
         None if machine::role(labels) == Role::Master => Owner::ControlPlane,
         None => Owner::None,
     }
@@ -148,6 +148,7 @@ pub(super) fn tie_to_cluster<C: Listed>(
     let position = |at: Origin| report.node(at).unwrap_or(node).position();
     let label = labels.get(CLUSTER_LABEL).filter(|_| context.infra_id.is_none());
     summary.membership = Some(Membership::new(
+        summary,
         machine::role(labels),
         label.map(|label| position(label.origin)),
         node.position(),

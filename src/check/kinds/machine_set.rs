@@ -2,8 +2,8 @@
 
 use super::{Checker, machine};
 use crate::check::declaration::{Makes, known_count};
-use crate::check::fleet::{Detail, ObjectSummary};
 use crate::check::neighbours::SetSelector;
+use crate::check::summary::{Detail, ObjectSummary};
 use crate::clouds::on_cloud;
 use crate::finding::Report;
 use crate::openshift::autoscaling::{ACCELERATOR_LABEL, capacity};

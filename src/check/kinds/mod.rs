@@ -16,7 +16,7 @@ pub(super) use provider_spec::account_for;
 pub use provider_spec::check_provider_spec;
 
 use super::declaration::{Declaration, DefinitionName, Makes};
-use super::fleet::{Detail, ObjectSummary};
+use super::summary::{Detail, ObjectSummary};
 use super::{Context, Counting, Results, schema};
 use crate::clouds::Facts;
 use crate::decode::{Decode, Decoder, Strictness, report_duplicates};

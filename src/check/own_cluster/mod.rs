@@ -5,8 +5,8 @@ mod infra_ids;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Context;
-use super::fleet::ObjectSummary;
 use super::membership::Member;
+use super::summary::ObjectSummary;
 use crate::clouds::on_cloud;
 use crate::finding::{Finding, Rule, Severity, rules, suggest};
 use crate::openshift::Kind;
@@ -47,8 +47,8 @@ rules! {
 type Usual<'o> = BTreeMap<&'o str, Member<'o>>;
 
 pub(super) fn check(objects: &[ObjectSummary], witnesses: &[ObjectSummary], context: &Context) -> Vec<Finding> {
-    let members: Vec<Member> =
-        witnesses.iter().filter_map(Member::witness).chain(objects.iter().filter_map(Member::of)).collect();
+    let mut members = Vec::with_capacity(witnesses.len() + objects.len());
+    members.extend(witnesses.iter().filter_map(Member::witness).chain(objects.iter().filter_map(Member::of)));
     let told = context.running.as_deref().cloned().unwrap_or_default();
     let mut findings = Vec::new();
     for (infra_id, mut members) in infra_ids::sort(&members, context, &mut findings) {
@@ -95,6 +95,9 @@ fn take_strangers(aspect: Aspect, members: &mut Vec<Member>, told: &RunningClust
         Aspect::Region => (&PLACE, "region", told.region.as_deref()),
         _ => (&NETWORK, "network", None),
     };
+    if said.is_none() && members.windows(2).all(|pair| pair[0].values(aspect).eq(pair[1].values(aspect))) {
+        return Vec::new();
+    }
     let mut usual = of_control_plane(aspect, members);
     // Samples in separate folders often share a made-up infra ID.
     let is_together = |pair: &[Member]| {

@@ -8,6 +8,7 @@ use super::Repository;
 use super::trace::{OriginFile, Trace};
 use crate::finding::suppression::{self, Suppression};
 use crate::finding::{Reason, Unverified};
+use crate::input::SourceText;
 use crate::input::carriers::MAX_TEXT_DEPTH;
 use crate::input::sign::has_sign;
 use crate::input::{Role, Source, Strictly};
@@ -68,7 +69,7 @@ impl Repository {
             let embedding = Embedding { pinned: Some(trace.start()), ..Embedding::default() };
             let file = SourceFile::embedded(&origin.file.name, document.text.to_owned(), embedding);
             self.sources.push(Source {
-                file,
+                text: SourceText::held(file),
                 path: None,
                 strictly: Strictly::AsFound,
                 role: Role::Built(Arc::new(trace)),

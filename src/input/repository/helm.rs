@@ -54,7 +54,7 @@ pub fn read_charts(repository: &mut Repository, found: &[PathBuf], reading: &Rea
             Some(Err(failure)) => Some(failed_build(Tool::Helm, &folder.join("Chart.yaml"), &failure)),
             None => reading.expand.then(|| left_to_kustomize(&folder)),
         };
-        let holds_one = |index: &usize| !outlined_in(&repository.sources[*index].file).is_empty();
+        let holds_one = |index: &usize| !outlined_in(&repository.sources[*index].file()).is_empty();
         if !chart.in_values.is_empty() || chart.templates.iter().any(holds_one) {
             repository.failed_builds.extend(failure);
         }
@@ -66,8 +66,14 @@ pub fn read_charts(repository: &mut Repository, found: &[PathBuf], reading: &Rea
 /// The charts that have a file with a sign of a definition. Their templates get their role.
 fn related_charts(repository: &mut Repository) -> BTreeMap<PathBuf, Chart> {
     let mut charts: BTreeMap<PathBuf, Chart> = BTreeMap::new();
+    // Most folders are in no chart, and have many files.
+    let mut is_in_a_chart: HashMap<PathBuf, bool> = HashMap::new();
     for (index, source) in repository.sources.iter_mut().enumerate() {
         let Some(path) = &source.path else { continue };
+        let folder = path.parent().unwrap_or(path);
+        if !*is_in_a_chart.entry(folder.to_owned()).or_insert_with(|| may_be_in_a_chart(folder)) {
+            continue;
+        }
         if let Some(folder) = chart_of_template(path).or_else(|| chart_of_included_file(path)) {
             source.role = Role::ChartTemplate;
             charts.entry(outermost(folder).to_owned()).or_default().templates.push(index);
@@ -76,10 +82,15 @@ fn related_charts(repository: &mut Repository) -> BTreeMap<PathBuf, Chart> {
                 .entry(outermost(folder_of(path)).to_owned())
                 .or_default()
                 .in_values
-                .extend(objects_in_values(&source.file));
+                .extend(objects_in_values(&source.file()));
         }
     }
     charts
+}
+
+fn may_be_in_a_chart(folder: &Path) -> bool {
+    let absolute = std::path::absolute(folder).unwrap_or_default();
+    folder.ancestors().chain(absolute.ancestors()).any(is_chart)
 }
 
 /// Templates take these in through `.Files`.
@@ -177,13 +188,13 @@ fn add_chart(
     });
 
     let printed: Vec<Listing> =
-        repository.sources[first_built..].iter().flat_map(|source| outlined_in(&source.file)).collect();
+        repository.sources[first_built..].iter().flat_map(|source| outlined_in(&source.file())).collect();
     let printed_kinds: HashSet<&str> = printed.iter().map(|listing| listing.kind).collect();
     let mut printed_at: HashMap<(&str, &str), Vec<u32>> = HashMap::new();
     printed.iter().for_each(|listing| printed_at.entry((&listing.file, listing.kind)).or_default().push(listing.line));
     let asks_the_cluster = chart_uses_lookup(chart);
     for &index in templates {
-        let file = &repository.sources[index].file;
+        let file = &*repository.sources[index].file();
         let (written, origin) = (outlined_in(file), OriginFile::new(file.clone()));
         let blocks = asks_the_cluster || file.text.contains("lookup");
         // What a `define` or an included file holds is printed by another file.

@@ -1,5 +1,6 @@
 //! Kustomizations: the part that each file plays in them, and building the overlays.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
@@ -11,6 +12,7 @@ use super::build::{Build, Origin, Output, Tool, failed_build};
 use super::kustomization::{Kustomization, kustomization_in};
 use super::{Listed, Override, Reading, Repository};
 use crate::error::Result;
+use crate::input::SourceText;
 use crate::input::discover::{Identity, Walk};
 use crate::input::file_names::{is_kustomization, tidied, without_dots};
 use crate::input::kinds::referred_to;
@@ -109,7 +111,8 @@ pub fn read_kustomizations(
     repository.inflated_charts = charts.map(|chart| Identity::of(chart)).collect();
     let built = if reading.expand { build_overlays(repository, &graph, &overlays, reading) } else { HashSet::new() };
     for (_, unbuilt) in graph.all.into_iter().enumerate().take(asked_for).filter(|(index, _)| !built.contains(index)) {
-        let as_source = |file| Source { file, path: None, strictly: Strictly::AsFound, role: Role::Patch };
+        let as_source =
+            |file| Source { text: SourceText::held(file), path: None, strictly: Strictly::AsFound, role: Role::Patch };
         repository.sources.extend(unbuilt.inline_patches.into_iter().map(as_source));
         repository.unjudged.extend(unbuilt.json_patches);
     }
@@ -155,7 +158,7 @@ fn add_named_files(repository: &mut Repository, graph: &Graph, reading: &Reading
     let mut seen = HashSet::new();
     files.retain(|path| seen.insert(*path) && repository.index_of(path).is_none() && !reading.excludes.covers(path));
     let unrelated = repository.unrelated;
-    repository.add_files(files.into_iter().map(|path| (path.clone(), Strictly::AsFound)).collect())?;
+    repository.add_files(files.into_iter().map(|path| (path.clone(), Strictly::AsFound)).collect(), reading)?;
     // The walk has counted them.
     repository.unrelated = unrelated;
     Ok(())
@@ -226,9 +229,9 @@ fn build_overlays(repository: &mut Repository, graph: &Graph, overlays: &[usize]
                 built.extend(overlay.layers);
             }
             Err(failure) => {
-                let sources = overlay.files.iter().map(|file| &repository.sources[*file].file);
-                let mut texts = sources.chain(layers().flat_map(|layer| &layer.inline_patches));
-                if texts.any(|file| !outlined_in(file).is_empty())
+                let sources = overlay.files.iter().map(|file| repository.sources[*file].file());
+                let mut texts = sources.chain(layers().flat_map(|layer| &layer.inline_patches).map(Cow::Borrowed));
+                if texts.any(|file| !outlined_in(&file).is_empty())
                     || layers().any(|layer| !layer.json_patches.is_empty())
                 {
                     repository.failed_builds.push(failed_build(Tool::Kustomize, path, &failure));
@@ -245,9 +248,9 @@ fn idle_patches<'k>(
     built: &[Source],
     repository: &Repository,
 ) -> HashSet<usize> {
-    let printed: Vec<Listing> = built.iter().flat_map(|source| outlined_in(&source.file)).collect();
+    let printed: Vec<Listing> = built.iter().flat_map(|source| outlined_in(&source.file())).collect();
     let is_idle = |file: &usize, change: &Override| {
-        let patch = &repository.sources[*file].file;
+        let patch = repository.sources[*file].file();
         let is_applied = printed.iter().any(|listing| change.may_have_selected(listing.kind, &listing.name));
         !is_applied && referred_to("", &change.kind).is_some() && !patch.text.contains("$patch")
     };

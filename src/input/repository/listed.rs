@@ -21,7 +21,7 @@ impl Listed {
         for kustomization in all.iter().filter(|kustomization| kustomization.is_readable) {
             let path = without_dots(&kustomization.path);
             for index in kustomization.resources.iter().filter_map(|file| repository.index_of(file)) {
-                listed.listers.entry(repository.sources[index].file.name.clone()).or_default().push(path.clone());
+                listed.listers.entry(repository.sources[index].name().clone()).or_default().push(path.clone());
             }
             listed.kustomizations.insert(path);
         }

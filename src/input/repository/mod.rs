@@ -5,6 +5,7 @@ mod helm;
 mod kustomization;
 mod kustomize;
 mod listed;
+mod load;
 mod overrides;
 mod policy_generator;
 mod trace;
@@ -15,20 +16,19 @@ use std::time::Duration;
 
 pub use helm::source_name;
 pub use listed::Listed;
+use load::{Loader, Wanted};
 pub use overrides::{Override, apply_overrides};
 use rayon::prelude::*;
 pub use trace::Trace;
 
-use super::discover::{Identity, Selection, Walk, read_all};
-use super::file_names::{is_kustomization, is_manifest_name, is_prose_or_program, is_set_aside};
-use super::sign::file_has_sign;
+use super::discover::{Identity, Selection, Walk};
+use super::file_names::{is_kustomization, is_prose_or_program, is_set_aside};
 use super::source::outlined_in;
 use super::{Excludes, Listing, Role, Source, Strictly, Unjudged};
 use crate::error::{Error, Result};
 use crate::files::{folder_of, is_same_file};
 use crate::finding::Unverified;
 use crate::finding::suppression::Suppression;
-use crate::openshift::hive;
 use crate::yaml::SourceFile;
 
 /// How to read a repository.
@@ -104,7 +104,7 @@ impl Repository {
         let (mut kustomizations, files): (Vec<_>, Vec<_>) =
             candidates.into_iter().partition(|(path, _)| is_kustomization(path));
         kustomizations.retain(|(path, _)| repository.taken.insert(path));
-        repository.add_files(files)?;
+        repository.add_files(files, reading)?;
         if reading.named_files == Strictly::AsFound {
             repository.add_neighbours_of_hive_objects(reading, claims)?;
         }
@@ -119,6 +119,8 @@ impl Repository {
         let sources = std::mem::take(&mut repository.sources).into_iter().enumerate();
         let standing = sources.filter(|(index, _)| !repository.withdrawn.contains(index));
         repository.sources = standing.map(|(_, source)| source).collect();
+        // The places that it holds have moved.
+        repository.by_identity = HashMap::new();
         Ok(repository)
     }
 
@@ -149,52 +151,59 @@ impl Repository {
     }
 
     /// Reads those that may hold a definition, and that have not been read under another name.
-    fn add_files(&mut self, candidates: Vec<(PathBuf, Strictly)>) -> Result<()> {
-        let may_be_ours = |buffer: &mut Vec<u8>, (path, strictly): &(PathBuf, Strictly)| {
-            let is_named_as_one =
-                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"install-config"));
-            if *strictly == Strictly::AsNamed || is_named_as_one {
-                return Ok(true);
-            }
-            file_has_sign(path, buffer).map_err(|error| Box::new(Error::io("read", path)(error)))
+    fn add_files(&mut self, candidates: Vec<(PathBuf, Strictly)>, reading: &Reading) -> Result<()> {
+        let loader = Loader::new(reading.is_exported);
+        let look = |buffer: &mut Vec<u8>, (path, strictly): &(PathBuf, Strictly)| {
+            loader.look_at(path, *strictly, buffer).map_err(Box::new)
         };
-        let verdicts: Vec<Result<bool, Box<Error>>> = candidates.par_iter().map_init(Vec::new, may_be_ours).collect();
+        let verdicts: Vec<Result<Option<Wanted>, Box<Error>>> =
+            candidates.par_iter().map_init(Vec::new, look).collect();
         let named = candidates.iter().filter(|(_, strictly)| *strictly == Strictly::AsNamed);
         let named: HashSet<Identity> = named.map(|(path, _)| Identity::of(path)).collect();
         let mut ours = Vec::new();
         for ((path, strictly), verdict) in candidates.into_iter().zip(verdicts) {
-            if !verdict.map_err(|error| *error)? {
-                self.unrelated += 1;
-            } else if self.taken.insert(&path) {
-                // It may be named, and lie in a folder that is named too.
-                let strictly = if named.contains(&Identity::of(&path)) { Strictly::AsNamed } else { strictly };
-                ours.push((path, strictly));
+            match verdict.map_err(|error| *error)? {
+                None => self.unrelated += 1,
+                Some(wanted) if self.taken.0.insert(wanted.identity.clone()) => {
+                    // It may be named, and lie in a folder that is named too.
+                    let strictly = if named.contains(&wanted.identity) { Strictly::AsNamed } else { strictly };
+                    ours.push((path, strictly, wanted));
+                }
+                Some(_) => {}
             }
         }
-        let paths: Vec<PathBuf> = ours.iter().map(|(path, _)| path.clone()).collect();
-        for (file, (path, strictly)) in read_all(&paths)?.into_iter().zip(ours) {
-            if strictly == Strictly::AsFound && !is_manifest_name(&path) && file.content().starts_with("#!/") {
+        // Only now, since a pipe that is named twice can be read once.
+        let unread = ours.par_iter_mut().filter(|(_, _, wanted)| wanted.text.is_none());
+        let failure = unread.find_map_first(|(path, strictly, wanted)| {
+            loader.read(path, *strictly).map(|text| wanted.text = text).err()
+        });
+        if let Some(error) = failure {
+            return Err(error);
+        }
+        self.sources.reserve(ours.len());
+        for (path, strictly, Wanted { identity, text }) in ours {
+            let Some(text) = text else {
                 self.unrelated += 1;
                 continue;
-            }
-            self.by_identity.insert(Identity::of(&path), self.sources.len());
-            self.sources.push(Source { file, path: Some(path), strictly, role: Role::Plain });
+            };
+            let text = loader.drop_if_too_much(&path, text);
+            self.by_identity.insert(identity, self.sources.len());
+            self.sources.push(Source { text, path: Some(path), strictly, role: Role::Plain });
         }
         Ok(())
     }
 
     /// A hook names only what has changed, and a pool cannot be judged without its cluster.
     fn add_neighbours_of_hive_objects(&mut self, reading: &Reading, claims: fn(&Path) -> bool) -> Result<()> {
-        let may_be_linked =
-            |source: &&Source| [hive::GROUP, hive::CONFIG_KEY].iter().any(|word| source.file.text.contains(word));
-        let files = self.sources.iter().filter(may_be_linked).filter_map(|source| source.path.as_deref());
+        let may_be_linked = self.sources.iter().filter(|source| source.mentions().hive);
+        let files = may_be_linked.filter_map(|source| source.path.as_deref());
         let folders: BTreeSet<PathBuf> = files.map(|path| folder_of(path).to_owned()).collect();
         let mut walk = Walk::new(reading.selection(), claims);
         let unrelated = self.unrelated;
         for folder in folders {
             let mut files = walk.files_in(&folder)?;
             files.retain(|file| is_same_file(folder_of(file), &folder) && !is_kustomization(file));
-            self.add_files(files.into_iter().map(|file| (file, Strictly::AsFound)).collect())?;
+            self.add_files(files.into_iter().map(|file| (file, Strictly::AsFound)).collect(), reading)?;
         }
         self.unrelated = unrelated;
         Ok(())
@@ -206,7 +215,7 @@ impl Repository {
         for (index, source) in self.sources.iter().enumerate() {
             let is_aside = source.path.as_ref().is_some_and(|path| is_set_aside(path) && !named.contains(path));
             if is_aside && matches!(source.role, Role::Plain) && self.withdrawn.insert(index) {
-                self.aside.extend(outlined_in(&source.file).into_iter().map(|listing| listing.because(why)));
+                self.aside.extend(outlined_in(&source.file()).into_iter().map(|listing| listing.because(why)));
             }
         }
     }
@@ -218,7 +227,7 @@ impl Repository {
     /// The file under the name that the report has for it. `None` if it cannot be read.
     fn file_at(&self, path: &Path) -> Option<SourceFile> {
         match self.index_of(path) {
-            Some(index) => Some(self.sources[index].file.clone()),
+            Some(index) => Some(self.sources[index].file().into_owned()),
             None => read_if_file(path),
         }
     }

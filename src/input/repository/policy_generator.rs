@@ -18,9 +18,9 @@ struct Wrapped {
 
 pub fn assign_roles(repository: &mut Repository) {
     let mut wrapped = Vec::new();
-    for source in repository.sources.iter().filter(|source| source.file.text.contains("PolicyGenerator")) {
+    for source in repository.sources.iter().filter(|source| source.mentions().policy_generator) {
         let Some(path) = &source.path else { continue };
-        for_each_root(Some(&source.file), |root| {
+        for_each_root(Some(&source.file()), |root| {
             if root.get_text("kind") == "PolicyGenerator" {
                 wrapped.extend(manifests_of(root, folder_of(path)));
             }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::SET_LABEL;
 use super::names::{is_label_key, is_label_value};
+use crate::common::{Common, Known};
 use crate::finding::Report;
 use crate::finding::schema_rules::NOT_ALLOWED;
 use crate::yaml::StringMap;
@@ -12,9 +14,14 @@ const COMMON_PREFIX: &str = "machine.openshift.io/cluster-api-";
 /// Stands for [`COMMON_PREFIX`]. No valid key has it.
 const PREFIX_MARK: &str = "~";
 
-/// An object's labels in one allocation, as lines of `key=value`, since a fleet's worth is kept until the end of the run.
+/// An object's labels in little room, since a fleet's worth is kept until the end of the run.
 #[derive(Clone, Debug, Default)]
-pub struct Labels(Box<str>);
+pub struct Labels {
+    /// The value of [`SET_LABEL`], which is mostly all that tells the sets of a cluster apart.
+    set: Option<Common<String>>,
+    /// As lines of `key=value`.
+    others: Common<String>,
+}
 
 /// A key as [`Labels`] stores it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,11 +47,17 @@ impl<'a> ShortKey<'a> {
 impl Labels {
     pub fn new(labels: &StringMap) -> Self {
         let mut pieces = Vec::with_capacity(labels.len() * 5);
-        for (key, value) in labels.iter() {
+        for (key, value) in labels.iter().filter(|(key, _)| *key != SET_LABEL) {
             let ShortKey { mark, rest } = ShortKey::new(key);
             pieces.extend([mark, rest, "=", value, "\n"]);
         }
-        Self(pieces.concat().into())
+        Self { set: labels.get(SET_LABEL).map(|set| set.as_str().into()), others: pieces.concat().into() }
+    }
+
+    /// `name` is that of the object.
+    pub fn share(&mut self, name: &Common<String>, known: &Known<String>) {
+        self.set.iter_mut().for_each(|set| set.share_if_equal(name));
+        known.share(&mut self.others);
     }
 
     /// As [`Self::entries`] gives it.
@@ -53,24 +66,31 @@ impl Labels {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (ShortKey<'_>, &str)> {
-        let entries = self.0.lines().filter_map(|line| line.split_once('='));
-        entries.map(|(stored_key, value)| (ShortKey::marking(PREFIX_MARK, stored_key), value))
+        let others = self.others.lines().filter_map(|line| line.split_once('='));
+        let others = others.map(|(stored_key, value)| (ShortKey::marking(PREFIX_MARK, stored_key), value));
+        others.chain(self.set.iter().map(|set| Self::entry(SET_LABEL, set)))
     }
 
     /// Like [`Self::get`], which reads them all each time.
     pub fn for_many_look_ups<'l>(&'l self) -> impl Fn(&str) -> Option<&'l str> {
         const WORTH_A_TABLE: usize = 1024;
-        let entries = || self.0.lines().filter_map(|line| line.split_once('='));
-        let table: Option<HashMap<&str, &str>> = (self.0.len() > WORTH_A_TABLE).then(|| entries().collect());
+        let others = || self.others.lines().filter_map(|line| line.split_once('='));
+        let table: Option<HashMap<&str, &str>> = (self.others.len() > WORTH_A_TABLE).then(|| others().collect());
         move |key| {
+            let Some(table) = table.as_ref().filter(|_| key != SET_LABEL) else { return self.get(key) };
             let ShortKey { mark, rest } = ShortKey::new(key);
-            table.as_ref().map_or_else(|| self.get(key), |table| table.get(&*[mark, rest].concat()).copied())
+            table.get(&*[mark, rest].concat()).copied()
         }
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
+        if key == SET_LABEL {
+            return self.set.as_ref().map(|set| set.as_str());
+        }
         let ShortKey { mark, rest } = ShortKey::new(key);
-        self.0.split_terminator('\n').find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
+        self.others
+            .split_terminator('\n')
+            .find_map(|line| line.strip_prefix(mark)?.strip_prefix(rest)?.strip_prefix('='))
     }
 }
 

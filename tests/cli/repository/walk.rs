@@ -118,3 +118,29 @@ fn templates_and_their_branches_are_alternatives() {
         .check_repo_offline("--strict")
         .exits(0);
 }
+
+/// With more text than is held at once, files are read again when they are needed.
+#[test]
+fn the_files_of_a_large_repository_play_their_parts_and_are_fixed() {
+    let generator = "apiVersion: policy.open-cluster-management.io/v1\nkind: PolicyGenerator\nmetadata: {name: g}\n\
+                     policies:\n- name: p\n  manifests:\n  - {path: gone.yaml, complianceType: mustnothave}\n";
+    let slipped = HEALTH_CHECK.replace("maxUnhealthy", "maxUnhealty");
+    let sandbox = repository(&[
+        ("generator.yaml", generator),
+        ("gone.yaml", &bad_health_check()),
+        ("health.yaml", &slipped),
+        ("set.yaml", &machine_set().replace("m6i.xlarge", TYPO)),
+    ]);
+    let alone = sandbox.check_repo("").exits(1);
+    assert_eq!(alone.rules(), ["health-check-never-acts", "key-misspelt", "aws-instance-type-not-found"]);
+
+    let filler = format!("kind: ConfigMap\n# MachineSet {}\n", "x".repeat(60_000));
+    (0..600).for_each(|index| sandbox.write(format!("repo/a/{index}.yaml"), &filler));
+    let behind_much_text = sandbox.check_repo("").exits(1);
+    assert_eq!(behind_much_text.findings(), alone.findings());
+    assert_eq!(behind_much_text.definitions(), alone.definitions());
+
+    sandbox.run("check repo --offline --fix").exits(0);
+    assert_eq!(sandbox.read("repo/health.yaml"), HEALTH_CHECK);
+    assert_eq!(sandbox.read("repo/a/599.yaml"), filler);
+}

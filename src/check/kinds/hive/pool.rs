@@ -6,7 +6,7 @@ use super::super::provider_spec::{account_for, forget_questions};
 use super::super::{Checker, Judging, MAX_POOL_ZONES};
 use super::owner::list_other_platform;
 use crate::check::declaration::{MachineGroup, Makes, known_count};
-use crate::check::fleet::Detail;
+use crate::check::summary::Detail;
 use crate::check::{Context, Results, Sight};
 use crate::clouds::{Facts, Listed, on_cloud};
 use crate::facts::Scope;

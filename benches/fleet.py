@@ -39,9 +39,9 @@ class Cost:
     megabytes: float
 
 
-def machine_sets(count: int) -> Iterator[str]:
+def machine_sets(count: int, clouds: list[str] = CLOUDS) -> Iterator[str]:
     """The examples' MachineSets, each cloud in turn, under names of their own."""
-    models = [(EXAMPLES / cloud / "cluster.yaml").read_text().split("---\n")[-1] for cloud in CLOUDS]
+    models = [(EXAMPLES / cloud / "cluster.yaml").read_text().split("---\n")[-1] for cloud in clouds]
     # No subnet has room for thousands.
     models = [re.sub(r"replicas: \d+", "replicas: 0", model) for model in models]
     named = [(model, yaml.safe_load(model)["metadata"]["name"]) for model in models]
@@ -50,10 +50,10 @@ def machine_sets(count: int) -> Iterator[str]:
         yield re.sub(f"{name}$", f"{name}-{index}", model, flags=re.MULTILINE)
 
 
-def roomy_facts(folder: pathlib.Path) -> list[str]:
+def roomy_facts(folder: pathlib.Path, clouds: list[str] = CLOUDS) -> list[str]:
     """The flags for copies of the examples' facts that are fresh, and whose quotas hold any fleet."""
     flags = []
-    for cloud in CLOUDS:
+    for cloud in clouds:
         text = json.dumps(json.loads((EXAMPLES / cloud / "facts.json").read_text()))
         text = re.sub(r'("limit": |"L-\w+": \{"found": )\d+', r"\g<1>1000000000", text)
         text = re.sub(r'"recorded": "[^"]*"', time.strftime('"recorded": "%Y-%m-%dT%H:%M:%SZ"', time.gmtime()), text)
@@ -68,9 +68,9 @@ def write_stream(path: pathlib.Path, documents: Iterator[str]) -> str:
     return str(path)
 
 
-def write_files(folder: pathlib.Path, count: int) -> list[str]:
+def write_files(folder: pathlib.Path, documents: Iterator[str]) -> list[str]:
     folder.mkdir()
-    for index, document in enumerate(machine_sets(count)):
+    for index, document in enumerate(documents):
         (folder / f"{index}.yaml").write_text(document)
     return sorted(map(str, folder.iterdir()))
 
@@ -110,7 +110,7 @@ def main(binary: str, crd: str) -> None:
         versions = yaml.safe_load(pathlib.Path(crd).read_text())["spec"]["versions"]
         schema.write_text(json.dumps(versions[0]["schema"]["openAPIV3Schema"]))
         peer = ["check-jsonschema", "--schemafile", str(schema)]
-        files = write_files(work / "files", 10_000)
+        files = write_files(work / "files", machine_sets(10_000))
         small = write_stream(work / "small.yaml", machine_sets(10_000))
         large = write_stream(work / "large.yaml", machine_sets(100_000))
         # Documents of another API group are parsed and then skipped, which gives the floor.

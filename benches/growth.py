@@ -40,6 +40,7 @@ def example(cloud: str) -> list[str]:
 
 *CONTROL_PLANE, SET = example("aws")
 CONTROL_PLANE[0] = CONTROL_PLANE[0].replace("replicas: 0", "replicas: 3")
+AUTOSCALERS = (EXAMPLES / "autoscalers/autoscalers.yaml").read_text()
 NAME = "demo-x7k2p-worker-eu-west-1a"
 
 
@@ -73,12 +74,12 @@ def with_facts(folder: pathlib.Path, cloud: str, edit: Callable[[Json], None]) -
     return ["check", ".", f"--facts={path}", "--format=json"]
 
 
-def by_tag(count: int, folder: pathlib.Path, ending: str) -> list[str]:
+def by_tag(count: int, folder: pathlib.Path, pattern: str) -> list[str]:
     def add(facts: Json) -> None:
         model = facts["subnets"]["found"][0]
         facts["subnets"]["found"] += [{**model, "id": f"subnet-{n}", "tags": {"Name": f"pool-{n}-a"}} for n in range(count)]
 
-    subnet = f"filters: [{{name: 'tag:Name', values: ['pool-INDEX-{ending}']}}]"
+    subnet = f"filters: [{{name: 'tag:Name', values: ['{pattern}']}}]"
     write(folder, sets(count, SET.replace("id: subnet-0aaaaaaaaaaaaaaa1", subnet)))
     return with_facts(folder, "aws", add)
 
@@ -98,12 +99,17 @@ def sets_in_a_list(count: int, folder: pathlib.Path) -> list[str]:
 
 @case(1000)
 def subnets_by_name(count: int, folder: pathlib.Path) -> list[str]:
-    return by_tag(count, folder, "a")
+    return by_tag(count, folder, "pool-INDEX-a")
 
 
 @case(1000)
 def subnets_by_wildcard(count: int, folder: pathlib.Path) -> list[str]:
-    return by_tag(count, folder, "*")
+    return by_tag(count, folder, "pool-INDEX-*")
+
+
+@case(1000)
+def subnets_by_leading_wildcard(count: int, folder: pathlib.Path) -> list[str]:
+    return by_tag(count, folder, "*-INDEX-?")
 
 
 @case(1000)
@@ -121,6 +127,47 @@ def openstack_subnets(count: int, folder: pathlib.Path) -> list[str]:
 @case(300)
 def clusters_in_a_stream(count: int, folder: pathlib.Path) -> list[str]:
     write(folder, (text.replace("demo-x7k2p", f"c{n}-x7k2p") for n in range(count) for text in CONTROL_PLANE))
+    return OFFLINE
+
+
+@case(100)
+def copies_of_a_cluster(count: int, folder: pathlib.Path) -> list[str]:
+    for index in range(count):
+        write(folder, [*CONTROL_PLANE, SET, AUTOSCALERS], f"c{index}/all.yaml")
+    return OFFLINE
+
+
+@case(300)
+def clusters_with_autoscalers(count: int, folder: pathlib.Path) -> list[str]:
+    for index in range(count):
+        write(folder, (text.replace("demo-x7k2p", f"c{index}-x7k2p") for text in (SET, AUTOSCALERS)), f"c{index}/all.yaml")
+    return with_facts(folder, "aws", lambda _: None)
+
+
+def patch(index: int) -> str:
+    head = {"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineSet", "metadata": {"name": f"set-{index}"}}
+    return json.dumps({**head, "spec": {"replicas": 2}})
+
+
+@case(300)
+def patches_of_an_overlay(count: int, folder: pathlib.Path) -> list[str]:
+    names = [f"{index}.yaml" for index in range(count)]
+    for index, text in enumerate(sets(count)):
+        write(folder, [text], f"base/{index}.yaml")
+        write(folder, [patch(index)], f"overlay/{index}.yaml")
+    write(folder, [json.dumps({"resources": names})], "base/kustomization.yaml")
+    overlay = {"resources": ["../base"], "patches": [{"path": name} for name in names]}
+    write(folder, [json.dumps(overlay)], "overlay/kustomization.yaml")
+    return OFFLINE
+
+
+@case(300)
+def overlays_of_a_base(count: int, folder: pathlib.Path) -> list[str]:
+    write(folder, sets(count), "base/all.yaml")
+    write(folder, ["resources: [all.yaml]"], "base/kustomization.yaml")
+    for index in range(count):
+        write(folder, [patch(index)], f"c{index}/patch.yaml")
+        write(folder, ["resources: [../base]\npatches: [{path: patch.yaml}]"], f"c{index}/kustomization.yaml")
     return OFFLINE
 
 

@@ -24,6 +24,7 @@ mod output;
 mod process;
 mod provider;
 mod settings;
+mod substrings;
 #[cfg(feature = "cluster")]
 mod webhook;
 mod yaml;

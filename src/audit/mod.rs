@@ -40,10 +40,11 @@ pub fn run(holdings: &Holdings, policy: Policy, context: Context, fact_source: &
         Some(cluster) => context.in_cluster(cluster.clone()),
         None => context,
     };
-    let observed = Some(Arc::new(observed));
+    let observed = Arc::new(observed);
     let counting = if context.offline { Counting::Off } else { Counting::Machines };
-    let context = &Context { counting, takes_other_platforms: true, observed, ..context };
+    let context = &Context { counting, takes_other_platforms: true, observed: Some(observed.clone()), ..context };
     let mut results = fact_source.settle(|facts| {
+        observed.forget_shortages();
         let mut results = check_files(files, context, facts);
         quota::hold_autoscalers_against_what_is_free(&mut results, facts);
         Ok(results.merge(check_headroom(files, context, facts)))

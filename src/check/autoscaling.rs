@@ -1,6 +1,6 @@
 //! Rules about the autoscalers together with the sets that they scale.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::scaled_sets::{ScaledSet, Sets, by_limits, scaled_sets};
@@ -58,6 +58,40 @@ struct Nodes<'o> {
     accelerator: Option<&'o str>,
 }
 
+/// All objects, arranged so that each cluster's are found without a search.
+struct Fleet<'o> {
+    objects: &'o [ObjectSummary],
+    /// The places among `objects` of those that are certain, by infra ID and bundle. Of several copies, the first.
+    by_cluster: HashMap<(&'o str, Option<&'o str>), Vec<usize>>,
+    accelerators: HashSet<&'o str>,
+}
+
+impl<'o> Fleet<'o> {
+    fn of(objects: &'o [ObjectSummary]) -> Self {
+        let mut by_cluster: HashMap<_, Vec<usize>> = HashMap::new();
+        let mut seen = HashSet::new();
+        for (index, object) in objects.iter().enumerate().filter(|(_, object)| object.is_certain) {
+            let Some(cluster) = cluster_of(object) else { continue };
+            if object.name.is_empty() || seen.insert((cluster, object.kind, &object.name)) {
+                by_cluster.entry(cluster).or_default().push(index);
+            }
+        }
+        Self { objects, by_cluster, accelerators: objects.iter().filter_map(ObjectSummary::accelerator).collect() }
+    }
+
+    /// The objects of the clusters that `sets` belong to, in their order.
+    fn beside(&self, sets: impl Iterator<Item = &'o ObjectSummary>) -> Vec<&'o ObjectSummary> {
+        let clusters: HashSet<_> = sets.filter_map(cluster_of).collect();
+        let places: BTreeSet<&usize> =
+            clusters.iter().filter_map(|cluster| self.by_cluster.get(cluster)).flatten().collect();
+        places.into_iter().map(|index| &self.objects[*index]).collect()
+    }
+}
+
+fn cluster_of(object: &ObjectSummary) -> Option<(&str, Option<&str>)> {
+    Some((object.labels.get(CLUSTER_LABEL)?, object.bundle.as_deref()))
+}
+
 pub(super) fn check(objects: &[ObjectSummary], context: &Context) -> Results {
     let mut results = Results::default();
     let limits_of = |object: &'_ ObjectSummary| matches!(object.detail.as_deref(), Some(Detail::Limits(_)));
@@ -71,8 +105,9 @@ pub(super) fn check(objects: &[ObjectSummary], context: &Context) -> Results {
     if let Some(first) = scaled.first().filter(|_| !objects.iter().any(limits_of)) {
         report_lack_of_cluster_autoscaler(first.object, context, &mut results);
     }
+    let fleet = Fleet::of(objects);
     for (limits, sets) in by_limits(objects, &scaled_sets(objects)) {
-        check_limits(limits, &sets, objects, &mut results.findings);
+        check_limits(limits, &sets, &fleet, &mut results.findings);
     }
     results
 }
@@ -163,8 +198,8 @@ fn report_lack_of_cluster_autoscaler(first: &ObjectSummary, context: &Context, r
     results.add_unverified([Unverified::not_checked("the ClusterAutoscaler", why, Some(first.location()))]);
 }
 
-fn check_limits(limits: &Limits, scaled: &[&ScaledSet], objects: &[ObjectSummary], findings: &mut Vec<Finding>) {
-    let nodes = nodes_at_their_most(scaled, objects);
+fn check_limits<'o>(limits: &Limits, scaled: &[&ScaledSet<'o>], fleet: &Fleet<'o>, findings: &mut Vec<Finding>) {
+    let nodes = nodes_at_their_most(scaled, fleet);
     let total = |each: &dyn Fn(&Nodes) -> i64| {
         nodes.iter().map(|nodes| nodes.most.saturating_mul(each(nodes))).fold(0, i64::saturating_add)
     };
@@ -186,8 +221,8 @@ fn check_limits(limits: &Limits, scaled: &[&ScaledSet], objects: &[ObjectSummary
         hold(&gpu.limit, total(&|nodes| i64::from(nodes.accelerator == Some(gpu.kind.as_str()))), "such GPUs");
     }
 
-    let all_sets_are_in_sight = scaled.iter().all(|one| one.index.is_some_and(|index| objects[index].is_certain));
-    let is_labelled = |kind: &str| objects.iter().any(|object| object.accelerator() == Some(kind));
+    let all_sets_are_in_sight = scaled.iter().all(|one| one.index.is_some_and(|index| fleet.objects[index].is_certain));
+    let is_labelled = |kind: &str| fleet.accelerators.contains(kind);
     for gpu in
         limits.gpus.iter().filter(|gpu| all_sets_are_in_sight && is_label_value(&gpu.kind) && !is_labelled(&gpu.kind))
     {
@@ -199,7 +234,7 @@ fn check_limits(limits: &Limits, scaled: &[&ScaledSet], objects: &[ObjectSummary
 }
 
 /// The scaled sets, the other sets of their cluster, and its control plane.
-fn nodes_at_their_most<'o>(scaled: &[&ScaledSet<'o>], objects: &'o [ObjectSummary]) -> Vec<Nodes<'o>> {
+fn nodes_at_their_most<'o>(scaled: &[&ScaledSet<'o>], fleet: &Fleet<'o>) -> Vec<Nodes<'o>> {
     let nodes_of = |set: Option<&'o ObjectSummary>, most| Nodes {
         most,
         dimensions: set.and_then(|set| set.dimensions),
@@ -207,17 +242,11 @@ fn nodes_at_their_most<'o>(scaled: &[&ScaledSet<'o>], objects: &'o [ObjectSummar
     };
     let mut counted = HashSet::new();
     let mut nodes = Vec::new();
-    let set_of = |scaled: &ScaledSet| scaled.index.map(|index| &objects[index]);
+    let set_of = |scaled: &ScaledSet| scaled.index.map(|index| &fleet.objects[index]);
     for one in scaled.iter().filter(|one| counted.insert(one.name)) {
         nodes.push(nodes_of(set_of(one), one.bounds.as_ref().map_or(0, |bounds| *bounds.end())));
     }
-    let sets = || scaled.iter().filter_map(|one| set_of(one));
-    let clusters: HashSet<_> = sets().filter_map(|set| Some((set.labels.get(CLUSTER_LABEL)?, &set.bundle))).collect();
-    let is_of_the_cluster = |object: &&ObjectSummary| {
-        object.is_certain
-            && object.labels.get(CLUSTER_LABEL).is_some_and(|cluster| clusters.contains(&(cluster, &object.bundle)))
-    };
-    let of_the_cluster: Vec<&ObjectSummary> = objects.iter().filter(is_of_the_cluster).collect();
+    let of_the_cluster = fleet.beside(scaled.iter().filter_map(|one| set_of(one)));
     let others = of_the_cluster.iter().filter(|object| object.kind == Kind::MachineSet && counted.insert(&object.name));
     nodes.extend(others.map(|set| nodes_of(Some(set), set.machines)));
 

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{Hash, Hasher};
 
+use super::masters::Masters;
 use super::neighbours;
 use super::summary::ObjectSummary;
 use crate::finding::{Finding, Severity, rules, suggest};
 use crate::openshift::Kind;
+use crate::openshift::machine_api::CLUSTER_LABEL;
 use crate::openshift::machine_api::rules::health_check::{HealthCheckSummary, MachineCounts};
-use crate::openshift::machine_api::{CLUSTER_LABEL, Selector};
-use crate::provider::rollout::{ControlPlaneMachine, Step, simulate};
+use crate::provider::rollout::{Step, simulate};
 
 rules! {
     DUPLICATE = Error "object-duplicate" {
@@ -45,8 +46,7 @@ pub fn check(objects: &[ObjectSummary]) -> Vec<Finding> {
 fn check_together(objects: &[&ObjectSummary], can_count_machines: bool) -> Vec<Finding> {
     let mut findings = duplicates(objects);
     findings.extend(neighbours::check(objects));
-    let mut masters: Vec<&ObjectSummary> = objects.iter().copied().filter(|object| object.master().is_some()).collect();
-    masters.sort_by_key(|master| master.labels.get(CLUSTER_LABEL));
+    let masters = Masters::among(objects);
     findings.extend(objects.iter().filter_map(|object| drift(object, &masters)));
     let health_checks: Vec<&HealthCheckSummary> = objects.iter().filter_map(|object| object.health_check()).collect();
     if !health_checks.is_empty() {
@@ -105,29 +105,9 @@ fn duplicates(objects: &[&ObjectSummary]) -> Vec<Finding> {
     findings
 }
 
-/// The Machines that `cpms` selects, of `masters` in the order of their clusters. Of several copies of one, the nearest to the set's file counts.
-fn selected_machines<'o>(
-    cpms: &ObjectSummary,
-    selector: &Selector,
-    masters: &[&'o ObjectSummary],
-) -> Vec<&'o ControlPlaneMachine> {
-    // The API server refuses a set that names no cluster.
-    let cluster = selector.match_labels.text(CLUSTER_LABEL).or(cpms.labels.get(CLUSTER_LABEL));
-    let from = masters.partition_point(|master| master.labels.get(CLUSTER_LABEL) < cluster);
-    let masters = &masters[from..masters.partition_point(|master| master.labels.get(CLUSTER_LABEL) <= cluster)];
-    let mut selected: Vec<&ObjectSummary> = masters
-        .iter()
-        .copied()
-        .filter(|master| master.platform == cpms.platform && selector.matches(&master.labels))
-        .collect();
-    selected.sort_by_key(|master| (&master.name, master.file != cpms.file, master.folder() != cpms.folder()));
-    selected.dedup_by_key(|master| &master.name);
-    selected.into_iter().filter_map(ObjectSummary::master).collect()
-}
-
-fn drift(cpms: &ObjectSummary, masters: &[&ObjectSummary]) -> Option<Finding> {
+fn drift<'o>(cpms: &'o ObjectSummary, masters: &Masters<'o>) -> Option<Finding> {
     let control_plane = cpms.control_plane()?;
-    let machines = selected_machines(cpms, &control_plane.selector, masters);
+    let machines = masters.selected_by(cpms, &control_plane.selector);
     let steps = simulate(control_plane, &machines);
     let first = steps.iter().find(|step| step.outdated_machine().is_some())?;
     let fields = suggest::list(&first.differences);

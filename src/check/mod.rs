@@ -15,6 +15,7 @@ pub mod forecast;
 mod hazards;
 mod kinds;
 mod linking;
+mod masters;
 mod membership;
 pub mod neighbours;
 mod observed;

@@ -1,6 +1,7 @@
 //! What a cluster shows of itself besides its definitions: the time, its sets, certificate requests and events.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,14 +10,14 @@ use rustls_pki_types::CertificateSigningRequestDer;
 use rustls_pki_types::pem::PemObject;
 use serde_json::Value;
 
+use crate::facts::Scope;
 use crate::input::list::objects_in;
-use crate::openshift::Kind;
 use crate::openshift::cluster::RunningCluster;
+use crate::openshift::{Kind, Platform};
+use crate::provider::quota::QuotaRow;
 use crate::yaml::{Node, SourceFile};
 
 const FIRST_REQUEST_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
-/// Each is weighed for each Machine that lacks quota. Past this, the number to ask for is too low, as "at least" allows.
-const MOST_WAITING_SPECS: usize = 32;
 const NODE_PREFIX: &[u8] = b"system:node:";
 
 #[derive(Default)]
@@ -33,6 +34,8 @@ pub struct Observed {
     has_machines: bool,
     /// The providerSpecs of the Machines that want an instance, and how many have each.
     without_instance: HashMap<Value, i64>,
+    /// The quotas that are too low for those, in each account that has been asked about.
+    shortages: Mutex<HashMap<(Platform, Scope), Vec<QuotaRow>>>,
     /// The time and name of each node's newest request that nobody has approved.
     pending_requests: HashMap<String, (String, String)>,
     /// The time and text of each Machine's last Warning event.
@@ -65,10 +68,7 @@ impl Observed {
                 && text("metadata.deletionTimestamp").is_empty()
                 && text("status.phase") != "Running"
             {
-                let spec = spec.to_json();
-                if self.without_instance.len() < MOST_WAITING_SPECS || self.without_instance.contains_key(&spec) {
-                    *self.without_instance.entry(spec).or_default() += 1;
-                }
+                *self.without_instance.entry(spec.to_json()).or_default() += 1;
             }
         } else if ["status.infrastructureName", "status.desired.version"].into_iter().any(|path| !text(path).is_empty())
         {
@@ -116,6 +116,20 @@ impl Observed {
 
     pub fn specs_without_instance(&self) -> impl Iterator<Item = (&Value, i64)> {
         self.without_instance.iter().map(|(spec, count)| (spec, *count))
+    }
+
+    /// They are worked out once, since any number of Machines may ask.
+    pub(super) fn shortages(
+        &self,
+        account: (Platform, Scope),
+        work_out: impl FnOnce() -> Vec<QuotaRow>,
+    ) -> Vec<QuotaRow> {
+        self.shortages.lock().unwrap_or_else(PoisonError::into_inner).entry(account).or_insert_with(work_out).clone()
+    }
+
+    /// For when the facts have changed.
+    pub fn forget_shortages(&self) {
+        self.shortages.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     pub fn pending_request(&self, node: &str) -> Option<&str> {

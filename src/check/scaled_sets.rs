@@ -68,8 +68,9 @@ pub(super) fn by_limits<'s, 'o>(
     };
     let autoscalers: Vec<(Place, &Limits)> = objects.iter().filter_map(limits_in).collect();
     let mut near: Vec<BTreeMap<Option<&str>, Vec<&ScaledSet>>> = vec![BTreeMap::new(); autoscalers.len()];
+    let directory = Directory::new(autoscalers.iter().zip(0..).map(|((place, _), index)| (named(""), *place, index)));
     for set in scaled {
-        if let Some(nearest) = set.place.nearest(autoscalers.iter().map(|(place, _)| *place).zip(0..)) {
+        if let Target::Found(nearest) = directory.find(&named(""), set.place) {
             let infra_id = set.index.and_then(|index| objects[index].labels.get(CLUSTER_LABEL));
             near[nearest].entry(infra_id).or_default().push(set);
         }

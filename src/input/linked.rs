@@ -116,7 +116,7 @@ impl<'a> Place<'a> {
     }
 
     /// `None` if there is no candidate, or two are as near.
-    pub fn nearest<'p, T>(self, candidates: impl IntoIterator<Item = (Place<'p>, T)>) -> Option<T> {
+    fn nearest<'p, T>(self, candidates: impl IntoIterator<Item = (Place<'p>, T)>) -> Option<T> {
         let mut ranked: Vec<_> = candidates.into_iter().map(|(place, item)| (self.nearness(place), item)).collect();
         ranked.sort_by_key(|(nearness, _)| Reverse(*nearness));
         let mut ranked = ranked.into_iter();

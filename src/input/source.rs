@@ -8,7 +8,7 @@ use super::carriers::{Surroundings, open};
 use super::file_names::without_template_ending;
 use super::kinds::Strictly;
 use super::listing::{Judged, Listing};
-use super::repository::{Override, Trace, apply_overrides};
+use super::repository::{Overrides, Trace, apply_overrides};
 use super::{Caveat, Definition};
 use crate::common::digest;
 use crate::error::{Result, refuse};
@@ -67,9 +67,9 @@ pub enum Role {
     ChartTemplate,
     Patch,
     /// A kustomization's resource, with what its overlays change.
-    Base(Arc<[Override]>),
+    Base(Arc<Overrides>),
     /// PolicyGenerator wraps it in a `musthave` policy, with these patches.
-    PolicyInput(Arc<[Override]>),
+    PolicyInput(Arc<Overrides>),
     /// PolicyGenerator wraps it in a `mustnothave` policy, so it creates nothing.
     Forbidden,
     /// One document that kustomize or Helm has printed.

@@ -1,7 +1,7 @@
 //! Whether to admit a change. Every doubt counts in its favour.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use super::assessment::Assessment;
 use super::body::MAX_OBJECT_BYTES;
 use super::cache::{Cache, Generation, lock};
+use super::heavy::{HeavyQueue, LIGHT_OBJECT_BYTES, Ticket};
 use super::own_cluster::OwnCluster;
 use super::review::{AdmissionRequest, Decision, ReviewScope, Subject};
 use crate::check::{Baseline, Context, Counting, Policy, Sight, quota};
@@ -22,10 +23,6 @@ use crate::settings::Settings;
 
 /// Advice is not worth slowing a controller for.
 const ADVICE_TIME: Duration = Duration::from_millis(500);
-/// Judging a larger object may take long enough to hold up other requests.
-const LIGHT_OBJECT_BYTES: usize = 16 << 10;
-/// The trees of one may take 20 MB.
-const MAX_HEAVY_WAITING: usize = 8;
 /// Look-ups outlive the requests that started them, so they need a bound of their own.
 const MAX_WAITING: usize = 256;
 
@@ -37,9 +34,7 @@ pub struct Decider {
     catalogue: &'static Catalogue,
     /// One for each review that may wait for the cloud.
     permits: Arc<Semaphore>,
-    /// Heavy reviews take turns, which leaves a core for the rest.
-    heavy_turn: Semaphore,
-    heavy_waiting: Semaphore,
+    heavy_queue: HeavyQueue,
 }
 
 struct PendingReview {
@@ -54,6 +49,8 @@ struct PendingReview {
     began: Instant,
     /// The facts that it is waiting for. The request takes them away when it gives up.
     awaited: Mutex<Option<Arc<Generation>>>,
+    /// Only of a heavy one. It lasts as long as its look-ups do.
+    ticket: OnceLock<Ticket>,
 }
 
 impl PendingReview {
@@ -63,6 +60,10 @@ impl PendingReview {
 
     fn is_heavy(&self) -> bool {
         self.subjects().any(|subject| subject.bytes > LIGHT_OBJECT_BYTES)
+    }
+
+    fn bytes(&self) -> usize {
+        self.subjects().map(|subject| subject.bytes).sum()
     }
 
     fn is_advice(&self) -> bool {
@@ -95,8 +96,7 @@ impl Decider {
             settings,
             catalogue,
             permits: Arc::new(Semaphore::new(MAX_WAITING)),
-            heavy_turn: Semaphore::new(1),
-            heavy_waiting: Semaphore::new(MAX_HEAVY_WAITING),
+            heavy_queue: HeavyQueue::new(),
         })
     }
 
@@ -119,8 +119,8 @@ impl Decider {
         let counting = if grows_from.is_some() { Counting::Machines } else { Counting::Off };
         let context = Context { counting, ..self.context.clone().in_cluster(cluster) };
         let (new, old) = request.into_subjects(kind);
-        let review =
-            Arc::new(PendingReview { new, old, linked, scope, context, grows_from, began, awaited: Mutex::default() });
+        let (awaited, ticket) = Default::default();
+        let review = Arc::new(PendingReview { new, old, linked, scope, context, grows_from, began, awaited, ticket });
         let mut decision = self.decide_on(review, deadline).await;
         decision.warnings.extend(warning);
         decision
@@ -153,12 +153,12 @@ impl Decider {
         if review.subjects().any(|subject| subject.bytes > MAX_OBJECT_BYTES) {
             return Decision::unchecked(&format!("the object is over {} KiB", MAX_OBJECT_BYTES >> 10));
         }
-        let waiting_room = review.is_heavy().then(|| self.heavy_waiting.try_acquire());
-        let _turn = match &waiting_room {
-            None => None,
-            Some(Ok(_)) if let Ok(turn) = timeout_at(deadline, self.heavy_turn.acquire()).await => Some(turn),
-            Some(_) => return Decision::unchecked("the webhook is busy with other large objects"),
-        };
+        if review.is_heavy() {
+            let Some(ticket) = self.heavy_queue.wait(review.bytes(), deadline).await else {
+                return Decision::unchecked("the webhook is busy with other large objects");
+            };
+            _ = review.ticket.set(ticket);
+        }
         if scope == ReviewScope::Offline {
             let mut assessment = self.assess(&review, &Facts::default());
             assessment.unverified.clear();
@@ -244,7 +244,7 @@ impl Decider {
     ) -> Assessment {
         review.wait_for(generation);
         // The objects count against the generation once, and only if they may have left questions in it.
-        let uncounted_bytes = AtomicUsize::new(review.subjects().map(|subject| subject.bytes).sum());
+        let uncounted_bytes = AtomicUsize::new(review.bytes());
         let assess = |facts: &Facts| {
             let assessment = self.assess(review, facts);
             if !assessment.is_clear() {
@@ -266,10 +266,9 @@ impl Decider {
     }
 
     fn assess(&self, review: &PendingReview, facts: &Facts) -> Assessment {
-        if review.is_heavy() {
-            tokio::task::block_in_place(|| self.judge(review, facts))
-        } else {
-            self.judge(review, facts)
+        match review.ticket.get() {
+            Some(ticket) => ticket.run(|| self.judge(review, facts)),
+            None => self.judge(review, facts),
         }
     }
 

@@ -6,6 +6,7 @@ mod cache;
 mod catalogues;
 mod connections;
 mod decide;
+mod heavy;
 mod metrics;
 mod own_cluster;
 mod review;

@@ -112,3 +112,15 @@ fn another_clusters_sets_do_not_count_against_the_limits() {
     sandbox.write("in/b/all.yaml", other.replace("demo-x7k2p", "else-m4q9z"));
     assert_eq!(sandbox.run("check in --offline --format json").exits(0).rules(), [""; 0]);
 }
+
+#[test]
+fn a_copy_of_the_masters_adds_no_nodes() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.read(CLUSTER);
+    let masters: Vec<&str> = cluster.split("---\n").filter(|text| text.contains("kind: Machine\n")).collect();
+    let set = cluster.rsplit("---\n").next().unwrap();
+    sandbox.write(CLUSTER, format!("{}---\n{set}", masters.join("---\n")));
+    sandbox.write("earlier/masters.yaml", masters.join("---\n"));
+    sandbox.edit(AUTOSCALERS, "maxNodesTotal: 12", "maxNodesTotal: 11");
+    sandbox.check("aws", &format!("{AUTOSCALERS} {CLUSTER} earlier")).exits(0).says("at least 12 Nodes");
+}

@@ -314,6 +314,7 @@ fn a_reference_that_selects_nothing_is_reported() {
         (subnet, "filters: [{name: '', values: [a]}]", "aws-subnet-not-found name"),
         (subnet, "filters: [{}]", "aws-subnet-not-found name"),
         (subnet, "filters: [{name: 'tag:Name'}]", "aws-subnet-not-found values"),
+        (subnet, "filters: [{name: 'tag:Name', values: ['*private*shared*']}]", "aws-subnet-not-found values[0]"),
         (subnet, "filters: [{name: 'tag:Name', values: ['']}]", "aws-subnet-not-found values[0]"),
         (subnet, "{id: subnet-0b, filters: [{}]}", "aws-subnet-not-found id"),
         (ami, "filters: [{name: 'tag:Name', values: []}]", "aws-ami-by-filter ami, aws-ami-not-found values"),
@@ -351,6 +352,7 @@ fn references_that_only_a_manifest_makes() {
     let cases = [
         (subnet, "id: subnet-0aaaaaaaaaaaaaaa2", "aws-subnet-zone id"),
         (subnet, "filters: [{name: 'tag:Name', values: ['shared-private-*']}]", "passes"),
+        (subnet, "filters: [{name: 'tag:Name', values: ['*-privat?-*-1?']}]", "passes"),
         (
             subnet,
             "filters: [{name: 'tag:Name', values: [demo-x7k2p-private-eu-west-1a]}]",

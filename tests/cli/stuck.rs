@@ -134,3 +134,19 @@ fn sets_without_their_machines_are_no_all_clear() {
     set["status"] = json!({"replicas": 3});
     sandbox.run_with(&["audit", "-", "--offline"], set.to_string()).exits(0).says("whether a Machine is stuck");
 }
+
+#[test]
+fn machines_that_all_differ_are_all_counted() {
+    let sandbox = Sandbox::new();
+    gather(&sandbox, "aws", "08:01", |machine| {
+        machine["status"] = json!({"phase": "Failed", "errorMessage": "VcpuLimitExceeded"});
+        machine["spec"]["providerSpec"]["value"]["keyName"] = json!("master-0");
+    });
+    let first = sandbox.read(format!("{FOLDER}/machine.openshift.io/machines/a.yaml"));
+    for index in 1..50 {
+        let path = format!("{FOLDER}/machine.openshift.io/machines/{index}.yaml");
+        sandbox.write(path, first.replace("master-0", &format!("master-{index}")));
+    }
+    crate::support::pools::set_fact(&sandbox, "aws", "quotas>L-1216C47A>found", json!(12));
+    sandbox.run("audit gathered --facts examples/aws/facts.json").exits(1).says("to at least 208");
+}

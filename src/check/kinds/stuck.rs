@@ -9,7 +9,7 @@ use crate::clouds::{Listed, on_cloud, platform_at};
 use crate::decode::{Strictness, decode};
 use crate::finding::{Report, rules, suggest};
 use crate::provider::failure::{Cause, Diagnosis, cause_of};
-use crate::provider::quota::{Ledger, LimitKind, OnTopOf};
+use crate::provider::quota::{Ledger, LimitKind, OnTopOf, QuotaRow};
 use crate::provider::{Cloud, MachineRules, ProviderSpec};
 use crate::yaml::{Document, Node};
 
@@ -214,22 +214,31 @@ impl<'a, 'd: 'a> Patient<'a, 'd> {
 
     /// The cloud's message seldom names the quota, and never the number that all the waiting Machines need.
     fn quota_to_raise<C: Listed>(&self) -> Option<String> {
-        let typed = |node: Node| -> C::Spec { decode(node, Strictness::ProviderSpec, &mut Report::new(node)).value };
-        let spec = typed(self.machine.find(PROVIDER_SPEC)?);
-        let account = account_for::<C>(Some(spec.scope(&self.checker.context.account_name)), self.checker.facts);
+        let spec = spec_at::<C>(self.machine.find(PROVIDER_SPEC)?);
+        let scope = spec.scope(&self.checker.context.account_name);
+        let account = account_for::<C>(Some(scope.clone()), self.checker.facts);
         let own = spec.quota_uses(&account.facts);
-        let mut ledger = Ledger::default();
-        for (written, count) in self.observed.specs_without_instance() {
-            let name = PROVIDER_SPEC.into();
-            let Ok(other) = Document::from_value(&name, written) else { continue };
-            ledger.claim(&typed(other.root()).quota_uses(&account.facts), count, ());
-        }
-        let rows = ledger.balances(OnTopOf::Usage, &account.facts).into_iter().map(|balance| balance.row);
-        let rows = rows.filter(|row| row.kind == LimitKind::Quota && own.iter().any(|taken| taken.quota == row.quota));
-        let short = rows.filter(|row| row.shortfall(row.needed).is_some());
+        let rows = self.observed.shortages((C::PLATFORM, scope), || shortages::<C>(self.observed, &account.facts));
+        let short = rows.iter().filter(|row| own.iter().any(|taken| taken.quota == row.quota));
         let short: Vec<String> =
             short.map(|row| format!("{} to at least {}", row.label, row.limit_for(row.needed))).collect();
         let quotas = if short.is_empty() { spec.likely_quota()?.to_owned() } else { suggest::list(short) };
         Some(format!("raise quota {quotas}"))
     }
+}
+
+fn spec_at<C: Listed>(node: Node) -> C::Spec {
+    decode(node, Strictness::ProviderSpec, &mut Report::new(node)).value
+}
+
+/// The quotas that are too low for all the Machines that want an instance.
+fn shortages<C: Listed>(observed: &Observed, facts: &C::Facts) -> Vec<QuotaRow> {
+    let mut ledger = Ledger::default();
+    let name = PROVIDER_SPEC.into();
+    for (written, count) in observed.specs_without_instance() {
+        let Ok(spec) = Document::from_value(&name, written) else { continue };
+        ledger.claim(&spec_at::<C>(spec.root()).quota_uses(facts), count, ());
+    }
+    let rows = ledger.balances(OnTopOf::Usage, facts).into_iter().map(|balance| balance.row);
+    rows.filter(|row| row.kind == LimitKind::Quota && row.shortfall(row.needed).is_some()).collect()
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::build::{Build, Origin, Output, Tool, failed_build};
 use super::kustomization::{Kustomization, kustomization_in};
-use super::{Listed, Override, Reading, Repository};
+use super::{Listed, Override, Overrides, Reading, Repository};
 use crate::error::Result;
 use crate::input::SourceText;
 use crate::input::discover::{Identity, Walk};
@@ -66,6 +66,13 @@ impl Graph {
         }
         overlays.retain(is_buildable);
         overlays
+    }
+
+    /// Those of the overlays and of all below them, each once.
+    fn overrides_of<'o>(&self, overlays: impl Iterator<Item = &'o usize>) -> Overrides {
+        let layers: HashSet<usize> = overlays.flat_map(|overlay| self.layers_of(*overlay)).collect();
+        let distinct: HashSet<&Override> = layers.into_iter().flat_map(|layer| &self.all[layer].overrides).collect();
+        distinct.into_iter().cloned().collect()
     }
 
     /// The overlay and all below it, the outermost first.
@@ -172,22 +179,25 @@ fn kustomizations_above(named: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 fn assign_roles(repository: &mut Repository, graph: &Graph, overlays: &[usize]) {
-    let mut overrides_by_file: HashMap<usize, HashSet<&Override>> = HashMap::new();
+    // For each kustomization, the overlays that are built from it.
+    let mut above: Vec<Vec<usize>> = vec![Vec::new(); graph.all.len()];
     for &overlay in overlays {
-        let layers: Vec<&Kustomization> = graph.layers_of(overlay).into_iter().map(|layer| &graph.all[layer]).collect();
-        let resources = layers.iter().flat_map(|layer| &layer.resources);
-        for file in resources.filter_map(|path| repository.index_of(path)) {
-            overrides_by_file.entry(file).or_default().extend(layers.iter().flat_map(|layer| &layer.overrides));
+        graph.layers_of(overlay).into_iter().for_each(|layer| above[layer].push(overlay));
+    }
+    let mut listers_by_file: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (lister, kustomization) in graph.all.iter().enumerate() {
+        for file in kustomization.resources.iter().filter_map(|path| repository.index_of(path)) {
+            listers_by_file.entry(file).or_default().push(lister);
         }
     }
-    for path in graph.all.iter().flat_map(|kustomization| &kustomization.resources) {
-        if let Some(file) = repository.index_of(path) {
-            overrides_by_file.entry(file).or_default();
-        }
-    }
-    for (file, overrides) in overrides_by_file {
+    // The files of one base are many, and share their overrides.
+    let mut overrides_by_listers: HashMap<Vec<usize>, Arc<Overrides>> = HashMap::new();
+    for (file, listers) in listers_by_file {
         if matches!(repository.sources[file].role, Role::Plain) {
-            repository.sources[file].role = Role::Base(overrides.into_iter().cloned().collect());
+            let overrides = overrides_by_listers.entry(listers).or_insert_with_key(|listers| {
+                Arc::new(graph.overrides_of(listers.iter().flat_map(|lister| &above[*lister])))
+            });
+            repository.sources[file].role = Role::Base(overrides.clone());
         }
     }
     for path in graph.all.iter().flat_map(|kustomization| &kustomization.patch_files) {

@@ -17,7 +17,7 @@ use std::time::Duration;
 pub use helm::source_name;
 pub use listed::Listed;
 use load::{Loader, Wanted};
-pub use overrides::{Override, apply_overrides};
+pub use overrides::{Override, Overrides, apply_overrides};
 use rayon::prelude::*;
 pub use trace::Trace;
 

@@ -1,6 +1,9 @@
 //! What an overlay changes in its base. Without a build, those values are not known.
 
+use std::collections::BTreeSet;
+
 use crate::input::{Caveat, Definition};
+use crate::substrings::Substrings;
 use crate::yaml::{Node, NodeKind, Origin};
 
 /// One patch or replacement.
@@ -64,9 +67,8 @@ impl Override {
     }
 
     /// A kustomization in between may have given the object a prefix or a suffix.
-    fn may_select(&self, object: Node) -> bool {
-        let name = object.find("metadata.name").map_or("", Node::text);
-        self.is_for_kind(object.get_text("kind")) && (self.is_for_any_name() || self.name.contains(name))
+    fn may_select(&self, kind: &str, name: &str) -> bool {
+        self.is_for_kind(kind) && (self.is_for_any_name() || self.name.contains(name))
     }
 
     /// For an object that has been built, and so has all its prefixes and suffixes.
@@ -87,11 +89,45 @@ fn is_pattern(text: &str) -> bool {
     text.contains(['*', '[', '(', '|', '+', '?', '^', '$'])
 }
 
+/// Those that bear on some files, arranged so that an object is not tried against each.
+pub struct Overrides {
+    all: Vec<Override>,
+    /// Places in `all`.
+    for_any_name: Vec<usize>,
+    names: Substrings,
+}
+
+impl FromIterator<Override> for Overrides {
+    fn from_iter<I: IntoIterator<Item = Override>>(overrides: I) -> Self {
+        let all: Vec<Override> = overrides.into_iter().collect();
+        let for_any_name = (0..all.len()).filter(|place| all[*place].is_for_any_name()).collect();
+        let names = Substrings::of(all.iter().map(|change| change.name.as_str()).enumerate());
+        Self { all, for_any_name, names }
+    }
+}
+
+impl Overrides {
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    fn that_may_select(&self, kind: &str, name: &str) -> Vec<&Override> {
+        if kind.is_empty() {
+            return Vec::new();
+        }
+        let by_name = self.names.that_may_hold(name).iter().map(|hit| &hit.place);
+        let places: BTreeSet<&usize> = by_name.chain(&self.for_any_name).collect();
+        let candidates = places.into_iter().map(|place| &self.all[*place]);
+        candidates.filter(|change| change.may_select(kind, name)).collect()
+    }
+}
+
 /// An override may select the definition itself, or a carrier around it.
-pub fn apply_overrides<'d>(mut definition: Definition<'d>, overrides: &[Override], caveat: Caveat) -> Definition<'d> {
+pub fn apply_overrides<'d>(mut definition: Definition<'d>, overrides: &Overrides, caveat: Caveat) -> Definition<'d> {
     let own_nodes = definition.node.subtree();
     for object in definition.node.self_and_ancestors() {
-        for change in overrides.iter().filter(|change| change.may_select(object)) {
+        let name = object.find("metadata.name").map_or("", Node::text);
+        for change in overrides.that_may_select(object.get_text("kind"), name) {
             let changed = change.fields.iter().filter_map(|field| value_at(object, field));
             let own = changed.filter(|value| own_nodes.contains(&value.id) && value.id != own_nodes.start);
             definition.unknowns.placeholders.extend(own.map(|value| Origin::from(value).id()));

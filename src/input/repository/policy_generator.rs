@@ -1,10 +1,11 @@
 //! PolicyGenerator, which wraps plain manifests in ACM policies. It is a plugin of kustomize, and is never run.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Repository;
 use super::kustomization::for_each_root;
-use super::overrides::Override;
+use super::overrides::{Override, Overrides};
 use crate::files::{folder_of, names_in};
 use crate::input::Role;
 use crate::yaml::Node;
@@ -13,7 +14,7 @@ use crate::yaml::Node;
 struct Wrapped {
     path: PathBuf,
     compliance_type: String,
-    overrides: Vec<Override>,
+    overrides: Arc<Overrides>,
 }
 
 pub fn assign_roles(repository: &mut Repository) {
@@ -32,9 +33,8 @@ pub fn assign_roles(repository: &mut Repository) {
         let Some(index) = repository.index_of(&path) else { continue };
         repository.sources[index].role = match compliance_type.as_str() {
             "mustnothave" => Role::Forbidden,
-            _ if !overrides.is_empty() => Role::PolicyInput(overrides.into()),
-            "mustonlyhave" => Role::Plain,
-            _ => Role::PolicyInput([].into()),
+            "mustonlyhave" if overrides.is_empty() => Role::Plain,
+            _ => Role::PolicyInput(overrides),
         };
     }
 }
@@ -46,7 +46,7 @@ fn manifests_of(generator: Node, folder: &Path) -> Vec<Wrapped> {
             let levels = [Some(manifest), Some(policy), generator.get("policyDefaults")];
             let compliance_type = levels.into_iter().flatten().find_map(|level| level.get("complianceType"));
             let patches = manifest.get("patches").into_iter().flat_map(Node::items);
-            let overrides: Vec<Override> = patches.map(|patch| Override::of_patch(patch, None)).collect();
+            let overrides: Arc<Overrides> = Arc::new(patches.map(|patch| Override::of_patch(patch, None)).collect());
             let path = folder.join(manifest.get_text("path"));
             let files = if path.is_dir() {
                 names_in(&path).unwrap_or_default().iter().map(|name| path.join(name)).collect()

@@ -105,3 +105,16 @@ fn a_large_status_is_passed_over_and_a_large_spec_is_told() {
     let large = with(&good, MACHINE, "tags", bulk);
     webhook.update(&large, &with(&large, MACHINE, "flavor", "retired")).warns("over 128 KiB");
 }
+
+#[test]
+fn many_objects_with_a_long_annotation_are_all_judged() {
+    let sandbox = Sandbox::new();
+    let webhook = Webhook::start(&sandbox, FACTS);
+    let bad = with(&example(&sandbox, "openstack", "Machine"), MACHINE, "flavor", "retired");
+    let bad = with(&bad, "/metadata", "annotations/a", "x".repeat(17_000));
+    std::thread::scope(|scope| {
+        for _ in 0..40 {
+            scope.spawn(|| webhook.create(&bad).refuses("retired"));
+        }
+    });
+}

@@ -1,5 +1,6 @@
 //! What a reference selects, by id or by EC2's filters.
 
+use std::cmp::min_by_key;
 use std::collections::HashMap;
 
 use serde_json::json;
@@ -15,6 +16,7 @@ use crate::yaml::{Field, List, Text};
 /// The names of the filters that [`Selectable::attribute`] may know.
 const ATTRIBUTES: [&str; 6] =
     ["availability-zone", "availabilityZone", "group-id", "group-name", "subnet-id", "vpc-id"];
+const WILDCARDS: [char; 2] = ['*', '?'];
 /// The key of an id in the index. No filter has this name.
 pub const BY_ID: &str = " id";
 
@@ -96,17 +98,21 @@ pub fn selected_at_hand<'f, T: Selectable>(reference: &Reference, facts: &'f Fac
         return Candidates::union([all.having(BY_ID, id)]);
     }
     let may_pass = |filter: &Field<Filter>| -> Vec<Candidates<T>> {
-        let of_pattern = |pattern: &Text| match pattern.split_once(['*', '?']) {
-            Some((start, _)) => all.starting_with(&filter.name, start),
-            None => all.having(&filter.name, pattern),
-        };
-        filter.values.iter().map(of_pattern).collect()
+        filter.values.iter().map(|pattern| may_match(all, &filter.name, pattern)).collect()
     };
     let narrowest =
         reference.filters.iter().map(may_pass).min_by_key(|each| each.iter().map(Candidates::count).sum::<usize>());
     let mut found = Candidates::union(narrowest.unwrap_or_default());
     found.retain(|object| reference.filters.iter().all(|filter| object.passes(filter)));
     found
+}
+
+/// Goes by the piece of text between the wildcards that the fewest have.
+fn may_match<'f, T: Indexed>(all: &'f Fact<Vec<T>>, filter_name: &str, pattern: &str) -> Candidates<'f, T> {
+    let Some((start, rest)) = pattern.split_once(WILDCARDS) else { return all.having(filter_name, pattern) };
+    let pieces = rest.split(WILDCARDS).filter(|piece| !piece.is_empty());
+    let fewer = |one: Candidates<'f, T>, other| min_by_key(one, other, Candidates::count);
+    pieces.map(|piece| all.that_may_hold(filter_name, piece)).fold(all.starting_with(filter_name, start), fewer)
 }
 
 /// Reports each filter that lacks a name or values. Returns whether all of them can be evaluated.
@@ -195,7 +201,7 @@ fn facts_key(filters: &List<Filter>) -> String {
 
 /// EC2's wildcards: `*` is any text, and `?` is at most one character.
 fn matches_wildcard(pattern: &str, value: &str) -> bool {
-    if !pattern.contains(['*', '?']) {
+    if !pattern.contains(WILDCARDS) {
         return pattern == value;
     }
     let value: Vec<char> = value.chars().collect();

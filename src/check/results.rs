@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::changes::Change;
 use super::declaration::Declaration;
-use super::fleet;
 use super::summary::ObjectSummary;
-use super::{Context, Counting, Stage};
+use super::{Context, Counting, Stage, fleet, own_cluster};
 use crate::clouds::FactSource;
 use crate::error::{Error, Result};
 use crate::finding::suppression::Suppression;
@@ -212,7 +211,9 @@ impl Results {
             unverified.push(Unverified::new("a whole document", Reason::Refused(why), None));
         }
         self.findings.extend(fleet::check(&self.objects));
-        self.findings.extend(super::own_cluster::check(&self.objects, &self.witnesses, context));
+        let mut against_cluster = own_cluster::check(&self.objects, &self.witnesses, context);
+        own_cluster::drop_faulted_networks(&mut against_cluster, &self.findings);
+        self.findings.extend(against_cluster);
         if let Some(plan) = self.plans.first() {
             self.findings.extend(context.health_checks.iter().flat_map(|health_check| health_check.check(plan)));
         }

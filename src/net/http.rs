@@ -60,8 +60,12 @@ pub async fn send(request: RequestBuilder, trust: &str) -> Result<Reply, Failure
             return Err(Failure::Permanent(format!("the reply is over {MAX_REPLY_MIB} MiB")));
         }
     }
-    let body = serde_json::from_slice(&bytes).unwrap_or_default();
-    Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })
+    let (status, body) = (response.status().as_u16(), serde_json::from_slice::<Value>(&bytes));
+    // Only its body tells whether a 404 means that something is absent.
+    if status == 404 && bytes.starts_with(b"{") && body.as_ref().is_err_and(serde_json::Error::is_eof) {
+        return Err(Failure::Transient("the reply is cut short".into(), None));
+    }
+    Ok(Reply { status, headers: response.headers().clone(), body: body.unwrap_or_default() })
 }
 
 /// Names a request in a message, without the parts of a URL that may hold credentials.

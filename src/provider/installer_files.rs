@@ -12,6 +12,8 @@ pub trait InstallerFiles: ProviderSpec {
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] = &[];
     /// Whether `prepare` writes the type into a pool that has none. Not where that would change another default.
     const PINS_DEFAULT_TYPE: bool = true;
+    /// Values in which the bootstrap differs from the masters by design: each path in its spec, and in a providerSpec.
+    const BOOTSTRAPS_OWN: &'static [(&'static str, &'static str)] = &[];
 
     /// The values that a Cluster API machine with the spec `own` shares with the providerSpec.
     fn field_mappings(own: &Value, spec: &Value) -> Vec<FieldMapping>;

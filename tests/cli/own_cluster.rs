@@ -95,6 +95,15 @@ fn another_place_or_the_apis_load_balancer_is_a_warning() {
 }
 
 #[test]
+fn a_network_that_does_not_exist_is_told_of_once() {
+    let sandbox = Sandbox::new();
+    let set = with(copy(&sandbox, "azure", &[]), SPEC, "vnet", json!("other"));
+    let address = "networks>/resourcegroups/network/providers/microsoft.network/virtualnetworks/other";
+    crate::support::pools::set_fact(&sandbox, "azure", address, json!("absent"));
+    assert_eq!(with_facts(&sandbox, "azure", &set), "azure-network-not-found vnet");
+}
+
+#[test]
 fn one_of_several_networks_has_to_be_the_clusters() {
     let sandbox = Sandbox::new();
     let [own, storage] =

@@ -14,6 +14,7 @@ use crate::openshift::cluster::{Payload, RunningCluster};
 use crate::openshift::machine_api::SET_LABEL;
 use crate::provider::Cloud;
 use crate::provider::ties::{Aspect, Tie, Ties};
+use crate::yaml::{FieldPath, Location};
 
 rules! {
     INFRA_ID = Warning "cluster-infra-id" {
@@ -64,6 +65,21 @@ pub(super) fn check(objects: &[ObjectSummary], witnesses: &[ObjectSummary], cont
         }
     }
     findings
+}
+
+/// A network that another rule has faulted, as one that does not exist, is not told of twice.
+pub(super) fn drop_faulted_networks(findings: &mut Vec<Finding>, others: &[Finding]) {
+    let place = |at: &Location| (at.file.clone(), at.line, at.column);
+    let networks = findings.iter().filter(|finding| *finding.rule == NETWORK);
+    let mut unfaulted: HashMap<_, FieldPath> =
+        networks.filter_map(|finding| finding.location.as_ref()).map(|at| (place(at), at.field.clone())).collect();
+    for at in others.iter().filter_map(|other| other.location.as_ref()) {
+        if unfaulted.get(&place(at)).is_some_and(|field| at.field.starts_with(field)) {
+            unfaulted.remove(&place(at));
+        }
+    }
+    let is_faulted = |at: &Location| !unfaulted.contains_key(&place(at));
+    findings.retain(|finding| *finding.rule != NETWORK || !finding.location.as_ref().is_some_and(is_faulted));
 }
 
 /// A Machine that has a set would only repeat what is said of that.

@@ -24,6 +24,7 @@ const SHARED_FIELDS: [(&str, &str); 10] = [
 
 impl InstallerFiles for Spec {
     const CONVERTED_FIELDS: &'static [(&'static str, &'static str)] = &[("vpc.subnets", "subnets")];
+    const BOOTSTRAPS_OWN: &'static [(&'static str, &'static str)] = &[("publicIP", "publicIp")];
 
     fn field_mappings(aws_machine: &Value, spec: &Value) -> Vec<FieldMapping> {
         let mut mappings =

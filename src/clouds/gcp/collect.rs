@@ -283,7 +283,11 @@ impl Regional<'_> {
 
     async fn services(&self) -> Answer<BTreeSet<String>> {
         let path = ["projects", self.project("").await?, "services"];
-        let items = |page| replies::optional_members(page, "services");
+        // An empty object in place of a page would be taken for "the rest are not enabled".
+        let items = |page: Value| {
+            let is_list = page.as_object().is_some_and(|members| !members.is_empty());
+            replies::optional_members(page, "services").filter(|_| is_list)
+        };
         let names = |listed: &[Value]| {
             let enabled = listed.iter().filter(|service| service["state"] == "ENABLED");
             let names =

@@ -7,7 +7,7 @@ use super::{DISAGREES, Inspector, RECONCILE};
 use crate::check::check_provider_spec;
 use crate::clouds::Listed;
 use crate::finding::Report;
-use crate::install_dir::cluster_api::{ClusterApiMachine, mapped_value, own_path};
+use crate::install_dir::cluster_api::{ClusterApiMachine, mapped_value, own_path, set_or_remove};
 use crate::install_dir::file::at;
 use crate::openshift::Role;
 use crate::provider::ProviderSpec;
@@ -47,8 +47,12 @@ impl Inspector<'_> {
         provider_spec: &Value,
         mappings: &[FieldMapping],
     ) -> bool {
+        let mut provider_spec = provider_spec.clone();
+        for (own, in_spec) in C::Spec::BOOTSTRAPS_OWN {
+            set_or_remove(*in_spec, at(bootstrap.infrastructure.spec(), *own)).apply_to(&mut provider_spec);
+        }
         // A file that cannot be parsed has been reported.
-        let Ok(composed) = Document::from_value(&bootstrap.infrastructure.source.name, provider_spec) else {
+        let Ok(composed) = Document::from_value(&bootstrap.infrastructure.source.name, &provider_spec) else {
             return false;
         };
         let Some(mut infrastructure) = bootstrap.infrastructure.document() else { return false };

@@ -46,7 +46,7 @@ pub struct Mentions {
 
 impl Mentions {
     fn of(file: &SourceFile) -> Self {
-        let has = |word: &str| file.text.contains(word);
+        let has = |word: &str| memchr::memmem::find(file.text.as_bytes(), word.as_bytes()).is_some();
         Self { hive: has(hive::GROUP) || has(hive::CONFIG_KEY), policy_generator: has("PolicyGenerator") }
     }
 }

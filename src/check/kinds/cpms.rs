@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::provider_spec::{check_machines, check_written_kind};
 use super::{Checker, MAX_SPREAD, machine};
+use crate::check::Sight;
 use crate::check::declaration::{MachineGroup, Makes};
 use crate::check::summary::{Detail, ObjectSummary};
 use crate::clouds::{Listed, on_cloud};
@@ -54,7 +55,7 @@ fn check_template<'d>(
     machine::check_template(checker, labels, &machines.spec, summary, report)
 }
 
-/// Returns what the operator would work from, unless the set selects nothing in particular.
+/// Returns what the operator would work from, unless the set selects nothing in particular, or no Machine can be in sight.
 fn check_on<C: Listed>(
     checker: &Checker,
     spec: ControlPlaneSpec,
@@ -95,7 +96,7 @@ fn check_on<C: Listed>(
         };
         declaration.groups = specs.iter().enumerate().map(group).collect();
     }
-    if cpms.spec.selector.is_empty() {
+    if cpms.spec.selector.is_empty() || checker.context.sight == Sight::OneObject {
         return None;
     }
     let compared = |spec: &C::Spec| {

@@ -35,6 +35,10 @@ def write_cluster(folder: pathlib.Path, cloud: str) -> None:
 def write_fleet() -> None:
     pathlib.Path("facts").mkdir()
     roomy_facts(pathlib.Path("facts"))
+    # Fifty clusters share each of the examples' subnets and allocation pools.
+    for facts in pathlib.Path("facts").iterdir():
+        wider = facts.read_text().replace('.0/24"', '.0/16"')
+        facts.write_text(wider.replace('0.254"]', '9.254"]'))
     clusters = []
     for index in range(CLUSTERS):
         cloud = CLOUDS[index % len(CLOUDS)]
